@@ -1,0 +1,1 @@
+//! Finds, loads and calls NVIDIA's CUPTI and driver libraries at run time.

@@ -1,0 +1,1 @@
+//! The library that gpuprof loads into a program.

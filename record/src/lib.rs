@@ -1,0 +1,1 @@
+//! gpuprof's records, file format and recording options.

@@ -1,0 +1,1 @@
+//! Reads, analyses and presents gpuprof profiles.
