@@ -1,1 +1,106 @@
-//! gpuprof's records, file format and recording options.
+//! What the injected library, the launcher and the reports agree on: the records, their file format,
+//! the profile folder and the recording options.
+#![forbid(unsafe_code)]
+
+pub mod blob;
+pub mod cache;
+mod codec;
+pub mod file;
+pub mod folder;
+mod gpu;
+mod host;
+mod ids;
+pub mod job;
+pub mod limits;
+pub mod notice;
+pub mod options;
+mod process;
+pub mod resolved;
+mod series;
+mod tally;
+pub mod wire;
+
+use bincode::{Decode, Encode};
+
+pub use gpu::*;
+pub use host::*;
+pub use ids::*;
+pub use notice::{Note, Notice};
+pub use process::*;
+pub use series::Series;
+pub use tally::Tally;
+
+/// One entry of a process file.
+///
+/// A file starts with [`Record::Process`]. An id is defined before its first use and means something
+/// only within its file; equal things may be defined again under a new id. Times are
+/// `CLOCK_MONOTONIC` nanoseconds, and timed records are only roughly in order.
+///
+/// The position of a variant and of each field is the file format: append variants, change none.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+pub enum Record {
+    Process(Process),
+    Note(Note),
+    /// The process flushed everything because it was about to end. A file is complete when it is
+    /// not cut and no GPU work or CUDA call follows its last `End`.
+    End {
+        time_ns: u64,
+    },
+    /// A capture window opened or closed. Present only when [`Process::windowed`] is set.
+    Window {
+        time_ns: u64,
+        open: bool,
+    },
+    /// `cuInit` reached the library.
+    CudaStarted {
+        time_ns: u64,
+    },
+    Device(Device),
+    /// A later name for a thread replaces an earlier one.
+    ThreadName {
+        thread: ThreadId,
+        name: String,
+    },
+    /// A kernel symbol, an API name or a range name.
+    Name {
+        id: NameId,
+        text: String,
+    },
+    Module(Module),
+    /// The bytes of a sampled module are in the folder.
+    Cubin {
+        crc: CubinCrc,
+        blob: blob::BlobId,
+    },
+    /// Source that the program handed to a compiler, under the file name that line tables give it.
+    SourceText {
+        path: String,
+        blob: blob::BlobId,
+    },
+    Image(Image),
+    PythonCode(PythonCode),
+    Stack(Stack),
+    Range(Range),
+    Site {
+        id: SiteId,
+        site: Site,
+    },
+    Shape {
+        id: ShapeId,
+        shape: Shape,
+    },
+    Ops(Series<Op>),
+    Calls(Series<Call>),
+    RangeSpans(Series<RangeSpan>),
+    /// From here on the timeline is folded into the `…Totals` records, because of `--max-size`.
+    TimelineCapped {
+        time_ns: u64,
+    },
+    OpTotals(Vec<OpTotal>),
+    CallTotals(Vec<CallTotal>),
+    HostTotals(Vec<HostTotal>),
+    Sampler(Sampler),
+    PcSamples(PcBatch),
+    HostSampler(HostSampler),
+    HostSamples(Series<HostSample>),
+}

@@ -1,0 +1,105 @@
+//! Everything that recording can miss, each worded once with its cause and its cure. The reports'
+//! notes and `gpuprof doctor` both use these words.
+
+use bincode::{Decode, Encode};
+
+/// A notice as a profile stores it and a report shows it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
+pub struct Note {
+    pub code: String,
+    pub message: String,
+}
+
+macro_rules! notices {
+    ($($name:ident $({ $($field:ident: $type:ty),* })? => $code:literal, $message:literal;)*) => {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub enum Notice {
+            $($name $({ $($field: $type),* })?,)*
+        }
+
+        impl Notice {
+            pub fn code(&self) -> &'static str {
+                match self {
+                    $(Self::$name { .. } => $code,)*
+                }
+            }
+        }
+
+        impl std::fmt::Display for Notice {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                match self {
+                    $(Self::$name $({ $($field),* })? => write!(out, $message),)*
+                }
+            }
+        }
+    };
+}
+
+impl From<Notice> for Note {
+    fn from(notice: Notice) -> Self {
+        Self {
+            code: notice.code().into(),
+            message: crate::limits::name_text(notice.to_string().as_bytes()),
+        }
+    }
+}
+
+notices! {
+    NoDriver => "no_driver",
+        "No NVIDIA driver was found (libcuda.so.1 does not load), so there is no GPU data. Install the driver; in a container, start it with `--gpus all`.";
+    NoCuda => "no_cuda",
+        "No CUDA use was seen. If the GPU work happens in a daemon that the program only talks to, as with Ray, preload the daemon: start it with `LD_PRELOAD=$(gpuprof lib-path)`.";
+    StaticProgram { program: String } => "static_program",
+        "{program} is statically linked, so it ignores LD_PRELOAD: there are no host samples from before CUDA starts, and there may be no data at all. Link it dynamically.";
+    SetuidProgram { program: String } => "setuid_program",
+        "{program} is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD. Profile a plain copy of it.";
+    BadOption { error: String } => "bad_option",
+        "An option was ignored: {error}.";
+    InternalError { what: String } => "internal_error",
+        "gpuprof failed inside the program and may have missed data: {what}. The program ran on. Please report this.";
+
+    NoCupti { detail: String } => "no_cupti",
+        "No usable libcupti was found, so there is no GPU data. Install it with `pip install nvidia-cuda-cupti` (`nvidia-cuda-cupti-cu12` for a CUDA 12 driver), or name it with --cupti or GPUPROF_CUPTI. {detail}";
+    CuptiFailed { path: String, version: u32, error: String } => "cupti_failed",
+        "{path} (CUPTI version {version}) cannot trace here: {error}. Use a libcupti that is no newer than the driver and knows this GPU, and name it with --cupti or GPUPROF_CUPTI.";
+    CuptiNewer { path: String, version: u32 } => "cupti_newer",
+        "{path} (CUPTI version {version}) is newer than any that this gpuprof was checked against; its records were read with the newest known layout. Upgrade gpuprof, or name another with --cupti.";
+    CuptiStopped { error: String } => "cupti_stopped",
+        "CUPTI stopped during the run ({error}), and later GPU work is missing. This happens when another profiler or monitor takes the GPU's counters: stop it, or use --no-pc-sampling.";
+    OtherSubscriber => "other_subscriber",
+        "Another profiler (torch.profiler, JAX or Nsight) had subscribed to CUPTI first. It keeps its data, and gpuprof has no GPU data for this process. Turn it off to use gpuprof.";
+    Yielded => "yielded",
+        "CUPTI was left to the program (--yield-cupti), so there is no GPU data.";
+
+    SamplingOff => "sampling_off",
+        "PC sampling was off (--no-pc-sampling), so there are no hot lines or stalls.";
+    SamplingForbidden => "sampling_forbidden",
+        "The driver lets only administrators sample (ERR_NVGPUCTRPERM): timings are whole, but there are no hot lines or stalls. To allow it, put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in /etc/modprobe.d/nvidia-profiling.conf and reboot; in a container, add `--cap-add SYS_ADMIN`.";
+    SamplingUnsupported { error: String } => "sampling_unsupported",
+        "This GPU does not support PC sampling here ({error}): timings are whole, but there are no hot lines or stalls. Virtual GPUs need profiling enabled on the host, and confidential computing allows none.";
+    SamplingBusy => "sampling_busy",
+        "Another profiler or monitor holds the GPU's counters: timings are whole, but there are no hot lines or stalls. Stop it, or pause DCGM with `dcgmi profile --pause`.";
+    SamplingElsewhere => "sampling_elsewhere",
+        "A GPU has one sampler, and another gpuprof process held it: this process has whole timings, but no PC samples of its own. Choose the sampled rank with --ranks.";
+    NoStallReasons => "no_stall_reasons",
+        "CUPTI offers no stall reasons for this GPU: timings are whole, but there are no hot lines or stalls. Use a libcupti that matches the driver's CUDA version, and name it with --cupti.";
+    SamplingFailed { error: String } => "sampling_failed",
+        "PC sampling failed ({error}), so hot lines and stalls are missing or partial. `gpuprof doctor` checks the set-up.";
+    SamplerOverflow { after_ms: u64, period: u8 } => "sampler_overflow",
+        "The sampler's buffer overflowed at period {period}, about {after_ms} ms after the program started. The samples in it were lost, and sampling ended there unless the period was still to be raised. Record again with a higher --period, such as 20.";
+    SamplerNotQuiet => "sampler_not_quiet",
+        "Other threads were still using the GPU at the end, when stopping the sampler would hang the program, so the last PC samples were given up. Join those threads before exiting.";
+    PcsDiscarded { pcs: u64 } => "pcs_discarded",
+        "The samples of {pcs} instructions did not fit CUPTI's last buffer and were lost. A higher --period leaves fewer waiting.";
+    CubinNotSaved { error: String } => "cubin_not_saved",
+        "A sampled cubin could not be saved ({error}), so its kernels have no lines. Free some space in the profile's folder and in TMPDIR.";
+
+    JitConflict => "jit_conflict",
+        "Debug info conflicts with the options of a module that the program compiled, so only line info was forced on it.";
+    JitRefused => "jit_refused",
+        "A module did not compile with forced options and was loaded with the program's own, so it may have no lines. Build its PTX with -lineinfo.";
+    ConditionalGraph => "conditional_graph",
+        "A graph has conditional nodes, whose later turns CUPTI does not trace: its launches and GPU time are too low, and gaps during it are not counted as idle.";
+    StacksThinned { every: u32 } => "stacks_thinned",
+        "Launch stacks were thinned out (--stack-every {every}), so some launches have no caller.";
+}

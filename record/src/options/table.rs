@@ -1,0 +1,63 @@
+//! One row per recording option.
+
+use super::OptionSpec;
+use super::values::{self, Capture, JitInfo, RankSet};
+
+macro_rules! option {
+    ($name:literal $($short:literal)?, $value:expr, $field:ident = $parse:expr, $help:literal) => {
+        OptionSpec {
+            name: $name,
+            short: [$(Some($short),)? None][0],
+            value: $value,
+            help: $help,
+            apply: |options, value| {
+                let parse: fn(&std::ffi::OsStr) -> Result<_, String> = $parse;
+                options.$field = parse(value)?;
+                Ok(())
+            },
+        }
+    };
+}
+
+#[rustfmt::skip]
+pub const TABLE: &[OptionSpec] = &[
+    option!("output" 'o', Some("DIR"), output = |value| Ok(Some(value.into())),
+        "The profile's folder, new or empty [default: gpuprof-PROGRAM-PID]"),
+    option!("jit-info", Some("debug|lines|off"),
+        jit_info = |value| values::choice(value, &[("debug", JitInfo::Debug), ("lines", JitInfo::Lines), ("off", JitInfo::Off)]),
+        "What to force onto JIT-compiled code; debug turns its optimizer off [default: debug]"),
+    option!("period", Some("N"), period = |value| Ok(Some(values::number(value, 5..=31)? as u8)),
+        "Sample each SM once in 2^N cycles, 5 to 31 [default: chosen from the first launches]"),
+    option!("no-pc-sampling", None, no_pc_sampling = values::switch,
+        "Keep timings alone: no hot lines or stalls"),
+    option!("exact", None, exact = values::switch,
+        "Tie each PC sample to its launch. Kernels then run one at a time, much slower"),
+    option!("no-host", None, no_host = values::switch,
+        "Take no host samples"),
+    option!("host-frequency", Some("HZ"), host_frequency_hz = |value| values::number(value, 1..=20_000).map(Some),
+        "Host samples a second for each running thread"),
+    option!("stack-every", Some("N"), stack_every = |value| values::number(value, 0..=1_000_000).map(Some),
+        "Take the host stack of about one launch in N, or of none with 0 [default: 1]"),
+    option!("delay", Some("TIME"), delay = |value| values::duration(value).map(Some),
+        "Start recording this long after the program starts"),
+    option!("duration", Some("TIME"), duration = |value| values::positive_duration(value).map(Some),
+        "Stop recording after this long; the program runs on"),
+    option!("capture", Some("all|api"), capture = |value| values::choice(value, &[("all", Capture::All), ("api", Capture::Api)]),
+        "With api, record only between cudaProfilerStart and cudaProfilerStop [default: all]"),
+    option!("job", Some("ID"), job = |value| Ok(Some(value.to_string_lossy().into_owned())),
+        "Names the job, where its launcher gives the ranks no common id"),
+    option!("ranks", Some("LIST"), ranks = |value| RankSet::parse(value).map(Some),
+        "Record only these ranks, such as 0,8-15"),
+    option!("max-size", Some("SIZE"), max_size_bytes = |value| values::size(value).map(Some),
+        "Cap each process's timeline on disk; totals stay exact"),
+    option!("source-map", Some("FROM=TO"), source_map = values::parse_source_map,
+        "Look under TO for source files that were built under FROM; may be repeated"),
+    option!("no-source", None, no_source = values::switch,
+        "Save no source text in the profile"),
+    option!("no-command-line", None, no_command_line = values::switch,
+        "Save the program's name, but not its arguments or working folder"),
+    option!("cupti", Some("PATH"), cupti = |value| Ok(Some(value.into())),
+        "The libcupti to use, or its folder, unless the program has loaded its own"),
+    option!("yield-cupti", None, yield_cupti = values::switch,
+        "Leave CUPTI to the program's own profiler, and record the host alone"),
+];
