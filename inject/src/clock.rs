@@ -1,0 +1,46 @@
+//! The one clock of a profile, `CLOCK_MONOTONIC`.
+
+use std::time::{Duration, SystemTime};
+
+use gpuprof_record::Clock;
+
+pub fn now_ns() -> u64 {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: `time` is valid for writing.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Polls until `done`, and returns false if `limit` passes first. It takes no lock and does not
+/// allocate, so it is safe where `_exit` may be called.
+pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
+    let deadline_ns = now_ns() + limit.as_nanos() as u64;
+    while !done() {
+        if now_ns() >= deadline_ns {
+            return false;
+        }
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    true
+}
+
+/// Ties this clock to the wall clock.
+pub fn read_both() -> Clock {
+    // SAFETY: all zeros is a valid `timex`, and with `modes` 0 the call only fills it in.
+    let (state, status) = unsafe {
+        let mut status: libc::timex = std::mem::zeroed();
+        (libc::adjtimex(&mut status), status)
+    };
+    let synchronized = state >= 0 && state != libc::TIME_ERROR;
+    Clock {
+        monotonic_ns: now_ns(),
+        unix_ns: SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_nanos() as u64,
+        max_error_ns: synchronized.then_some(status.maxerror as u64 * 1000),
+    }
+}

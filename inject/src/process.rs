@@ -1,0 +1,60 @@
+//! The state of this process. It is made on first use, starts no thread, and is never freed.
+//!
+//! A forked child forgets its parent's state and makes its own, because the parent's locks may be
+//! held by threads that the child does not have. So nothing else in the library may be a static
+//! with a lock, and a thread-local must remember which [`Process`] it was filled for.
+
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use gpuprof_record::Notice;
+use gpuprof_record::options::Options;
+
+use crate::guard;
+use crate::host::Host;
+use crate::outbox::Outbox;
+
+pub struct Process {
+    pub options: Options,
+    pub outbox: &'static Outbox,
+    pub host: Host,
+}
+
+static CURRENT: AtomicPtr<Process> = AtomicPtr::new(std::ptr::null_mut());
+
+#[inline]
+pub fn existing() -> Option<&'static Process> {
+    // SAFETY: the pointer is null or a leaked box.
+    unsafe { CURRENT.load(Ordering::Acquire).as_ref() }
+}
+
+#[inline]
+pub fn current() -> &'static Process {
+    existing().unwrap_or_else(create)
+}
+
+#[cold]
+fn create() -> &'static Process {
+    guard::note_panics();
+    let (options, errors) = Options::from_variables(|name| std::env::var_os(name));
+    let outbox: &'static Outbox = Box::leak(Box::default());
+    errors
+        .into_iter()
+        .for_each(|error| outbox.note(Notice::BadOption { error }));
+    let host = Host::new(outbox, &options);
+    let made = Box::into_raw(Box::new(Process {
+        options,
+        outbox,
+        host,
+    }));
+    let winner = CURRENT
+        .compare_exchange(
+            std::ptr::null_mut(),
+            made,
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        )
+        .err()
+        .unwrap_or(made);
+    // SAFETY: both are leaked boxes.
+    unsafe { &*winner }
+}
