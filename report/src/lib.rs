@@ -1,1 +1,3 @@
 //! Reads, analyses and presents gpuprof profiles.
+
+pub mod cubin;

@@ -1,0 +1,106 @@
+//! The header of one unit of a DWARF line table, as ptxas writes it.
+
+use gimli::{EndianSlice, LittleEndian, Reader};
+
+use super::error::{Budget, CubinError};
+
+pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+
+/// A file that a line table names.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct SourceFile {
+    /// Spelt as in the cubin, which may have been built on another machine or on Windows.
+    pub path: String,
+    /// The file's size when it was compiled. Not every compiler records it.
+    pub size_bytes: Option<u64>,
+    /// The file's modification time when it was compiled, in seconds since 1970.
+    pub modified_s: Option<u64>,
+}
+
+/// What is needed to run a unit's line program.
+#[derive(Clone, Copy)]
+pub(super) struct Encoding<'a> {
+    pub address_step: u8,
+    pub line_base: i8,
+    /// Never zero.
+    pub line_range: u8,
+    pub opcode_base: u8,
+    pub operand_counts: &'a [u8],
+}
+
+pub(super) struct UnitHeader<'a> {
+    pub encoding: Encoding<'a>,
+    pub files: Vec<SourceFile>,
+    /// Where the unit's function names start in `.debug_str`: NVIDIA's addition to the header.
+    pub names_base: u32,
+    pub program: Bytes<'a>,
+}
+
+impl<'a> UnitHeader<'a> {
+    /// Takes one unit off the front of `section`.
+    pub fn parse(section: &mut Bytes<'a>, budget: &mut Budget) -> Result<Self, CubinError> {
+        let (length, format) = section.read_initial_length()?;
+        let mut unit = section.split(length)?;
+        let version = unit.read_u16()?;
+        if !(2..=4).contains(&version) {
+            return Err(CubinError::LineTableVersion(version));
+        }
+        let header_length = unit.read_length(format)?;
+        let mut header = unit.split(header_length)?;
+        let encoding = parse_encoding(&mut header, version)?;
+        let files = parse_files(&mut header, budget)?;
+        let names_base = header.read_u32().unwrap_or(0);
+        Ok(Self {
+            encoding,
+            files,
+            names_base,
+            program: unit,
+        })
+    }
+}
+
+fn parse_encoding<'a>(header: &mut Bytes<'a>, version: u16) -> Result<Encoding<'a>, CubinError> {
+    let address_step = header.read_u8()?;
+    // `default_is_stmt`, and from version 4 `maximum_operations_per_instruction` before it.
+    header.skip(if version >= 4 { 2 } else { 1 })?;
+    let (line_base, line_range, opcode_base) =
+        (header.read_i8()?, header.read_u8()?, header.read_u8()?);
+    if line_range == 0 || opcode_base == 0 {
+        return Err(CubinError::damaged(
+            "line table: no line range or opcode base",
+        ));
+    }
+    let operand_counts = header.split(usize::from(opcode_base - 1))?.slice();
+    Ok(Encoding {
+        address_step,
+        line_base,
+        line_range,
+        opcode_base,
+        operand_counts,
+    })
+}
+
+fn parse_files(header: &mut Bytes<'_>, budget: &mut Budget) -> Result<Vec<SourceFile>, CubinError> {
+    let mut folders = Vec::new();
+    while let folder @ [_, ..] = header.read_null_terminated_slice()?.slice() {
+        folders.push(folder);
+    }
+    let mut files = Vec::new();
+    while let name @ [_, ..] = header.read_null_terminated_slice()?.slice() {
+        let folder = header.read_uleb128()?.checked_sub(1);
+        let path = match folder.and_then(|index| folders.get(index as usize)) {
+            Some(&folder) => [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat(),
+            None => name.to_vec(),
+        };
+        budget.spend(path.len() + size_of::<SourceFile>())?;
+        let recorded = |value: u64| (value != 0).then_some(value);
+        let modified_s = recorded(header.read_uleb128()?);
+        let size_bytes = recorded(header.read_uleb128()?);
+        files.push(SourceFile {
+            path: String::from_utf8_lossy(&path).into_owned(),
+            size_bytes,
+            modified_s,
+        });
+    }
+    Ok(files)
+}

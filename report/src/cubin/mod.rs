@@ -1,0 +1,98 @@
+//! Reads cubins: source lines, inline chains and PTX lines for each instruction.
+//!
+//! No NVIDIA tool is needed, and the bytes are not trusted.
+
+mod elf;
+mod error;
+mod function;
+mod line_header;
+mod line_program;
+mod line_table;
+mod ptx_text;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+pub use elf::Architecture;
+pub use error::CubinError;
+pub use function::{Function, LineKind, PtxLine};
+pub use line_header::SourceFile;
+pub use line_table::{MAX_INLINE_DEPTH, Place};
+pub use ptx_text::PtxText;
+
+use elf::{Elf, Section};
+use error::Budget;
+use line_table::LineTable;
+
+const PTX_SECTION: &str = ".nv_debug_ptx_txt";
+
+/// A cubin, indexed. Rows are decoded only for the functions that are asked for.
+pub struct Cubin<'a> {
+    architecture: Architecture,
+    has_debug_info: bool,
+    code: BTreeMap<Cow<'a, str>, Section<'a>>,
+    source: LineTable<'a>,
+    ptx: LineTable<'a>,
+    ptx_texts: BTreeMap<Cow<'a, str>, PtxText<'a>>,
+}
+
+impl<'a> Cubin<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, CubinError> {
+        let budget = &mut Budget::for_input(bytes.len());
+        let elf = Elf::parse(bytes, budget)?;
+        let (mut code, mut ptx_texts) = (BTreeMap::new(), BTreeMap::new());
+        for &section in &elf.sections {
+            if let Some(symbol) = section.name.strip_prefix(b".text.") {
+                code.insert(String::from_utf8_lossy(symbol), section);
+            } else if section.name.starts_with(PTX_SECTION.as_bytes()) {
+                ptx_texts.insert(
+                    String::from_utf8_lossy(section.name),
+                    PtxText::new(section.data),
+                );
+            }
+        }
+        Ok(Self {
+            architecture: elf.architecture,
+            has_debug_info: elf.section(".nv_debug_info_reg_sass").is_some(),
+            code,
+            source: LineTable::parse(&elf, ".debug_line", budget)?,
+            ptx: LineTable::parse(&elf, ".nv_debug_line_sass", budget)?,
+            ptx_texts,
+        })
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
+    /// Whether it was built with debug info (`-G`), which turns the optimizer off. Line info alone does not count.
+    pub fn has_debug_info(&self) -> bool {
+        self.has_debug_info
+    }
+
+    /// The mangled names of its functions, sorted.
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.code.keys().map(|symbol| symbol.as_ref())
+    }
+
+    /// Decodes one function's line tables: keep the result for all of its offsets.
+    pub fn function(&self, symbol: &str) -> Option<Function<'_>> {
+        let section = self.code.get(symbol)?;
+        Some(Function {
+            cubin: self,
+            code: section.data,
+            source: self.source.function(section.index),
+            ptx: self.ptx.function(section.index),
+        })
+    }
+
+    /// Every file that its source lines can name. A linked cubin may list one twice.
+    pub fn source_files(&self) -> &[SourceFile] {
+        &self.source.files
+    }
+
+    /// The PTX that [`PtxLine::file`] names.
+    pub fn ptx_text(&self, file: &str) -> Option<&PtxText<'a>> {
+        self.ptx_texts.get(file)
+    }
+}
