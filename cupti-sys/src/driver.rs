@@ -1,0 +1,182 @@
+//! The few calls that we make to the CUDA driver ourselves.
+
+use std::error::Error as _;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::fmt;
+
+use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
+
+use crate::raw::{
+    Context, DeviceAttribute, DriverStatus, Handle, JitOption, ModuleLoadDataExParams,
+};
+
+const SONAME: &str = "libcuda.so.1";
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum DriverError {
+    #[error("the NVIDIA driver cannot be loaded: {0}")]
+    NotLoadable(String),
+    #[error("the NVIDIA driver has no function {0}")]
+    MissingFunction(&'static str),
+    #[error("{call} failed with {} ({})", status.c_name().unwrap_or("a CUDA error"), status.0)]
+    Call {
+        call: &'static str,
+        status: DriverStatus,
+    },
+}
+
+type Result<T> = std::result::Result<T, DriverError>;
+
+/// The newest CUDA that a driver runs, as `cuDriverGetVersion` gives it: 12090 is 12.9.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DriverVersion(pub u32);
+
+impl DriverVersion {
+    pub fn major(self) -> u32 {
+        self.0 / 1000
+    }
+}
+
+impl fmt::Display for DriverVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major(), self.0 % 1000 / 10)
+    }
+}
+
+/// `libcuda.so.1`, never unloaded. A device is the driver's own `CUdevice`.
+#[derive(Debug, Clone, Copy)]
+pub struct Driver(&'static Library);
+
+/// Looks a function up and calls it. The calls are rare, so the lookup is not kept.
+macro_rules! call {
+    ($driver:ident.$name:ident($($argument:expr => $type:ty),*)) => {{
+        let call = stringify!($name);
+        match $driver.0.get::<unsafe extern "C" fn($($type),*) -> DriverStatus>(call).map(|f| f($($argument),*)) {
+            Ok(DriverStatus::SUCCESS) => Ok(()),
+            Ok(status) => Err(DriverError::Call { call, status }),
+            Err(_) => Err(DriverError::MissingFunction(call)),
+        }
+    }};
+}
+
+/// What `dlerror` said, which libloading keeps behind a general message.
+pub(crate) fn loader_message(error: &libloading::Error) -> String {
+    error
+        .source()
+        .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+impl Driver {
+    /// The driver that this process has loaded already, if any.
+    pub fn loaded() -> Option<Self> {
+        Self::open(libc::RTLD_NOLOAD).ok()
+    }
+
+    pub fn load() -> Result<Self> {
+        Self::open(0)
+    }
+
+    fn open(flags: c_int) -> Result<Self> {
+        // SAFETY: the driver's constructors may run in any process.
+        let library = unsafe { Library::open(Some(SONAME), RTLD_LAZY | RTLD_LOCAL | flags) };
+        let library = library.map_err(|error| DriverError::NotLoadable(loader_message(&error)))?;
+        Ok(Self(Box::leak(Box::new(library))))
+    }
+
+    pub fn init(&self) -> Result<()> {
+        // SAFETY: this is the function's prototype.
+        unsafe { call!(self.cuInit(0 => u32)) }
+    }
+
+    /// Works before [`Self::init`].
+    pub fn version(&self) -> Result<DriverVersion> {
+        let mut version = 0;
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuDriverGetVersion(&mut version => *mut u32)) }?;
+        Ok(DriverVersion(version))
+    }
+
+    pub fn device_count(&self) -> Result<u32> {
+        let mut count = 0;
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuDeviceGetCount(&mut count => *mut u32)) }.map(|()| count)
+    }
+
+    pub fn device(&self, ordinal: u32) -> Result<c_int> {
+        let mut device = 0;
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuDeviceGet(&mut device => *mut c_int, ordinal => u32)) }
+            .map(|()| device)
+    }
+
+    /// The device of the calling thread's context.
+    pub fn current_device(&self) -> Result<c_int> {
+        let mut device = 0;
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuCtxGetDevice(&mut device => *mut c_int)) }.map(|()| device)
+    }
+
+    /// Under MIG, the instance's UUID.
+    pub fn device_uuid(&self, device: c_int) -> Result<[u8; 16]> {
+        let mut uuid = [0; 16];
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuDeviceGetUuid_v2(&mut uuid => *mut [u8; 16], device => c_int)) }
+            .map(|()| uuid)
+    }
+
+    pub fn device_name(&self, device: c_int) -> Result<String> {
+        let mut name = [0_u8; 256];
+        let room = name.len() as c_int - 1;
+        // SAFETY: this is the function's prototype, and the buffer has the room stated.
+        unsafe {
+            call!(self.cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, room => c_int, device => c_int))
+        }?;
+        Ok(CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned())
+    }
+
+    pub fn device_attribute(&self, device: c_int, attribute: DeviceAttribute) -> Result<i32> {
+        let mut value = 0;
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe {
+            call!(self.cuDeviceGetAttribute(&mut value => *mut i32, attribute => DeviceAttribute, device => c_int))
+        }?;
+        Ok(value)
+    }
+
+    /// Creates a context and makes it the calling thread's.
+    pub fn create_context(&self, device: c_int) -> Result<Context> {
+        let mut context = Context::default();
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe {
+            call!(self.cuCtxCreate_v2(&mut context => *mut Context, 0 => u32, device => c_int))
+        }?;
+        Ok(context)
+    }
+
+    /// # Safety
+    /// `context` is live, and nobody uses it afterwards.
+    pub unsafe fn destroy_context(&self, context: Context) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the context.
+        unsafe { call!(self.cuCtxDestroy_v2(context => Context)) }
+    }
+
+    /// Calls `cuModuleLoadDataEx` with these arguments.
+    ///
+    /// # Safety
+    /// They are valid arguments for that function.
+    pub unsafe fn module_load_data_ex(&self, params: &ModuleLoadDataExParams) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the arguments.
+        unsafe {
+            call!(self.cuModuleLoadDataEx(
+                params.module => *mut Handle,
+                params.image => *const c_void,
+                params.option_count => u32,
+                params.options => *mut JitOption,
+                params.option_values => *mut *mut c_void
+            ))
+        }
+    }
+}

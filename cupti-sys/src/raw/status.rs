@@ -1,0 +1,48 @@
+//! CUPTI's result codes.
+
+use super::declare::{c_constants, c_enums};
+
+c_enums! {
+    /// `CUptiResult`. A driver that is absent or too old for this CUPTI shows as `NOT_INITIALIZED`.
+    enum Status: u32, "CUPTI_ERROR_" {
+        INVALID_PARAMETER = 1,
+        INVALID_DEVICE = 2,
+        INVALID_CONTEXT = 3,
+        INVALID_OPERATION = 7,
+        OUT_OF_MEMORY = 8,
+        HARDWARE = 9,
+        PARAMETER_SIZE_NOT_SUFFICIENT = 10,
+        API_NOT_IMPLEMENTED = 11,
+        MAX_LIMIT_REACHED = 12,
+        NOT_READY = 13,
+        NOT_COMPATIBLE = 14,
+        NOT_INITIALIZED = 15,
+        INVALID_KIND = 21,
+        DISABLED = 23,
+        HARDWARE_BUSY = 26,
+        NOT_SUPPORTED = 27,
+        UM_PROFILING_NOT_SUPPORTED = 28,
+        UM_PROFILING_NOT_SUPPORTED_ON_DEVICE = 29,
+        UM_PROFILING_NOT_SUPPORTED_ON_NON_P2P_DEVICES = 30,
+        UM_PROFILING_NOT_SUPPORTED_WITH_MPS = 31,
+        VIRTUALIZED_DEVICE_NOT_SUPPORTED = 33,
+        INSUFFICIENT_PRIVILEGES = 35,
+        OLD_PROFILER_API_INITIALIZED = 36,
+        MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED = 39,
+        VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES = 40,
+        CONFIDENTIAL_COMPUTING_NOT_SUPPORTED = 41,
+        CMP_DEVICE_NOT_SUPPORTED = 42,
+        MIG_DEVICE_NOT_SUPPORTED = 43,
+        SLI_DEVICE_NOT_SUPPORTED = 44,
+        WSL_DEVICE_NOT_SUPPORTED = 45,
+        UNKNOWN = 999,
+    }
+}
+
+c_constants! {
+    SUCCESS_CODE: u32 = 0, "CUPTI_SUCCESS";
+}
+
+impl Status {
+    pub const SUCCESS: Self = Self(SUCCESS_CODE);
+}
