@@ -135,7 +135,7 @@ impl Cupti {
     ) -> Result<Found, NotFound> {
         let search = Search::of_this_process(override_path, driver);
         let (cupti, origin) =
-            search.first_usable(|path, source| open::open(path, source, driver))?;
+            search.first_usable(|path, source| Self::open(path, source, driver))?;
         Ok(Found { cupti, origin })
     }
 }

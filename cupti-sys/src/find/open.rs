@@ -9,43 +9,46 @@ use crate::driver::loader_message;
 use crate::table::Table;
 use crate::{Cupti, DriverVersion, Version};
 
-pub(super) fn open(
-    path: &Path,
-    source: Source,
-    driver: Option<DriverVersion>,
-) -> Result<Cupti, Refusal> {
-    // SAFETY: CUPTI's constructors may run in any process.
-    let load = |flags| unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | flags) };
-    let already_loaded = load(libc::RTLD_NOLOAD);
-    // A program may load its own copy by path and count on the soname from then on, as PyTorch does.
-    let is_the_programs = already_loaded.is_ok()
-        || source == Source::Bundled
-        || path.ancestors().any(places::is_package_folder);
-    let library = already_loaded
-        .or_else(|_| load(0))
-        .map_err(|error| Refusal::NotLoadable(loader_message(&error)))?;
-    if !is_the_programs {
-        loaded::hide_soname(path);
+impl Cupti {
+    /// Loads the copy at `path`, with no search.
+    pub fn open(
+        path: &Path,
+        source: Source,
+        driver: Option<DriverVersion>,
+    ) -> Result<Cupti, Refusal> {
+        // SAFETY: CUPTI's constructors may run in any process.
+        let load = |flags| unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | flags) };
+        let already_loaded = load(libc::RTLD_NOLOAD);
+        // A program may load its own copy by path and count on the soname from then on, as PyTorch does.
+        let is_the_programs = already_loaded.is_ok()
+            || source == Source::Bundled
+            || path.ancestors().any(places::is_package_folder);
+        let library = already_loaded
+            .or_else(|_| load(0))
+            .map_err(|error| Refusal::NotLoadable(loader_message(&error)))?;
+        if !is_the_programs {
+            loaded::hide_soname(path);
+        }
+        let table = Table::of(&library);
+        let mut version = Version(0);
+        // SAFETY: the output is a live local.
+        if unsafe { table.cuptiGetVersion(&mut version.0) }.is_err() || version.0 == 0 {
+            return Err(Refusal::Stub);
+        }
+        if version < Version::OLDEST {
+            return Err(Refusal::TooOld(version));
+        }
+        if major_in_name(path).is_none() {
+            check_driver(version.cuda_major(), driver)?;
+        }
+        if let Some(name) = table.missing_essential() {
+            return Err(Refusal::MissingFunction(name));
+        }
+        // CUPTI's threads and the driver's hooks into it live as long as the process.
+        std::mem::forget(library);
+        Ok(Cupti {
+            table: Box::leak(Box::new(table)),
+            version,
+        })
     }
-    let table = Table::of(&library);
-    let mut version = Version(0);
-    // SAFETY: the output is a live local.
-    if unsafe { table.cuptiGetVersion(&mut version.0) }.is_err() || version.0 == 0 {
-        return Err(Refusal::Stub);
-    }
-    if version < Version::OLDEST {
-        return Err(Refusal::TooOld(version));
-    }
-    if major_in_name(path).is_none() {
-        check_driver(version.cuda_major(), driver)?;
-    }
-    if let Some(name) = table.missing_essential() {
-        return Err(Refusal::MissingFunction(name));
-    }
-    // CUPTI's threads and the driver's hooks into it live as long as the process.
-    std::mem::forget(library);
-    Ok(Cupti {
-        table: Box::leak(Box::new(table)),
-        version,
-    })
 }
