@@ -108,7 +108,7 @@ fn a_cut_record_is_not_decoded() {
 }
 
 /// NVIDIA's own library, in the calls that need no GPU.
-fn real_cupti(release: &str) -> Cupti {
+fn real_cupti(release: &str) -> (Cupti, PathBuf) {
     let folders = common::wheel_folders(release, "lib");
     let mut files = folders
         .iter()
@@ -119,13 +119,31 @@ fn real_cupti(release: &str) -> Cupti {
         .unwrap();
     let found = Cupti::find(Some(&library), None).unwrap();
     assert_eq!(found.origin.source, Source::Override);
-    found.cupti
+    (found.cupti, library)
+}
+
+/// Listing chips needs `libnvperf_host.so`, as PC sampling does, but no GPU.
+fn assert_finds_its_counter_library(cupti: &Path) {
+    // The parameters are their size, a private pointer, and two outputs: a count and the names.
+    let mut params = [32_usize, 0, 0, 0];
+    // SAFETY: the library is loaded already, and this is the function's prototype.
+    let status = unsafe {
+        let library = libloading::Library::new(cupti).unwrap();
+        library
+            .get::<unsafe extern "C" fn(&mut [usize; 4]) -> u32>(
+                "cuptiProfilerHostGetSupportedChips",
+            )
+            .unwrap()(&mut params)
+    };
+    assert_eq!(status, 0);
+    assert!(params[2] > 0);
 }
 
 #[test]
 #[ignore = "needs NVIDIA's libcupti: run tests/run"]
 fn nvidias_library_loads_and_walks_a_recorded_buffer() {
-    let cupti = real_cupti("13.0");
+    let (cupti, library) = real_cupti("13.0");
+    assert_finds_its_counter_library(&library);
     assert_eq!(cupti.version().to_string(), "13.0");
     assert!(
         cupti

@@ -46,9 +46,24 @@ impl Cupti {
         }
         // CUPTI's threads and the driver's hooks into it live as long as the process.
         std::mem::forget(library);
+        load_counter_library(path);
         Ok(Cupti {
             table: Box::leak(Box::new(table)),
             version,
         })
+    }
+}
+
+/// CUPTI opens `libnvperf_host.so` by name alone and has no run path, so it misses the one beside
+/// it unless that folder is on the library path. Its profiler calls then fail as not initialized.
+/// Once loaded, the library is found by its soname.
+fn load_counter_library(cupti: &Path) {
+    let sibling = cupti
+        .canonicalize()
+        .unwrap_or_else(|_| cupti.to_owned())
+        .with_file_name("libnvperf_host.so");
+    // SAFETY: CUPTI would run the same constructors. If there is no such file, CUPTI's own search follows.
+    if let Ok(library) = unsafe { Library::open(Some(&sibling), RTLD_LAZY | RTLD_LOCAL) } {
+        std::mem::forget(library);
     }
 }
