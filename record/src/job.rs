@@ -33,12 +33,37 @@ pub struct Origin {
 
 impl Origin {
     /// This process, about to run `program`.
-    pub fn here(program: &Path) -> Self {
+    fn here(program: &Path) -> Self {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         Self {
             id: unique_id(),
             label: format!("{}-{}", file_name_part(&name), std::process::id()),
             working_dir: std::env::current_dir().unwrap_or_default(),
+        }
+    }
+
+    /// For a rank whose launcher runs without gpuprof: the ranks that it started on this host are
+    /// known by their common parent.
+    fn of_siblings() -> Self {
+        let parent = std::os::unix::process::parent_id();
+        let stat = std::fs::read_to_string(format!("/proc/{parent}/stat")).unwrap_or_default();
+        let start_ticks = stat
+            .rsplit(')')
+            .next()
+            .and_then(|fields| fields.split_whitespace().nth(19));
+        Self {
+            id: format!("{}-{parent}-{}", boot_id(), start_ticks.unwrap_or_default()),
+            label: format!("job-{parent}"),
+            working_dir: std::env::current_dir().unwrap_or_default(),
+        }
+    }
+
+    /// The origin of a process that inherited none.
+    pub fn begin(lookup: Lookup, program: &Path) -> Self {
+        if rank(lookup).is_some() {
+            Self::of_siblings()
+        } else {
+            Self::here(program)
         }
     }
 
@@ -55,6 +80,11 @@ impl Origin {
     pub fn to_variable(&self) -> String {
         format!("{}:{}:{}", self.id, self.label, self.working_dir.display())
     }
+}
+
+pub fn boot_id() -> String {
+    let text = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    text.trim().into()
 }
 
 pub fn unique_id() -> String {

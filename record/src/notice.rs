@@ -50,7 +50,7 @@ notices! {
     NoCuda => "no_cuda",
         "No CUDA use was seen. If the GPU work happens in a daemon that the program only talks to, as with Ray, preload the daemon: start it with `LD_PRELOAD=$(gpuprof lib-path)`.";
     StaticProgram { program: String } => "static_program",
-        "{program} is statically linked, so it ignores LD_PRELOAD: there are no host samples from before CUDA starts, and there may be no data at all. Link it dynamically.";
+        "{program} is statically linked, so it ignores LD_PRELOAD and cannot be profiled. Link it dynamically.";
     SetuidProgram { program: String } => "setuid_program",
         "{program} is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD. Profile a plain copy of it.";
     BadOption { error: String } => "bad_option",

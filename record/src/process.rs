@@ -1,8 +1,14 @@
 //! The process that a file describes.
 
+use std::ffi::{OsStr, OsString};
+
 use bincode::{Decode, Encode};
 
-use crate::options::JitInfo;
+use crate::job::{self, Job};
+use crate::options::{JitInfo, Options};
+
+const MAX_ARGUMENTS: usize = 200;
+const MAX_ARGUMENT_CHARS: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
 pub struct Process {
@@ -32,6 +38,64 @@ pub struct Process {
     pub save_source: bool,
     /// The `--source-map` rules given when recording, as `(from, to)`.
     pub source_map: Vec<(String, String)>,
+}
+
+impl Process {
+    /// Describes a process on this host. The caller fills in the pids and times.
+    pub fn describe(
+        options: &Options,
+        job: &Job,
+        command: impl IntoIterator<Item = OsString>,
+    ) -> Self {
+        let private = options.no_command_line;
+        let words = command
+            .into_iter()
+            .take(if private { 1 } else { MAX_ARGUMENTS });
+        let text = |word: &OsStr| {
+            word.to_string_lossy()
+                .chars()
+                .take(MAX_ARGUMENT_CHARS)
+                .collect()
+        };
+        let working_dir = std::env::current_dir()
+            .ok()
+            .filter(|_| !private)
+            .unwrap_or_default();
+        Self {
+            host: rustix::system::uname()
+                .nodename()
+                .to_string_lossy()
+                .into_owned(),
+            boot_id: job::boot_id(),
+            command: words.map(|word| text(&word)).collect(),
+            working_dir: text(working_dir.as_os_str()),
+            job: job.id.clone(),
+            rank: job.rank,
+            world_size: job.world_size,
+            selected_ranks: options
+                .ranks
+                .as_ref()
+                .zip(job.world_size)
+                .map(|(ranks, size)| ranks.count_below(size)),
+            gpuprof_version: env!("CARGO_PKG_VERSION").into(),
+            jit_info: options.jit_info,
+            windowed: options.windowed(),
+            save_source: !options.no_source,
+            source_map: options.source_map.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// Unique even where hosts share a name and pids repeat, or a process execs.
+    pub fn file_name(&self) -> String {
+        let host = job::file_name_part(&self.host);
+        format!(
+            "{host}-{}-{:x}.{}",
+            self.pid,
+            self.clock.unix_ns,
+            crate::folder::PROCESS_EXTENSION
+        )
+    }
 }
 
 /// One moment on both clocks, which puts hosts on one axis.

@@ -64,10 +64,10 @@ proptest! {
     }
 
     #[test]
-    fn a_flipped_bit_never_gives_a_wrong_record(records in records(), at: prop::sample::Index, bit in 0..8) {
+    fn a_flipped_bit_never_gives_a_wrong_record(records in records(), at: prop::sample::Index, bit in 0..8u8) {
         let mut bytes = one_frame_each(&records);
         let at = HEADER_BYTES + at.index(bytes.len() - HEADER_BYTES);
-        bytes[at] ^= 1 << bit;
+        bytes[at] ^= 1u8 << bit;
         let (found, error) = read(&bytes);
         prop_assert!(error.is_some() && records.starts_with(&found));
     }

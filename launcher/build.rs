@@ -1,0 +1,72 @@
+//! Builds the injected library with a nested cargo, for the launcher to embed: `cargo install`
+//! installs executables only.
+
+use std::env;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn main() {
+    for input in ["Cargo.toml", "Cargo.lock", "cupti-sys", "record", "inject"] {
+        println!("cargo::rerun-if-changed=../{input}");
+    }
+    // A program may dlclose the library, as NVTX does, while our threads run in it.
+    let flags = [
+        "--lib",
+        "--crate-type",
+        "cdylib",
+        "--",
+        "-C",
+        "link-arg=-Wl,-z,nodelete",
+    ];
+    let library = build("gpuprof-inject", &flags).join("libgpuprof_inject.so");
+    embed(&library, "LIBRARY");
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
+}
+
+/// Returns the folder of the package's artifacts.
+fn build(package: &str, flags: &[&str]) -> PathBuf {
+    let out = PathBuf::from(variable("OUT_DIR"));
+    // Above OUT_DIR, so that check, test and build share one nested build.
+    let target_dir = out.ancestors().nth(3).unwrap_or(&out).join("embedded");
+    let (profile, folder) = if variable("PROFILE") == "release" {
+        ("library", "library")
+    } else {
+        ("dev", "debug")
+    };
+    let target = variable("TARGET");
+    let status = Command::new(variable("CARGO"))
+        .args([
+            "rustc",
+            "--locked",
+            "--package",
+            package,
+            "--profile",
+            profile,
+            "--target",
+            &target,
+            "--target-dir",
+        ])
+        .arg(&target_dir)
+        .args(flags)
+        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()
+        .expect("cargo runs");
+    assert!(status.success(), "building {package} failed");
+    target_dir.join(target).join(folder)
+}
+
+/// Gives the launcher `NAME_FILE` and `NAME_HASH` at compile time.
+fn embed(file: &Path, name: &str) {
+    let bytes = std::fs::read(file).expect("the nested build leaves its artifact");
+    let mut hash = DefaultHasher::new();
+    hash.write(&bytes);
+    let copy = Path::new(&variable("OUT_DIR")).join(name);
+    std::fs::write(&copy, bytes).expect("OUT_DIR is writable");
+    println!("cargo::rustc-env={name}_FILE={}", copy.display());
+    println!("cargo::rustc-env={name}_HASH={:016x}", hash.finish());
+}

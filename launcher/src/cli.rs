@@ -1,0 +1,53 @@
+//! The subcommands.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::{library, record, report};
+
+/// A CUDA profiler: each kernel's hot source lines, from one run of an unmodified program.
+#[derive(Parser)]
+#[command(
+    name = "gpuprof",
+    version,
+    override_usage = "gpuprof [RECORD OPTIONS] PROGRAM [ARGS]...\n       gpuprof COMMAND [OPTIONS]",
+    after_help = "`gpuprof PROGRAM` is short for `gpuprof record -- PROGRAM`. To try it: gpuprof demo"
+)]
+pub enum Command {
+    /// Run a program, save its profile and print a summary on stderr
+    Record(record::Args),
+
+    /// Show a saved profile
+    Report(report::Args),
+
+    /// Print the path of libgpuprof.so, for LD_PRELOAD
+    LibPath,
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Record(args) => record::run(args),
+
+            Self::Report(args) => report::run(args),
+
+            Self::LibPath => library::print_path(),
+        }
+    }
+}
+
+pub fn parse() -> Command {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let is_ours = |word: &OsString| {
+        ["help", "-h", "--help", "-V", "--version"]
+            .iter()
+            .any(|own| word == own)
+            || Command::command().find_subcommand(word).is_some()
+    };
+    if words.get(1).is_some_and(|word| !is_ours(word)) {
+        words.insert(1, "record".into());
+    }
+    Command::parse_from(words)
+}

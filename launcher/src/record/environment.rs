@@ -1,0 +1,89 @@
+//! The variables that put the library into the program and steer it.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, absolute};
+
+use gpuprof_record::job::{Job, RUN_VARIABLE};
+use gpuprof_record::options::Options;
+use gpuprof_record::wire::{LAUNCHER_VARIABLE, SOCKET_VARIABLE};
+
+use super::Args;
+use super::receiver::Receiver;
+use crate::library;
+
+pub type Variables = BTreeMap<String, OsString>;
+
+/// Those that hold on every host. Paths are absolute, since the program may change directory.
+pub fn for_program(
+    args: &Args,
+    options: &Options,
+    job: &Job,
+    folder: &Path,
+    library: &Path,
+) -> std::io::Result<Variables> {
+    let mut args = args.clone().with("output", absolute(folder)?);
+    if let Some(cupti) = &options.cupti {
+        args = args.with("cupti", absolute(cupti)?);
+    }
+    if !options.source_map.is_empty() {
+        let rule =
+            |(from, to): &(String, String)| Ok(format!("{from}={}", absolute(to)?.display()));
+        args = args.with(
+            "source-map",
+            options
+                .source_map
+                .iter()
+                .map(rule)
+                .collect::<std::io::Result<Vec<_>>>()?
+                .join("\n"),
+        );
+    }
+    let mut variables = args.variables();
+    variables.insert(RUN_VARIABLE.into(), job.id.clone().into());
+    variables.insert(
+        "LD_PRELOAD".into(),
+        preload_list(&std::env::var_os("LD_PRELOAD").unwrap_or_default(), library),
+    );
+    Ok(variables)
+}
+
+pub fn for_this_host(receiver: Option<&Receiver>) -> [(&'static str, OsString); 2] {
+    let socket = receiver
+        .map(|receiver| receiver.socket().into())
+        .unwrap_or_default();
+    [
+        (SOCKET_VARIABLE, socket),
+        (LAUNCHER_VARIABLE, std::process::id().to_string().into()),
+    ]
+}
+
+/// Existing entries keep their places, as a sanitizer's must; an outer gpuprof's is replaced.
+fn preload_list(existing: &OsStr, library: &Path) -> OsString {
+    let entries = existing
+        .as_bytes()
+        .split(|byte| b" :".contains(byte))
+        .map(OsStr::from_bytes);
+    let others = entries
+        .filter(|entry| !entry.is_empty() && !Path::new(entry).ends_with(library::FILE_NAME));
+    others
+        .chain([library.as_os_str()])
+        .collect::<Vec<_>>()
+        .join(OsStr::new(":"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_preloads_are_kept_and_ours_is_there_once() {
+        let ours = Path::new("/new/libgpuprof.so");
+        assert_eq!(preload_list("".as_ref(), ours), "/new/libgpuprof.so");
+        assert_eq!(
+            preload_list("a.so /old/libgpuprof.so:b.so".as_ref(), ours),
+            "a.so:b.so:/new/libgpuprof.so"
+        );
+    }
+}

@@ -1,0 +1,193 @@
+//! `gpuprof record`: runs the program with the library in it.
+
+mod args;
+mod child;
+mod environment;
+mod mpirun;
+mod postscript;
+mod ranks;
+mod receiver;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus};
+
+use anyhow::{Context, bail};
+use gpuprof_record::folder::{self, Claim};
+use gpuprof_record::job::{self, Job, Origin};
+use gpuprof_record::options::Options;
+
+pub use args::Args;
+pub use child::exit_like;
+
+use crate::{library, report, say};
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let recording = match record(&args)? {
+        Outcome::Recorded(recording) => recording,
+        Outcome::NotStarted(code) => return Ok(code),
+    };
+    if recording.reports
+        && let Err(error) = report::print_summary(&recording.folder)
+    {
+        say(format_args!(
+            "no summary of {}: {error:#}",
+            recording.folder.display()
+        ));
+    }
+    Ok(exit_like(recording.status))
+}
+
+pub enum Outcome {
+    Recorded(Recording),
+    /// The reason was printed. The code is the one that a shell would give.
+    NotStarted(ExitCode),
+}
+
+pub struct Recording {
+    pub folder: PathBuf,
+    pub status: ExitStatus,
+    /// False for all ranks of a job but one.
+    pub reports: bool,
+}
+
+/// Runs the program to its end. Call it while this is the only thread, so that no other takes the
+/// signals meant for the program.
+pub fn record(args: &Args) -> anyhow::Result<Outcome> {
+    let options = args.options()?;
+    let (name, arguments) = args.command.split_first().context("no program was given")?;
+    let job = identify(&options, Path::new(name));
+    if !options.selects(job.rank) {
+        return Ok(not_started(
+            name,
+            &Command::new(name).args(arguments).exec(),
+        ));
+    }
+    let Some(executable) = which::which(name).ok() else {
+        let kind = if name.as_encoded_bytes().contains(&b'/') && Path::new(name).exists() {
+            ErrorKind::PermissionDenied
+        } else {
+            ErrorKind::NotFound
+        };
+        return Ok(not_started(name, &kind.into()));
+    };
+    let library = library::path()?;
+    let (folder, claim) = claim_folder(&options, &job)?;
+
+    let signals = child::Signals::hold()?;
+    let receiver = receiver::Receiver::start(&folder);
+    let mut variables = environment::for_program(args, &options, &job, &folder, &library)?;
+    let arguments = mpirun::forward(&executable, arguments, &mut variables);
+    let mut command = Command::new(&executable);
+    command
+        .arg0(name)
+        .args(arguments)
+        .envs(variables)
+        .envs(environment::for_this_host(receiver.as_ref()));
+    let started = postscript::Started::now();
+    let (pid, status) = match signals.run(&mut command) {
+        Ok(ended) => ended,
+        Err(error) => {
+            if claim == Claim::Created && job.rank.is_none() {
+                std::fs::remove_dir_all(&folder).ok();
+            }
+            return Ok(not_started(name, &error));
+        }
+    };
+    if let Some(receiver) = receiver {
+        receiver.finish();
+    }
+    let process = started.describe(&options, &job, &args.command, pid);
+    if let Err(error) = postscript::explain_silence(&folder, &executable, process) {
+        say(format_args!(
+            "cannot write to {}: {error}",
+            folder.display()
+        ));
+    }
+    let reports = ranks::is_reporter(&folder, &job, &options);
+    Ok(Outcome::Recorded(Recording {
+        folder,
+        status,
+        reports,
+    }))
+}
+
+fn identify(options: &Options, program: &Path) -> Job {
+    // A gpuprof inside another makes a profile of its own.
+    let lookup = |name: &str| job::from_environment(name).filter(|_| name != job::RUN_VARIABLE);
+    let mut job = Job::identify(
+        &lookup,
+        options.job.as_deref(),
+        &Origin::begin(&lookup, program),
+    );
+    job.rank_launch = job.rank.map(|_| job::unique_id());
+    if job.rank.is_none() && options.job.is_none() {
+        job.id = job::unique_id();
+    }
+    job
+}
+
+fn claim_folder(options: &Options, job: &Job) -> anyhow::Result<(PathBuf, Claim)> {
+    let wanted = options
+        .output
+        .clone()
+        .unwrap_or_else(|| job.default_folder());
+    let claimed = match options.output {
+        Some(_) => folder::claim(&wanted, job).map(|claim| (wanted.clone(), claim)),
+        None => folder::claim_first_free(&wanted, job),
+    };
+    match claimed {
+        Ok((_, Claim::Taken)) => {
+            let hint = if job.rank.is_some() {
+                "; if it is this job's, give all ranks the same GPUPROF_JOB"
+            } else {
+                ""
+            };
+            bail!(
+                "{} already holds another run or other files; give -o a new or empty folder{hint}",
+                wanted.display()
+            )
+        }
+        Ok(claimed) => Ok(claimed),
+        Err(error) => {
+            let elsewhere = std::env::temp_dir().join(job.default_folder());
+            let claimed = folder::claim_first_free(&elsewhere, job);
+            let (folder, claim) = claimed.with_context(|| {
+                format!(
+                    "cannot write to {} ({error}) or to {}; choose a folder with -o",
+                    wanted.display(),
+                    elsewhere.display()
+                )
+            })?;
+            if claim == Claim::Created {
+                say(format_args!(
+                    "cannot write to {} ({error}); recording to {}",
+                    wanted.display(),
+                    folder.display()
+                ));
+            }
+            Ok((folder, claim))
+        }
+    }
+}
+
+fn not_started(name: &OsString, error: &std::io::Error) -> Outcome {
+    let missing = error.kind() == ErrorKind::NotFound;
+    match (
+        missing,
+        Path::new(name).is_file() && !name.as_encoded_bytes().contains(&b'/'),
+    ) {
+        (true, true) => say(format_args!(
+            "{0}: not found on PATH; to run the one here, say ./{0}",
+            name.display()
+        )),
+        (true, false) => say(format_args!(
+            "{}: no such program or gpuprof command; see gpuprof --help",
+            name.display()
+        )),
+        (false, _) => say(format_args!("{}: cannot be run: {error}", name.display())),
+    }
+    Outcome::NotStarted(ExitCode::from(if missing { 127 } else { 126 }))
+}

@@ -1,0 +1,1 @@
+//! End-to-end tests: the real launcher and library, against the stand-in driver.
