@@ -1,0 +1,102 @@
+//! The part of `gpuprof report --format json` that the tests read.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+pub struct Report {
+    pub processes: Vec<Process>,
+    pub notes: Vec<Note>,
+    pub kernels: Vec<Kernel>,
+    pub idle: Option<Vec<Idle>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Process {
+    pub complete: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Note {
+    pub code: String,
+    pub message: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Kernel {
+    pub symbol: String,
+    pub launches: u64,
+    pub gpu_time_ns: Option<u64>,
+    pub samples: Option<u64>,
+    pub stalls: Option<BTreeMap<String, u64>>,
+    pub lines: Option<Vec<Line>>,
+    pub callers: Option<Vec<Caller>>,
+    pub ranks: Option<Vec<Rank>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Line {
+    pub line: u32,
+    pub text: Option<String>,
+    pub inlined_at: Vec<Place>,
+    pub samples: u64,
+    pub caused_samples: Option<u64>,
+    pub stalls: BTreeMap<String, u64>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Place {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Caller {
+    pub stack: Vec<Place>,
+    pub launches: u64,
+    pub gpu_time_ns: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Rank {
+    pub rank: Option<u32>,
+    pub launches: u64,
+    pub gpu_time_ns: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Idle {
+    pub stack: Vec<Place>,
+    pub idle_ns: u64,
+}
+
+impl Report {
+    pub fn kernel(&self, symbol: &str) -> Result<&Kernel> {
+        self.kernels
+            .iter()
+            .find(|kernel| kernel.symbol == symbol)
+            .with_context(|| format!("the kernel {symbol} is missing"))
+    }
+}
+
+impl Kernel {
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().flatten()
+    }
+
+    pub fn callers(&self) -> impl Iterator<Item = &Caller> {
+        self.callers.iter().flatten()
+    }
+}
+
+pub fn passes_through(stack: &[Place], function: &str) -> bool {
+    stack.iter().any(|place| {
+        place
+            .function
+            .as_ref()
+            .is_some_and(|name| name.contains(function))
+    })
+}
