@@ -1,0 +1,4 @@
+/* The program that tests/replay profiles. */
+int standin_play(void);
+
+int main(void) { return standin_play(); }

@@ -1,0 +1,281 @@
+//! Activity records on their way to the tool's buffers.
+
+use super::records::{self, DEVICE, KERNEL, SERIAL_KERNEL};
+use super::{INVALID_OPERATION, NOT_INITIALIZED, claim};
+use crate::clock::{now_ns, read_ns};
+use crate::driver::{call, device};
+use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr, status};
+use crate::handles::Handle;
+use crate::replay::{self, TapedRecord};
+use crate::settings::{BadTimes, SETTINGS};
+use crate::work::{Run, Work};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, LazyLock, Mutex, Once};
+use std::time::Duration;
+
+const MAX_LIMIT_REACHED: Code = 12;
+const INVALID_KIND: Code = 21;
+const FORCED_FLUSH: u32 = 1;
+/// So many new records wake the worker thread, as a full buffer does in the real one.
+const BUFFERFUL: usize = 8192;
+const EARLY_NS: u64 = 10_000;
+
+type Request = extern "C" fn(*mut Ptr<u8>, *mut usize, *mut usize);
+type Complete = extern "C" fn(Handle, u32, Ptr<u8>, usize, usize);
+
+enum Record {
+    Device(u32),
+    /// With the times to report, which a fault switch may have spoilt.
+    Run(Run, [u64; 2]),
+    Taped(&'static TapedRecord),
+}
+
+#[derive(Default)]
+struct Queue {
+    enabled_kinds: u128,
+    callbacks: Option<(Request, Complete)>,
+    /// From our clock to the tool's.
+    clock_offset_ns: u64,
+    /// Each with its kind, and the time at which it is finished.
+    pending: Vec<(u32, u64, Record)>,
+    fresh: usize,
+    kernels: u64,
+}
+
+static QUEUE: LazyLock<Mutex<Queue>> = LazyLock::new(|| {
+    Mutex::new(Queue {
+        clock_offset_ns: read_ns(libc::CLOCK_REALTIME).wrapping_sub(now_ns()),
+        ..Queue::default()
+    })
+});
+static WAKE_WORKER: Condvar = Condvar::new();
+static WORKER_BEHIND: AtomicBool = AtomicBool::new(false);
+static DELIVERING: Mutex<()> = Mutex::new(());
+static DROPPED: AtomicUsize = AtomicUsize::new(0);
+
+impl Queue {
+    /// The kind under which the tool wants such a record, if it does.
+    fn wanted(&self, kind: u32) -> Option<u32> {
+        let on = |kind: &u32| {
+            self.enabled_kinds
+                .checked_shr(*kind)
+                .is_some_and(|bits| bits & 1 == 1)
+                && !claim::poisoned()
+        };
+        [kind, if kind == KERNEL { SERIAL_KERNEL } else { kind }]
+            .into_iter()
+            .find(on)
+    }
+
+    fn push(&mut self, kind: u32, finished_ns: u64, record: Record) {
+        self.pending.push((kind, finished_ns, record));
+        self.fresh += 1;
+        if self.fresh == BUFFERFUL {
+            static WORKER: Once = Once::new();
+            WORKER.call_once(|| drop(std::thread::spawn(work)));
+            WAKE_WORKER.notify_one();
+        } else if self.fresh == 2 * BUFFERFUL {
+            WORKER_BEHIND.store(true, Relaxed);
+        }
+    }
+}
+
+fn work() {
+    loop {
+        drop(WAKE_WORKER.wait_while(QUEUE.lock().unwrap(), |queue| queue.fresh < BUFFERFUL));
+        flush(false).ok();
+    }
+}
+
+/// Holds a launching thread back while the tool is slow to take records.
+pub fn wait_for_room() {
+    while WORKER_BEHIND.load(Relaxed) {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+}
+
+pub fn record(run: Run) {
+    let mut queue = QUEUE.lock().unwrap();
+    let Some(kind) = queue.wanted(records::kind(&run.work)) else {
+        return;
+    };
+    let mut times = [run.start_ns, run.end_ns];
+    if let Work::Kernel { .. } = run.work {
+        queue.kernels += 1;
+        if queue.kernels.is_multiple_of(SETTINGS.drop_every) {
+            DROPPED.fetch_add(1, Relaxed);
+            return;
+        }
+        times = match SETTINGS
+            .bad_times
+            .filter(|_| queue.kernels.is_multiple_of(SETTINGS.bad_times_every))
+        {
+            None => times,
+            Some(BadTimes::Zero) => [0, 0],
+            Some(BadTimes::Reversed) => [run.end_ns, run.start_ns],
+            Some(BadTimes::Huge) => [run.start_ns, 1 << 63],
+            Some(BadTimes::Early) => {
+                [0, run.work.duration_ns()].map(|after_ns| call::entered_ns() - EARLY_NS + after_ns)
+            }
+        };
+    }
+    queue.push(kind, run.end_ns, Record::Run(run, times));
+}
+
+pub fn record_taped(record: &'static TapedRecord, finished_ns: u64) {
+    let mut queue = QUEUE.lock().unwrap();
+    if let Some(kind) = queue.wanted(record.kind) {
+        queue.push(kind, finished_ns, Record::Taped(record));
+    }
+}
+
+pub fn announce_devices() {
+    let mut queue = QUEUE.lock().unwrap();
+    if queue.wanted(DEVICE).is_some() {
+        match replay::tape() {
+            Some(tape) => tape
+                .devices
+                .iter()
+                .for_each(|record| queue.push(DEVICE, 0, Record::Taped(record))),
+            None => (0..SETTINGS.devices)
+                .for_each(|device| queue.push(DEVICE, 0, Record::Device(device))),
+        }
+    }
+}
+
+/// A buffer that the tool has lent.
+struct Lent {
+    bytes: Ptr<u8>,
+    size: usize,
+    used: usize,
+}
+
+fn flush(forced: bool) -> Outcome {
+    let _in_order = DELIVERING.lock().unwrap();
+    let mut queue = QUEUE.lock().unwrap();
+    let ((request, complete), offset_ns, now_ns) = (
+        queue.callbacks.ok_or(INVALID_OPERATION)?,
+        queue.clock_offset_ns,
+        now_ns(),
+    );
+    let due: Vec<_> = queue
+        .pending
+        .extract_if(.., |pending| forced || pending.1 <= now_ns)
+        .collect();
+    queue.fresh = 0;
+    WORKER_BEHIND.store(false, Relaxed);
+    drop(queue);
+
+    let hand_back = |lent: Lent| complete(Handle::NULL, 0, lent.bytes, lent.size, lent.used);
+    let (mut lent, mut bytes) = (None::<Lent>, Vec::new());
+    for (kind, finished_ns, record) in due.iter().filter(|_| !claim::poisoned()) {
+        let on_tool_clock = |time_ns: u64| {
+            if time_ns == 0 || *finished_ns > now_ns {
+                0
+            } else {
+                time_ns.wrapping_add(offset_ns)
+            }
+        };
+        bytes.clear();
+        match record {
+            Record::Device(device) => records::write_device(&mut bytes, *device),
+            Record::Run(run, times) => {
+                records::write(&mut bytes, *kind, run, times.map(on_tool_clock))
+            }
+            Record::Taped(record) => record.write(&mut bytes, *kind, |time_ns| {
+                on_tool_clock(replay::shifted(time_ns))
+            }),
+        }
+        lent.take_if(|lent| lent.used + bytes.len() > lent.size)
+            .map(hand_back);
+        let buffer = lent.get_or_insert_with(|| {
+            let (mut new, mut most_records) = (
+                Lent {
+                    bytes: Ptr::NULL,
+                    size: 0,
+                    used: 0,
+                },
+                0,
+            );
+            request(&raw mut new.bytes, &raw mut new.size, &raw mut most_records);
+            new
+        });
+        let usable = bytes.len() <= buffer.size && buffer.bytes.address().is_multiple_of(8);
+        if usable && buffer.bytes.at(buffer.used).write(&bytes).is_ok() {
+            buffer.used += bytes.len();
+        } else {
+            DROPPED.fetch_add(1, Relaxed);
+            lent.take_if(|lent| lent.bytes.is_null());
+        }
+    }
+    lent.map(hand_back);
+    Ok(())
+}
+
+fn kind_bit(kind: u32) -> Outcome<u128> {
+    1_u128
+        .checked_shl(kind)
+        .filter(|_| kind != 0)
+        .ok_or(INVALID_KIND)
+}
+
+fn next_record(buffer: Ptr<u8>, used: usize, cursor: Ptr<Ptr<u8>>) -> Outcome {
+    let last = cursor.get()?;
+    let next = if last.is_null() {
+        buffer
+    } else {
+        last.at(records::size(last.cast().get()?).ok_or(INVALID_KIND)?)
+    };
+    if next.address() < buffer.address() + used {
+        cursor.set(next)
+    } else {
+        Err(MAX_LIMIT_REACHED)
+    }
+}
+
+/// It runs once per record, so it does without the system call that looks for a fork.
+#[unsafe(no_mangle)]
+pub extern "C" fn standin_cuptiActivityGetNextRecord(
+    buffer: Ptr<u8>,
+    used: usize,
+    cursor: Ptr<Ptr<u8>>,
+) -> Code {
+    status(next_record(buffer, used, cursor))
+}
+
+cupti_api! {
+    cuptiActivityRegisterCallbacks(request: Option<Request>, complete: Option<Complete>) {
+        QUEUE.lock().unwrap().callbacks = Some(request.zip(complete).ok_or(INVALID_VALUE)?);
+        Ok(())
+    }
+    cuptiActivityRegisterTimestampCallback(clock: Option<extern "C" fn() -> u64>) {
+        let (before_ns, theirs_ns, after_ns) = (now_ns(), clock.ok_or(INVALID_VALUE)?(), now_ns());
+        let same_clock = (before_ns..=after_ns).contains(&theirs_ns);
+        QUEUE.lock().unwrap().clock_offset_ns = if same_clock { 0 } else { theirs_ns.wrapping_sub(after_ns) };
+        Ok(())
+    }
+    cuptiGetTimestamp(time_ns: Ptr<u64>) { time_ns.set(now_ns().wrapping_add(QUEUE.lock().unwrap().clock_offset_ns)) }
+    cuptiActivityEnable(kind: u32) {
+        let mut queue = QUEUE.lock().unwrap();
+        queue.callbacks.ok_or(NOT_INITIALIZED)?;
+        let is_new = queue.enabled_kinds & kind_bit(kind)? == 0;
+        queue.enabled_kinds |= kind_bit(kind)?;
+        drop(queue);
+        if is_new && kind == DEVICE && device::initialized() {
+            announce_devices();
+        }
+        Ok(())
+    }
+    cuptiActivityDisable(kind: u32) {
+        QUEUE.lock().unwrap().enabled_kinds &= !kind_bit(kind)?;
+        Ok(())
+    }
+    cuptiActivityConfigureUnifiedMemoryCounter(counters: Ptr<[u32; 4]>, count: u32) {
+        if !device::initialized() {
+            return Err(NOT_INITIALIZED);
+        }
+        (0..count as usize).try_for_each(|index| counters.at(index).get().map(drop))
+    }
+    cuptiActivityFlushAll(flags: u32) { flush(flags & FORCED_FLUSH != 0) }
+    cuptiActivityGetNumDroppedRecords(_context: Handle, _stream: u32, dropped: Ptr<usize>) { dropped.set(DROPPED.swap(0, Relaxed)) }
+}

@@ -1,0 +1,127 @@
+//! `cuInit` and questions about devices.
+
+use crate::cupti::{activity, callbacks, callbacks::Resource};
+use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
+use crate::gpu::{CLOCK_KHZ, MEMORY_BYTES, NAME, SM_COUNT};
+use crate::handles::Handle;
+use crate::process;
+use crate::settings::SETTINGS;
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Release};
+
+const NO_DEVICE: i32 = 100;
+const INVALID_DEVICE: i32 = 101;
+
+static INITIALIZED: AtomicBool = AtomicBool::new(false);
+
+pub fn initialized() -> bool {
+    INITIALIZED.load(Acquire)
+}
+
+pub fn check(device: u32) -> Outcome {
+    if device < SETTINGS.devices {
+        Ok(())
+    } else {
+        Err(INVALID_DEVICE)
+    }
+}
+
+fn inject() {
+    // SAFETY: the strings end in NUL, and a tool's `InitializeInjection` has this signature.
+    unsafe {
+        let path = libc::getenv(c"CUDA_INJECTION64_PATH".as_ptr());
+        if path.is_null() || *path == 0 {
+            return;
+        }
+        let library = libc::dlopen(path, libc::RTLD_NOW);
+        if library.is_null() {
+            return;
+        }
+        let symbol = libc::dlsym(library, c"InitializeInjection".as_ptr());
+        if let Some(initialize) =
+            std::mem::transmute::<*mut c_void, Option<extern "C" fn() -> i32>>(symbol)
+        {
+            initialize();
+        }
+    }
+}
+
+pub fn initialize() -> Outcome {
+    static STARTED: Once = Once::new();
+    thread_local!(static STARTING: Cell<bool> = const { Cell::new(false) });
+    if !STARTING.replace(true) {
+        STARTED.call_once(|| {
+            process::take_ownership();
+            inject();
+            if SETTINGS.devices != 0 {
+                INITIALIZED.store(true, Release);
+                activity::announce_devices();
+                callbacks::resource(Resource::InitFinished, Handle::NULL, Handle::NULL, &());
+            }
+        });
+    }
+    if SETTINGS.devices == 0 {
+        Err(NO_DEVICE)
+    } else {
+        Ok(())
+    }
+}
+
+/// An H100's answer, by `CUdevice_attribute`.
+fn attribute(which: i32) -> Outcome<u32> {
+    Ok(match which {
+        1..=3 => 1024,
+        4 => 64,
+        5 => i32::MAX as u32,
+        6 | 7 => 65_535,
+        8 => 48 << 10,
+        9 | 12 | 82 => 64 << 10,
+        10 => 32,
+        13 => CLOCK_KHZ,
+        16 => SM_COUNT,
+        31 | 41 | 83 => 1,
+        36 => 2_619_000,
+        37 => 5120,
+        38 => 50 << 20,
+        39 => 2048,
+        75 => 9,
+        81 => 228 << 10,
+        106 => 32,
+        ..=0 | 200.. => return Err(INVALID_VALUE),
+        _ => 0,
+    })
+}
+
+driver_api! {
+    Anytime cuInit = 1 => (flags: u32) {
+        if flags == 0 { initialize() } else { Err(INVALID_VALUE) }
+    }
+    Anytime cuDriverGetVersion = 2 => (version: Ptr<i32>) { version.set(SETTINGS.driver_version) }
+    Query cuDeviceGet = 3 => (device: Ptr<u32>, ordinal: u32) { check(ordinal).and_then(|()| device.set(ordinal)) }
+    Query cuDeviceGetCount = 4 => (count: Ptr<u32>) { count.set(SETTINGS.devices) }
+    Query cuDeviceGetName = 5 => (name: Ptr<u8>, capacity: u32, device: u32) {
+        check(device)?;
+        name.write_text(&NAME.to_string_lossy(), capacity as usize).map(drop)
+    }
+    Query cuDeviceComputeCapability = 6 => (major: Ptr<u32>, minor: Ptr<u32>, device: u32) {
+        check(device)?;
+        major.set(attribute(75)?)?;
+        minor.set(attribute(76)?)
+    }
+    Query cuDeviceGetAttribute = 9 => (value: Ptr<u32>, which: i32, device: u32) {
+        check(device)?;
+        value.set(attribute(which)?)
+    }
+    Query cuDeviceGetUuid = 482 | cuDeviceGetUuid_v2 = 647 => (uuid: Ptr<[u8; 16]>, device: u32) {
+        check(device)?;
+        uuid.set(SETTINGS.uuid(device))
+    }
+    Query cuDeviceTotalMem_v2 = 259 => (bytes: Ptr<usize>, device: u32) { check(device).and_then(|()| bytes.set(MEMORY_BYTES)) }
+    Query cuDeviceCanAccessPeer = 312 => (can: Ptr<i32>, device: u32, peer: u32) {
+        check(device).and(check(peer))?;
+        can.set((device != peer).into())
+    }
+    Query cuProfilerStart = 308 | cuProfilerStop = 309 => () { Ok(()) }
+}

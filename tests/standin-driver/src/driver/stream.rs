@@ -1,0 +1,81 @@
+//! Streams and events.
+
+use super::call::OutHandle;
+use super::{context, graph};
+use crate::clock::{now_ns, sleep_until};
+use crate::cupti::callbacks::{self, Resource};
+use crate::ffi::{Outcome, Ptr};
+use crate::gpu::{Event, gpu};
+use crate::handles::Handle;
+
+const NOT_READY: i32 = 600;
+
+fn create() -> Outcome<Handle> {
+    let context = context::current();
+    gpu().context(context)?;
+    let stream = gpu().add_stream(context);
+    callbacks::resource(Resource::StreamCreated, context, stream, &());
+    Ok(stream)
+}
+
+pub fn busy_until_ns(stream: Handle) -> Outcome<u64> {
+    let mut gpu = gpu();
+    let stream = gpu.resolve_stream(stream)?;
+    let stream = gpu.streams.get(stream)?;
+    let (id, capturing, busy_until_ns) =
+        (stream.id, stream.capture.is_some(), stream.busy_until_ns);
+    drop(gpu);
+    if capturing {
+        graph::refuse_sync_in_capture(|stream| stream.id == id)?;
+    }
+    Ok(busy_until_ns)
+}
+
+fn event_time_ns(event: Handle) -> Outcome<u64> {
+    Ok(gpu().events.get(event)?.time_ns)
+}
+
+fn reached(time_ns: u64) -> Outcome<u64> {
+    if time_ns <= now_ns() {
+        Ok(time_ns)
+    } else {
+        Err(NOT_READY)
+    }
+}
+
+driver_api! {
+    Active cuStreamCreate = 124 => (stream: OutHandle, _flags: u32) { stream.set(create()?) }
+    Active cuStreamCreateWithPriority = 367 => (stream: OutHandle, _flags: u32, _priority: i32) { stream.set(create()?) }
+    Active cuStreamDestroy_v2 = 326 => (stream: Handle) {
+        let context = gpu().streams.get(stream)?.context;
+        callbacks::resource(Resource::StreamDestroyStarting, context, stream, &());
+        gpu().streams.remove(stream).map(drop)
+    }
+    Active cuStreamSynchronize = 126 | cuStreamSynchronize_ptsz = 440 => (stream: Handle) { busy_until_ns(stream).map(sleep_until) }
+    Active cuStreamQuery = 125 | cuStreamQuery_ptsz = 439 => (stream: Handle) { reached(busy_until_ns(stream)?).map(drop) }
+    Active cuStreamWaitEvent = 295 | cuStreamWaitEvent_ptsz = 436 => (stream: Handle, event: Handle, _flags: u32) {
+        let mut gpu = gpu();
+        let (stream, event) = (gpu.resolve_stream(stream)?, *gpu.events.get(event)?);
+        // Waiting for a captured event joins its capture.
+        if event.capture.is_some() {
+            gpu.streams.get(stream)?.capture = event.capture;
+        }
+        gpu.hold(stream, event.time_ns)
+    }
+    Active cuEventCreate = 118 => (event: OutHandle, _flags: u32) { event.set(gpu().events.add(Event::default())) }
+    Active cuEventDestroy_v2 = 325 => (event: Handle) { gpu().events.remove(event).map(drop) }
+    Active cuEventRecord = 119 | cuEventRecord_ptsz = 441 => (event: Handle, stream: Handle) {
+        let mut gpu = gpu();
+        let stream = gpu.resolve_stream(stream)?;
+        let stream = gpu.streams.get(stream)?;
+        let recorded = Event { time_ns: stream.busy_until_ns.max(now_ns()), capture: stream.capture };
+        *gpu.events.get(event)? = recorded;
+        Ok(())
+    }
+    Active cuEventQuery = 120 => (event: Handle) { reached(event_time_ns(event)?).map(drop) }
+    Active cuEventSynchronize = 121 => (event: Handle) { event_time_ns(event).map(sleep_until) }
+    Active cuEventElapsedTime = 123 | cuEventElapsedTime_v2 = 780 => (milliseconds: Ptr<f32>, start: Handle, end: Handle) {
+        let elapsed_ns = reached(event_time_ns(end)?)? as i64 - reached(event_time_ns(start)?)? as i64;
+        milliseconds.set(elapsed_ns as f32 / 1e6)
+    }
+}

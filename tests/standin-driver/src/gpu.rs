@@ -1,0 +1,182 @@
+//! Every object that the driver has handed out, behind one lock that no callback runs under.
+
+use crate::cubin::{Code, Cubin};
+use crate::cupti::samples::Sampler;
+use crate::driver::jit::JitOptions;
+use crate::ffi::{Name, Outcome};
+use crate::handles::{Handle, Table};
+use crate::work::Work;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+pub const NAME: &std::ffi::CStr = c"Stand-in GPU";
+pub const SM_COUNT: u32 = 132;
+pub const CLOCK_KHZ: u32 = 1_980_000;
+pub const MEMORY_BYTES: usize = 80 << 30;
+
+pub const INVALID_CONTEXT: i32 = 201;
+
+#[derive(Default)]
+pub struct Context {
+    /// Zero while a primary context is inactive.
+    pub id: u32,
+    pub device: u32,
+    /// How often it is retained, if it is a primary context.
+    pub retained: Option<u32>,
+    pub default_stream: Handle,
+    pub thread_streams: BTreeMap<libc::pthread_t, Handle>,
+    pub busy_until_ns: u64,
+    pub sampler: Option<Sampler>,
+}
+
+#[derive(Default)]
+pub struct Stream {
+    pub id: u32,
+    pub context: Handle,
+    pub busy_until_ns: u64,
+    pub submitted: u64,
+    /// When the work up to the last full queue's worth ends.
+    pub checkpoint_ns: u64,
+    /// The graph being captured.
+    pub capture: Option<Handle>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Event {
+    pub time_ns: u64,
+    pub capture: Option<Handle>,
+}
+
+pub struct Module {
+    pub id: u32,
+    pub context: Handle,
+    pub library: Handle,
+    pub cubin: Arc<Cubin>,
+}
+
+/// A `CUfunction` if its owner is a module, a `CUkernel` if that is a library.
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub name: Name,
+    pub owner: Handle,
+    pub code: Option<&'static Code>,
+}
+
+#[derive(Default)]
+pub struct Link {
+    pub options: JitOptions,
+    pub inputs: Vec<u8>,
+    pub output: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub struct Graph {
+    pub id: u32,
+    pub nodes: Vec<Work>,
+    pub invalidated: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MemoryKind {
+    Pageable = 1,
+    Pinned = 2,
+    Device = 3,
+    Managed = 5,
+}
+
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub bytes: usize,
+    pub kind: MemoryKind,
+}
+
+#[derive(Default)]
+pub struct Counter(u32);
+
+impl Counter {
+    pub fn take(&mut self) -> u32 {
+        self.0 += 1;
+        self.0
+    }
+}
+
+pub struct Gpu {
+    pub contexts: Table<Context, 1>,
+    pub streams: Table<Stream, 2>,
+    pub events: Table<Event, 3>,
+    pub modules: Table<Module, 4>,
+    pub libraries: Table<Arc<Cubin>, 5>,
+    pub functions: Table<Function, 6>,
+    pub function_index: BTreeMap<(Handle, Name), Handle>,
+    pub links: Table<Link, 7>,
+    pub graphs: Table<Graph, 8>,
+    pub allocations: BTreeMap<usize, Allocation>,
+    /// Managed memory that no kernel has pulled in yet: address and bytes.
+    pub unmigrated: Vec<(usize, usize)>,
+    pub open_captures: u32,
+    pub context_ids: Counter,
+    pub stream_ids: Counter,
+    pub module_ids: Counter,
+    pub graph_ids: Counter,
+}
+
+static GPU: Mutex<Gpu> = Mutex::new(Gpu {
+    contexts: Table::new(),
+    streams: Table::new(),
+    events: Table::new(),
+    modules: Table::new(),
+    libraries: Table::new(),
+    functions: Table::new(),
+    function_index: BTreeMap::new(),
+    links: Table::new(),
+    graphs: Table::new(),
+    allocations: BTreeMap::new(),
+    unmigrated: Vec::new(),
+    open_captures: 0,
+    context_ids: Counter(0),
+    // The real driver's first default stream is number 7.
+    stream_ids: Counter(6),
+    module_ids: Counter(0),
+    graph_ids: Counter(0),
+});
+
+pub fn gpu() -> MutexGuard<'static, Gpu> {
+    GPU.lock().unwrap()
+}
+
+impl Gpu {
+    pub fn context(&mut self, handle: Handle) -> Outcome<&mut Context> {
+        self.contexts
+            .get(handle)
+            .ok()
+            .filter(|context| context.id != 0)
+            .ok_or(INVALID_CONTEXT)
+    }
+
+    pub fn add_stream(&mut self, context: Handle) -> Handle {
+        let id = self.stream_ids.take();
+        self.streams.add(Stream {
+            id,
+            context,
+            ..Stream::default()
+        })
+    }
+
+    /// The one handle of `name` in a module or library.
+    pub fn function(&mut self, owner: Handle, name: Name) -> Handle {
+        *self.function_index.entry((owner, name)).or_insert_with(|| {
+            let code = self
+                .modules
+                .get(owner)
+                .ok()
+                .map(|module| module.cubin.code(name));
+            self.functions.add(Function { name, owner, code })
+        })
+    }
+
+    pub fn forget_functions(&mut self, owner: Handle) {
+        self.functions
+            .remove_matching(|function| function.owner == owner);
+        self.function_index.retain(|key, _| key.0 != owner);
+    }
+}

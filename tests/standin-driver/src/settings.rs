@@ -1,0 +1,102 @@
+//! The `STANDIN_*` variables, read once.
+
+use crate::process::{Harm, fail};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sampling {
+    Works,
+    Forbidden,
+    Unsupported,
+    Busy,
+    NoStallReasons,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum BadTimes {
+    Zero,
+    Reversed,
+    Huge,
+    Early,
+}
+
+pub struct Settings {
+    uuid: u128,
+    pub devices: u32,
+    pub cupti_version: u32,
+    pub driver_version: i32,
+    pub sampling: Sampling,
+    pub other_subscriber: bool,
+    pub bad_times: Option<BadTimes>,
+    pub bad_times_every: u64,
+    pub drop_every: u64,
+    pub migrations: bool,
+    pub conditional_turns: u64,
+    pub jit_log: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn uuid(&self, device: u32) -> [u8; 16] {
+        self.uuid.wrapping_add(device.into()).to_be_bytes()
+    }
+}
+
+fn read<T>(name: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let text = std::env::var(name).ok().filter(|text| !text.is_empty())?;
+    let refuse = || {
+        fail(
+            Harm::BadSetUp,
+            &format!("{name} cannot be {text:?}: see docs/standin.md"),
+        )
+    };
+    Some(parse(&text).unwrap_or_else(refuse))
+}
+
+fn number<T: std::str::FromStr>(name: &str, default: T) -> T {
+    read(name, |text| text.parse().ok()).unwrap_or(default)
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
+    read(name, |text| {
+        choices
+            .iter()
+            .find(|(word, _)| *word == text)
+            .map(|(_, value)| *value)
+    })
+}
+
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    uuid: read("STANDIN_UUID", |text| {
+        u128::from_str_radix(&text.replace('-', ""), 16).ok()
+    })
+    .unwrap_or_else(|| u128::from(std::process::id()) << 64),
+    devices: number("STANDIN_DEVICES", 1),
+    cupti_version: number("STANDIN_CUPTI_VERSION", 130_001),
+    driver_version: number("STANDIN_DRIVER_VERSION", 13_000),
+    sampling: choice(
+        "STANDIN_SAMPLING",
+        &[
+            ("forbidden", Sampling::Forbidden),
+            ("unsupported", Sampling::Unsupported),
+            ("busy", Sampling::Busy),
+            ("no-stall-reasons", Sampling::NoStallReasons),
+        ],
+    )
+    .unwrap_or(Sampling::Works),
+    other_subscriber: number("STANDIN_OTHER_SUBSCRIBER", 0) != 0,
+    bad_times: choice(
+        "STANDIN_BAD_TIMES",
+        &[
+            ("zero", BadTimes::Zero),
+            ("reversed", BadTimes::Reversed),
+            ("huge", BadTimes::Huge),
+            ("early", BadTimes::Early),
+        ],
+    ),
+    bad_times_every: number("STANDIN_BAD_TIMES_EVERY", 1),
+    drop_every: number("STANDIN_DROP_EVERY", 0),
+    migrations: number("STANDIN_MIGRATIONS", 0) != 0,
+    conditional_turns: number("STANDIN_CONDITIONAL_TURNS", 0),
+    jit_log: std::env::var_os("STANDIN_JIT_LOG").map(PathBuf::from),
+});
