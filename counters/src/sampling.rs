@@ -1,0 +1,89 @@
+//! One event to take host samples on.
+
+use perf_event_open_sys::bindings::perf_event_attr;
+
+use crate::open::{open_on_this_thread, with_true_modes};
+use crate::{Code, Event, EventError, Machine, Modes, Refusal, resolve};
+
+/// The period of a trial opening. It takes no sample, being switched off.
+const TRIAL_PERIOD: u64 = 1_000_000;
+
+#[derive(Clone)]
+pub struct SamplingEvent {
+    /// With the modes that are really sampled, such as `cycles:u`.
+    pub name: String,
+    /// Type, config, modes and precision: one for each kind of core that has the event.
+    pub attrs: Vec<perf_event_attr>,
+    /// From a `period=` term: events between samples.
+    pub period: Option<u64>,
+    /// Samples come at even steps of CPU time, so each stands for a duration.
+    pub is_clock: bool,
+}
+
+/// Resolves `text`, which must be one event, and finds by trial what the kernel will allow.
+///
+/// The outer error is a mistake in the text; the inner one is this machine's refusal.
+pub fn sampling_event(
+    text: &str,
+    machine: &Machine,
+) -> Result<Result<SamplingEvent, Refusal>, EventError> {
+    let events: Vec<Event> = resolve(text, machine)?
+        .into_iter()
+        .flat_map(|group| group.events)
+        .collect();
+    let [event] = events.as_slice() else {
+        return Err(EventError::new(
+            text,
+            text.rfind(',').unwrap_or(0),
+            "samples are taken on one event at a time",
+        ));
+    };
+    if event.terms.as_ref().is_ok_and(|terms| terms.len() > 1) {
+        let message = format!(
+            "{0} is derived from several events here, so it cannot be sampled; `gpuprof list {0}` names them",
+            event.name
+        );
+        return Err(EventError::new(text, 0, message));
+    }
+    Ok(try_sampling(event, machine))
+}
+
+fn try_sampling(event: &Event, machine: &Machine) -> Result<SamplingEvent, Refusal> {
+    event.terms.as_ref().map_err(Refusal::clone)?;
+    let open = |modes: Modes, precision: u64| {
+        let trial = |code: &Code| {
+            let mut attr = code.attr(modes);
+            attr.set_precise_ip(precision);
+            let mut trial = attr;
+            trial.set_disabled(1);
+            trial.__bindgen_anon_1.sample_period = TRIAL_PERIOD;
+            open_on_this_thread(trial, None).map(|_| attr)
+        };
+        event.codes().map(trial).collect::<Result<Vec<_>, _>>()
+    };
+    let highest = event.modifiers.precision();
+    let lowest = if event.modifiers.any_precision() {
+        0
+    } else {
+        highest
+    };
+    let most_precise = |modes| {
+        (lowest..highest)
+            .rev()
+            .fold(open(modes, highest), |best, lower| {
+                best.or_else(|_| open(modes, lower))
+            })
+    };
+    match with_true_modes(event, machine, most_precise) {
+        Ok((modes, attrs)) => Ok(SamplingEvent {
+            name: modes.label(&event.name),
+            attrs,
+            period: event.period,
+            is_clock: event.codes().any(Code::is_clock),
+        }),
+        Err(Refusal::NotOnThisCpu) if crate::try_open(event, machine).is_ok() => {
+            Err(Refusal::CannotSample)
+        }
+        Err(refusal) => Err(refusal),
+    }
+}
