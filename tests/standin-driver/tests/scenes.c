@@ -1,0 +1,137 @@
+/* Each scene treats the stand-in in one way, and prints what it got. */
+#include "client.h"
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { A_MINUTE_OF_BLOCKS = 60000000 };
+
+static CUfunction kernel;
+static const char *program;
+
+static void run(unsigned blocks) {
+  LAUNCH(kernel, blocks, NULL);
+  CHECK(cuCtxSynchronize());
+}
+
+static void short_run(void) {
+  enable_sampler(11, 2);
+  run(24);
+  disable_sampler();
+  printf("samples %lu kept %lu lost %lu", configured[TOTAL] - configured[NON_USER], configured[FILLED], configured[REMAINING]);
+}
+
+static void long_run(void) {
+  enable_sampler(20, 8);
+  run(250000);
+  CHECK(poll_sampler());
+  disable_sampler();
+  printf("polled %lu at disable %lu", polled[TOTAL] - polled[NON_USER], configured[TOTAL]);
+}
+
+static void overflow(void) {
+  for (int round = 0; round < 2; round++) {
+    enable_sampler(11, 8);
+    run(23000);
+    printf("%d ", poll_sampler());
+    run(55000);
+    printf("%d ", poll_sampler());
+    printf("%d ", poll_sampler());
+    disable_sampler();
+  }
+}
+
+static void flushes(void) {
+  run(1);
+  trace_kernels();
+  for (int i = 0; i < 9; i++) run(1);
+  LAUNCH(kernel, A_MINUTE_OF_BLOCKS, NULL);
+  for (int forced = 0; forced < 2; forced++) {
+    CHECK(cuptiActivityFlushAll(forced));
+    printf("%d/%d ", timeless_kernels, kernels);
+  }
+}
+
+static void *wait_in_driver(void *unused) {
+  CHECK(cuCtxSetCurrent(context));
+  run(A_MINUTE_OF_BLOCKS);
+  return unused;
+}
+
+static void disable_beside_a_thread(void) {
+  pthread_t thread;
+  CHECK(pthread_create(&thread, NULL, wait_in_driver, NULL));
+  for (int attempt = 0; attempt < 500; attempt++) enable_sampler(20, 8), disable_sampler();
+}
+
+static void disable_in_capture(void) {
+  CUstream stream;
+  enable_sampler(20, 8);
+  CHECK(cuStreamCreate(&stream, 0));
+  CHECK(cuStreamBeginCapture_v2(stream, 0));
+  disable_sampler();
+}
+
+static int status_of_child(void) {
+  int status;
+  wait(&status);
+  return WEXITSTATUS(status);
+}
+
+static void forked_child(void) {
+  if (!fork()) _exit(cuCtxSynchronize() == 3 ? cuptiActivityFlushAll(0) : 1);
+  printf("%d", status_of_child());
+}
+
+static void second_sampler(void) {
+  trace_kernels();
+  printf("asked %d ", ask_availability());
+  enable_sampler(20, 8);
+  run(1);
+  CHECK(cuptiActivityFlushAll(1));
+  printf("polled %d kernels %d; ", poll_sampler(), kernels);
+}
+
+static void shared_gpu(void) {
+  enable_sampler(20, 8);
+  for (int round = 0; round < 3; round++) {
+    if (!fork()) _exit(execl(program, program, "second_sampler", NULL));
+    CHECK(status_of_child());
+    if (!round) disable_sampler();
+  }
+}
+
+static void force_debug_info(void *unused, unsigned domain, unsigned id, const word *data) {
+  static CUjit_option keys[] = {CU_JIT_GENERATE_DEBUG_INFO, CU_JIT_OPTIMIZATION_LEVEL};
+  static word values[] = {1, 4};
+  word *parameters = (word *)data[2];
+  (void)unused, (void)domain, (void)id;
+  parameters[2] = 2, parameters[3] = (word)keys, parameters[4] = (word)values;
+}
+
+static void callbacks(void) {
+  void *subscriber, *module;
+  CHECK(cuptiSubscribe(&subscriber, force_debug_info, NULL));
+  printf("%d ", cuptiSubscribe(&subscriber, force_debug_info, NULL));
+  for (unsigned on = 0; on < 2; on++) {
+    CHECK(cuptiEnableCallback(on, subscriber, 1, 20));
+    printf("%d ", cuModuleLoadDataEx(&module, "any text", 0, NULL, NULL));
+  }
+}
+
+static void misuse(void) {
+  printf("%d ", cuptiPCSamplingEnable((word[]){16, 0, (word)context}));
+  printf("%d ", poll_sampler());
+  printf("%d ", cuLaunchKernel(context, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+}
+
+int main(int count, char **arguments) {
+  program = arguments[0];
+  context = standin_start();
+  kernel = standin_kernel("kernel");
+#define SCENE(name) if (count == 2 && !strcmp(arguments[1], #name)) return name(), 0;
+  SCENE(short_run) SCENE(long_run) SCENE(overflow) SCENE(flushes) SCENE(disable_beside_a_thread)
+  SCENE(disable_in_capture) SCENE(forked_child) SCENE(second_sampler) SCENE(shared_gpu) SCENE(callbacks) SCENE(misuse)
+  return 2;
+}

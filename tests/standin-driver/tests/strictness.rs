@@ -1,0 +1,89 @@
+//! The stand-in is only worth something if it punishes what the real libraries punish.
+
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+const SCENES: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/standin-scenes");
+
+fn standin() -> Command {
+    let mut command = Command::new("../standin");
+    command.current_dir(FOLDER);
+    command
+}
+
+fn play(scene: &str) -> Output {
+    static COMPILED: LazyLock<bool> = LazyLock::new(|| {
+        let compile = "cc -Wall -Wextra -Werror -pthread -I../programs tests/scenes.c -lcuda -l:libcupti.so.13 -o";
+        standin()
+            .args(compile.split(' '))
+            .arg(SCENES)
+            .status()
+            .unwrap()
+            .success()
+    });
+    assert!(*COMPILED);
+    standin().args([SCENES, scene]).output().unwrap()
+}
+
+fn printed(scene: &str) -> String {
+    let output = play(scene);
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}
+
+#[test]
+fn a_short_run_arrives_at_disable_as_far_as_it_fits() {
+    // 24 SMs for 24 µs at 1.98 GHz, every 2^11 cycles, on three instructions.
+    assert_eq!(printed("short_run"), "samples 556 kept 2 lost 1");
+}
+
+#[test]
+fn a_long_run_can_be_polled() {
+    // 132 SMs for 250 ms at 1.98 GHz, every 2^20 cycles.
+    assert_eq!(printed("long_run"), "polled 62313 at disable 0");
+}
+
+#[test]
+fn an_overflow_lasts_until_the_sampler_is_enabled_again() {
+    assert_eq!(printed("overflow"), "0 8 8 0 8 8");
+}
+
+#[test]
+fn only_a_forced_flush_gives_unfinished_kernels_and_without_times() {
+    assert_eq!(printed("flushes"), "0/9 1/10");
+}
+
+#[test]
+fn disabling_beside_a_busy_thread_fails() {
+    assert_eq!(play("disable_beside_a_thread").status.code(), Some(91));
+}
+
+#[test]
+fn disabling_in_a_capture_fails() {
+    assert_eq!(play("disable_in_capture").status.code(), Some(92));
+}
+
+#[test]
+fn a_forked_child_may_not_touch_cupti() {
+    assert_eq!(printed("forked_child"), "93");
+}
+
+#[test]
+fn a_second_sampler_loses_everything_and_an_ended_one_frees_the_gpu() {
+    let free = "asked 0 polled 0 kernels 1;";
+    assert_eq!(
+        printed("shared_gpu"),
+        format!("asked 26 polled 999 kernels 0; {free} {free}")
+    );
+}
+
+#[test]
+fn one_subscriber_changes_only_the_calls_that_it_enabled() {
+    assert_eq!(printed("callbacks"), "39 0 218");
+}
+
+#[test]
+fn a_wrong_size_order_or_handle_is_refused() {
+    assert_eq!(printed("misuse"), "1 7 400");
+}
