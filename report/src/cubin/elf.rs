@@ -1,7 +1,7 @@
 //! The ELF container of a cubin: its architecture, named sections and relocations.
 
 use object::LittleEndian;
-use object::elf::{EM_CUDA, FileHeader64, SHT_SYMTAB};
+use object::elf::{EM_CUDA, FileHeader64, SHT_SYMTAB, STT_FUNC};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym};
 use object::{SectionIndex, SymbolIndex};
 use rustc_hash::FxHashMap;
@@ -88,6 +88,21 @@ impl<'a> Elf<'a> {
             .iter()
             .copied()
             .find(|section| section.name == name.as_bytes())
+    }
+
+    /// The index in the symbol table of the function that starts this symbol's code section.
+    pub fn function_symbol(&self, symbol: &str) -> Option<usize> {
+        let code = self.section(&format!(".text.{symbol}"))?.index;
+        let symbols = self
+            .table
+            .symbols(LittleEndian, self.bytes, SHT_SYMTAB)
+            .ok()?;
+        let (index, _) = symbols.enumerate().find(|&(index, symbol)| {
+            symbol.st_type() == STT_FUNC
+                && symbol.st_value(LittleEndian) == 0
+                && symbols.symbol_section(LittleEndian, symbol, index) == Ok(Some(code))
+        })?;
+        Some(index.0)
     }
 
     /// The relocations of `target` whose symbols the cubin defines.

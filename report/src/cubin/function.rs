@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::line_table::{Detail, FunctionLines, Place};
+use super::machine_code::{MachineCode, UnknownArchitecture};
 use super::{Cubin, PTX_SECTION};
 
 /// The best lines that a function has.
@@ -25,6 +26,7 @@ pub struct PtxLine<'a> {
 pub struct Function<'a> {
     pub(super) cubin: &'a Cubin<'a>,
     pub(super) code: &'a [u8],
+    pub(super) info: &'a [u8],
     pub(super) source: FunctionLines<'a>,
     pub(super) ptx: FunctionLines<'a>,
 }
@@ -33,6 +35,11 @@ impl<'a> Function<'a> {
     /// Device functions that were compiled into this one count as its code.
     pub fn size_bytes(&self) -> u64 {
         self.code.len() as u64
+    }
+
+    /// Decodes the instructions: keep the result for all of the function's offsets.
+    pub fn machine_code(&self) -> Result<MachineCode, UnknownArchitecture> {
+        MachineCode::decode(self.code, self.info, self.cubin.architecture())
     }
 
     pub fn line_kind(&self) -> LineKind {

@@ -1,24 +1,36 @@
-//! Reads cubins: source lines, inline chains and PTX lines for each instruction.
+//! Reads cubins: source lines, inline chains and PTX lines for each instruction, and what it waits for.
 //!
 //! No NVIDIA tool is needed, and the bytes are not trusted.
 
+mod blame;
+mod disassemble;
 mod elf;
 mod error;
+mod flow;
 mod function;
+mod instruction;
+mod kind;
 mod line_header;
 mod line_program;
 mod line_table;
+mod machine_code;
 mod ptx_text;
+mod split;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+pub use blame::{Blame, Cause};
+pub use disassemble::{DisassembleError, disassemble};
 pub use elf::Architecture;
 pub use error::CubinError;
 pub use function::{Function, LineKind, PtxLine};
+pub use kind::InstructionKind;
 pub use line_header::SourceFile;
 pub use line_table::{MAX_INLINE_DEPTH, Place};
+pub use machine_code::{MachineCode, UnknownArchitecture};
 pub use ptx_text::PtxText;
+pub use split::split_samples;
 
 use elf::{Elf, Section};
 use error::Budget;
@@ -31,6 +43,8 @@ pub struct Cubin<'a> {
     architecture: Architecture,
     has_debug_info: bool,
     code: BTreeMap<Cow<'a, str>, Section<'a>>,
+    /// Each function's `.nv.info` section.
+    info: BTreeMap<Cow<'a, str>, &'a [u8]>,
     source: LineTable<'a>,
     ptx: LineTable<'a>,
     ptx_texts: BTreeMap<Cow<'a, str>, PtxText<'a>>,
@@ -40,10 +54,13 @@ impl<'a> Cubin<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, CubinError> {
         let budget = &mut Budget::for_input(bytes.len());
         let elf = Elf::parse(bytes, budget)?;
-        let (mut code, mut ptx_texts) = (BTreeMap::new(), BTreeMap::new());
+        let (mut code, mut info, mut ptx_texts) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for &section in &elf.sections {
             if let Some(symbol) = section.name.strip_prefix(b".text.") {
                 code.insert(String::from_utf8_lossy(symbol), section);
+            } else if let Some(symbol) = section.name.strip_prefix(b".nv.info.") {
+                info.insert(String::from_utf8_lossy(symbol), section.data);
             } else if section.name.starts_with(PTX_SECTION.as_bytes()) {
                 ptx_texts.insert(
                     String::from_utf8_lossy(section.name),
@@ -55,6 +72,7 @@ impl<'a> Cubin<'a> {
             architecture: elf.architecture,
             has_debug_info: elf.section(".nv_debug_info_reg_sass").is_some(),
             code,
+            info,
             source: LineTable::parse(&elf, ".debug_line", budget)?,
             ptx: LineTable::parse(&elf, ".nv_debug_line_sass", budget)?,
             ptx_texts,
@@ -81,6 +99,7 @@ impl<'a> Cubin<'a> {
         Some(Function {
             cubin: self,
             code: section.data,
+            info: self.info.get(symbol).copied().unwrap_or_default(),
             source: self.source.function(section.index),
             ptx: self.ptx.function(section.index),
         })

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuprof_report::cubin::{Cubin, CubinError, MAX_INLINE_DEPTH};
+use gpuprof_report::cubin::{Blame, Cubin, CubinError, MAX_INLINE_DEPTH};
 use object::{Object, ObjectSection};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -56,9 +56,17 @@ fn read_everything(bytes: &[u8]) {
     };
     for symbol in cubin.symbols() {
         let function = cubin.function(symbol).unwrap();
-        for offset in (0..function.size_bytes()).step_by(80).chain([u64::MAX]) {
+        let code = function.machine_code().ok();
+        for offset in (0..function.size_bytes()).step_by(176).chain([u64::MAX]) {
             assert!(function.source_chain(offset).len() <= MAX_INLINE_DEPTH);
             function.ptx_line(offset);
+            for stall in ["long_scoreboard", "barrier"] {
+                if let Some(Blame::Causes(causes)) =
+                    code.as_ref().map(|code| code.blame(offset, stall, 7))
+                {
+                    assert_eq!(causes.iter().map(|cause| cause.samples).sum::<u64>(), 7);
+                }
+            }
         }
     }
 }

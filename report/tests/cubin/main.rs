@@ -1,8 +1,11 @@
 //! The cubin reader against recordings, NVIDIA's tools and damaged input.
 
+mod compiled_causes;
 mod damaged;
 mod listing;
+mod nvdisasm_code;
 mod nvdisasm_lines;
+mod recorded_causes;
 mod recorded_lines;
 mod recording;
 mod toolkit;

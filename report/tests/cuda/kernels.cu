@@ -17,7 +17,7 @@ extern "C" __global__ void calls(const float *in, float *out) {
 }
 
 extern "C" __global__ void carried(const float *in, float *out, int rounds) {
-  float next = in[threadIdx.x], sum = 0;  // cause: before the loop
+  float next = __ldcg(in + threadIdx.x), sum = 0;  // cause: before the loop
 #pragma unroll 1
   for (int round = 0; round < rounds; round++) {
     sum = sum * next + 1;  // waits: carried
