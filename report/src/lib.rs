@@ -1,3 +1,5 @@
 //! Reads, analyses and presents gpuprof profiles.
 
 pub mod cubin;
+
+pub mod resolve;
