@@ -197,3 +197,60 @@ impl<'a> Batch<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Writes PCs as a CUPTI whose records are `words` long would: offset 16 * i, and one stall.
+    fn fill(buffer: &SampleBuffer, words: usize, count: usize) {
+        // SAFETY: the buffer has room for `count` records of that length.
+        unsafe {
+            let header = &mut *buffer.as_ptr();
+            header.pc_count = count;
+            for index in 0..count {
+                let record = std::slice::from_raw_parts_mut(
+                    header.pcs.cast::<usize>().add(index * words),
+                    words,
+                );
+                assert_eq!(
+                    (record[0], record[5]),
+                    (words * 8, 3),
+                    "size and room for stalls"
+                );
+                (record[2], record[5]) = (16 * index, 1);
+                *(record[6] as *mut PcStall) = PcStall {
+                    reason: 2,
+                    samples: 10 + index as u32,
+                };
+                record[7..].fill(99);
+            }
+        }
+    }
+
+    #[test]
+    fn records_have_the_length_of_their_version_and_are_ready_again_after_a_reset() {
+        for (version, words, correlation) in [(Version(21), 7, 0), (Version(22), 8, 99)] {
+            let mut buffer = SampleBuffer::new(version, 2, 3);
+            for _ in 0..2 {
+                fill(&buffer, words, 2);
+                let pcs = buffer.batch().pcs().map(|pc| {
+                    (
+                        pc.offset,
+                        pc.correlation,
+                        pc.stalls.len(),
+                        pc.stalls[0].samples,
+                    )
+                });
+                assert_eq!(
+                    pcs.collect::<Vec<_>>(),
+                    [(0, correlation, 1, 10), (16, correlation, 1, 11)]
+                );
+                buffer.reset();
+                assert!(buffer.batch().is_empty());
+            }
+            // SAFETY: no CUPTI has seen the buffer.
+            unsafe { buffer.free() };
+        }
+    }
+}
