@@ -7,7 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
-    for input in ["Cargo.toml", "Cargo.lock", "cupti-sys", "record", "inject"] {
+    for input in [
+        "Cargo.toml",
+        "Cargo.lock",
+        "cupti-sys",
+        "record",
+        "counters",
+        "inject",
+    ] {
         println!("cargo::rerun-if-changed=../{input}");
     }
     // A program may dlclose the library, as NVTX does, while our threads run in it.

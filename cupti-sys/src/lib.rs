@@ -2,6 +2,7 @@
 //! them at run time, so one binary serves CUPTI 12 and 13 and still starts where there is no GPU.
 
 mod activity;
+mod counters;
 mod cupti;
 mod driver;
 mod error;
@@ -15,6 +16,7 @@ mod version;
 pub use activity::{
     Activities, Activity, Device, Kernel, Memcpy, Memset, Placement, UnifiedMemory,
 };
+pub use counters::{CounterPlan, CounterSample, CounterSampler};
 pub use cupti::Cupti;
 pub use driver::{Driver, DriverError, DriverVersion};
 pub use error::{Error, Result};

@@ -62,6 +62,25 @@ table! {
     fn cuptiPCSamplingSetConfigurationAttribute(params: *mut PcConfigurationParams);
     fn cuptiPCSamplingGetConfigurationAttribute(params: *mut PcConfigurationParams);
     fn cuptiPCSamplingGetData(params: *mut PcGetDataParams);
+    fn cuptiDeviceGetChipName(params: *mut ChipNameParams);
+    fn cuptiProfilerHostInitialize(params: *mut HostInitializeParams);
+    fn cuptiProfilerHostDeinitialize(params: *mut HostDeinitializeParams);
+    fn cuptiProfilerHostConfigAddMetrics(params: *mut HostAddMetricsParams);
+    fn cuptiProfilerHostGetConfigImageSize(params: *mut HostConfigSizeParams);
+    fn cuptiProfilerHostGetConfigImage(params: *mut HostConfigParams);
+    fn cuptiProfilerHostGetNumOfPasses(params: *mut HostPassesParams);
+    fn cuptiProfilerHostEvaluateToGpuValues(params: *mut HostEvaluateParams);
+    fn cuptiPmSamplingGetCounterAvailability(params: *mut PmAvailabilityParams);
+    fn cuptiPmSamplingEnable(params: *mut PmEnableParams);
+    fn cuptiPmSamplingDisable(params: *mut PmDisableParams);
+    fn cuptiPmSamplingStart(params: *mut PmStartParams);
+    fn cuptiPmSamplingStop(params: *mut PmStopParams);
+    fn cuptiPmSamplingSetConfig(params: *mut PmConfigParams);
+    fn cuptiPmSamplingGetCounterDataSize(params: *mut PmDataSizeParams);
+    fn cuptiPmSamplingCounterDataImageInitialize(params: *mut PmClearParams);
+    fn cuptiPmSamplingDecodeData(params: *mut PmDecodeParams);
+    fn cuptiPmSamplingGetCounterDataInfo(params: *mut PmDataInfoParams);
+    fn cuptiPmSamplingCounterDataGetSampleInfo(params: *mut PmSampleInfoParams);
 }
 
 /// Without these not even timings can be had. The lack of any other costs one feature.

@@ -9,11 +9,14 @@ use std::process::Command;
 use cupti_sys::Version;
 use cupti_sys::raw::{self, Extent};
 
-const HEADERS: [&str; 4] = [
+const HEADERS: [&str; 7] = [
     "stddef.h",
     "cupti.h",
     "cupti_pcsampling.h",
     "cupti_profiler_target.h",
+    "cupti_profiler_host.h",
+    "cupti_pmsampling.h",
+    "cupti_target.h",
 ];
 
 /// Fills in the highest version of a record that the header declares.
@@ -104,6 +107,9 @@ fn check(release: &str, extra_claim: &str) -> Result<(), String> {
     includes.extend(common::wheel_folders("13.0", "include"));
     let mut compiler = Command::new("cc");
     compiler.arg("-fsyntax-only").arg(&source);
+    // Up to 13.0, cupti_profiler_host.h includes C++'s <string> and uses nothing of it.
+    fs::write(folder.path().join("string"), "").unwrap();
+    compiler.arg("-isystem").arg(folder.path());
     for folder in includes {
         compiler.arg("-isystem").arg(folder);
     }

@@ -8,6 +8,7 @@ mod codec;
 pub mod file;
 pub mod folder;
 mod gpu;
+mod gpu_counters;
 mod host;
 mod ids;
 pub mod job;
@@ -23,6 +24,7 @@ pub mod wire;
 use bincode::{Decode, Encode};
 
 pub use gpu::*;
+pub use gpu_counters::*;
 pub use host::*;
 pub use ids::*;
 pub use notice::{Note, Notice};
@@ -103,4 +105,5 @@ pub enum Record {
     PcSamples(PcBatch),
     HostSampler(HostSampler),
     HostSamples(Series<HostSample>),
+    GpuCounters(GpuCounterBatch),
 }

@@ -94,6 +94,25 @@ notices! {
     CubinNotSaved { error: String } => "cubin_not_saved",
         "A sampled cubin could not be saved ({error}), so its kernels have no lines. Free some space in the profile's folder and in TMPDIR.";
 
+    CountersInstead => "counters_instead",
+        "A GPU has one sampler, and --gpu-counters took it, so there are no hot lines or stalls. Record again without it for those.";
+    CountersForbidden => "counters_forbidden",
+        "The driver lets only administrators read GPU counters (ERR_NVGPUCTRPERM); timings are whole. To allow it, put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in /etc/modprobe.d/nvidia-profiling.conf and reboot; in a container, add `--cap-add SYS_ADMIN`.";
+    CountersUnsupported { error: String } => "counters_unsupported",
+        "GPU counters are not supported here ({error}); timings are whole. They need CUPTI 12.6 or newer (`pip install -U nvidia-cuda-cupti`) and a Turing or newer GPU; virtual GPUs need profiling enabled on the host.";
+    CountersBusy => "counters_busy",
+        "Another profiler or monitor holds the GPU's counters; timings are whole. Stop it, or pause DCGM with `dcgmi profile --pause`.";
+    CountersElsewhere => "counters_elsewhere",
+        "A GPU has one sampler, and another gpuprof process held it: this process has whole timings, but no GPU counters of its own. Choose the sampled rank with --ranks.";
+    CountersFailed { error: String } => "counters_failed",
+        "Sampling GPU counters failed ({error}), so they are missing or end early. `gpuprof doctor` checks the set-up.";
+    CountersLeftOut { names: String } => "counters_left_out",
+        "This GPU lacks these counters, or cannot count them in one pass with the others: {names}. Nsight Compute can measure more, by replaying kernels.";
+    CountersOverflow => "counters_overflow",
+        "The GPU counters' buffer overflowed, so some of their samples are missing. Record again with a longer --counter-interval.";
+    CountersUnaligned => "counters_unaligned",
+        "CUPTI gave the GPU counters times on an unknown clock. They are placed by when sampling began, to within some milliseconds, and are not given per kernel. Another libcupti may do better: name it with --cupti.";
+
     JitConflict => "jit_conflict",
         "Debug info conflicts with the options of a module that the program compiled, so only line info was forced on it.";
     JitRefused => "jit_refused",

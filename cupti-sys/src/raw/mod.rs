@@ -2,6 +2,7 @@
 
 mod activity;
 mod callback;
+mod counters;
 mod declare;
 mod driver;
 mod sampling;
@@ -9,6 +10,7 @@ mod status;
 
 pub use activity::*;
 pub use callback::*;
+pub use counters::*;
 pub use declare::{Constant, Extent, FieldLayout, StructLayout};
 pub use driver::*;
 pub use sampling::*;
@@ -19,6 +21,7 @@ pub fn structs() -> impl Iterator<Item = &'static StructLayout> {
     [
         activity::STRUCTS,
         callback::STRUCTS,
+        counters::STRUCTS,
         driver::STRUCTS,
         sampling::STRUCTS,
     ]
@@ -32,6 +35,8 @@ pub fn constants() -> impl Iterator<Item = &'static Constant> {
         activity::ENUM_VALUES,
         activity::CONSTANTS,
         callback::ENUM_VALUES,
+        counters::ENUM_VALUES,
+        counters::CONSTANTS,
         driver::ENUM_VALUES,
         sampling::ENUM_VALUES,
         sampling::CONSTANTS,

@@ -62,6 +62,22 @@ impl Args {
                 "--exact and --period set up PC sampling, which --no-pc-sampling turns off; drop one of them"
             );
         }
+        if options.gpu_counters && (options.exact || options.period.is_some()) {
+            bail!(
+                "--exact and --period set up PC sampling, which --gpu-counters replaces; drop one of them"
+            );
+        }
+        if options.counter_interval.is_some() && !options.gpu_counters {
+            bail!("--counter-interval sets up --gpu-counters; add that, or drop it");
+        }
+        if let Some(event) = &options.event {
+            if options.no_host {
+                bail!("--event sets up host sampling, which --no-host turns off; drop one of them");
+            }
+            // What this machine refuses is no mistake: the profile notes it, and a clock stands in.
+            let _refusal =
+                gpuprof_counters::sampling_event(event, &gpuprof_counters::Machine::here())?;
+        }
         Ok(options)
     }
 }

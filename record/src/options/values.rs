@@ -110,6 +110,12 @@ pub(super) fn positive_duration(value: &OsStr) -> Result<Duration, String> {
         .ok_or_else(|| "expected a time above zero".into())
 }
 
+pub(super) fn counter_interval(value: &OsStr) -> Result<Duration, String> {
+    Some(duration(value)?)
+        .filter(|interval| (Duration::from_micros(10)..=Duration::from_secs(1)).contains(interval))
+        .ok_or_else(|| "expected a time from 10us to 1s".into())
+}
+
 pub(super) fn size(value: &OsStr) -> Result<u64, String> {
     let size = value.to_string_lossy().parse::<bytesize::ByteSize>();
     size.map(|size| size.as_u64())

@@ -21,12 +21,21 @@ pub enum BadTimes {
     Early,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Counters {
+    Work,
+    TwoPasses,
+    Overflow,
+    UnknownClock,
+}
+
 pub struct Settings {
     uuid: u128,
     pub devices: u32,
     pub cupti_version: u32,
     pub driver_version: i32,
     pub sampling: Sampling,
+    pub counters: Counters,
     pub other_subscriber: bool,
     pub bad_times: Option<BadTimes>,
     pub bad_times_every: u64,
@@ -84,6 +93,15 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         ],
     )
     .unwrap_or(Sampling::Works),
+    counters: choice(
+        "STANDIN_COUNTERS",
+        &[
+            ("two-passes", Counters::TwoPasses),
+            ("overflow", Counters::Overflow),
+            ("unknown-clock", Counters::UnknownClock),
+        ],
+    )
+    .unwrap_or(Counters::Work),
     other_subscriber: number("STANDIN_OTHER_SUBSCRIBER", 0) != 0,
     bad_times: choice(
         "STANDIN_BAD_TIMES",

@@ -2,7 +2,7 @@
 
 use crate::clock::{now_ns, sleep_until};
 use crate::cubin::Code;
-use crate::cupti::activity;
+use crate::cupti::{activity, counters};
 use crate::driver::{call, context, graph};
 use crate::ffi::Outcome;
 use crate::gpu::{Gpu, MemoryKind, SM_COUNT, gpu};
@@ -124,6 +124,7 @@ impl Gpu {
         if let (Some(sampler), Work::Kernel { code, grid, .. }) = (&mut context.sampler, work) {
             sampler.observe(code, blocks(grid).min(SM_COUNT.into()), &run);
         }
+        counters::observe(&run);
         activity::record(run);
         stream.submitted += 1;
         let full = stream.submitted.is_multiple_of(QUEUE_STEP);

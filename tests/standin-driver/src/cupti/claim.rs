@@ -79,9 +79,13 @@ pub fn take(device: u32) -> Option<Arc<Claim>> {
     });
     match &claim {
         Some(claim) => drop(claims.insert(device, Arc::downgrade(claim))),
-        None => POISONED.store(true, Relaxed),
+        None => poison(),
     }
     claim
+}
+
+pub fn poison() {
+    POISONED.store(true, Relaxed);
 }
 
 pub fn poisoned() -> bool {

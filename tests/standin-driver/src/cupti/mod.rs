@@ -15,6 +15,7 @@ macro_rules! cupti_api {
 pub mod activity;
 pub mod callbacks;
 pub mod claim;
+pub mod counters;
 pub mod pool;
 mod queries;
 pub mod records;

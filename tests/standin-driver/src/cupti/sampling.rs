@@ -70,6 +70,17 @@ fn take_time(milliseconds: u64) {
 
 fn device_of(context: Handle) -> Outcome<u32> {
     let device = gpu().context(context).or(Err(INVALID_CONTEXT))?.device;
+    permitted(device)
+}
+
+pub fn check_profiler() -> Outcome {
+    PROFILER_INITIALIZED
+        .load(Relaxed)
+        .then_some(())
+        .ok_or(NOT_INITIALIZED)
+}
+
+pub fn permitted(device: u32) -> Outcome<u32> {
     match SETTINGS.sampling {
         Sampling::Forbidden => Err(INSUFFICIENT_PRIVILEGES),
         Sampling::Unsupported => Err(NOT_SUPPORTED),
@@ -210,9 +221,7 @@ cupti_api! {
         if ![40, 41].contains(&parameters.size) {
             return Err(INVALID_VALUE);
         }
-        if !PROFILER_INITIALIZED.load(Relaxed) {
-            return Err(NOT_INITIALIZED);
-        }
+        check_profiler()?;
         let device = device_of(if parameters.context == Handle::NULL { context::current() } else { parameters.context })?;
         // Asking for the size alone does not touch the hardware.
         let List(capacity, image) = parameters.rest;
@@ -226,7 +235,11 @@ cupti_api! {
     }
     cuptiPCSamplingEnable(parameters: Ptr<Parameters<()>>) {
         let context = sized(parameters)?.context;
-        let sampler = Sampler::new(claim::take(device_of(context)?));
+        let device = device_of(context)?;
+        if super::counters::enabled_on(device) {
+            claim::poison();
+        }
+        let sampler = Sampler::new(claim::take(device));
         take_time(10);
         match &mut gpu().context(context).or(Err(INVALID_CONTEXT))?.sampler {
             Some(_) => return Err(INVALID_OPERATION),
