@@ -195,7 +195,22 @@ fn every_kind_of_instruction() {
             )));
         }
     }
+    // A debug build reaches textures and surfaces through other opcodes.
+    compare(&toolkit::make(
+        "units-debug.cubin",
+        "ptxas",
+        "-arch=sm_86 -g",
+        &[toolkit::source("units.ptx")],
+    ));
     assert_eq!(kinds.len(), MNEMONICS.len() + 1, "{kinds:?}");
+}
+
+#[test]
+#[ignore = "needs nvdisasm: run tests/run"]
+fn code_from_other_compilers() {
+    for name in ["lines", "jit-debug", "triton", "cupy", "numba"] {
+        compare(&recording::cubin_path(name));
+    }
 }
 
 #[test]
