@@ -5,7 +5,10 @@ use gpuprof_report::cubin::PtxText;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = PtxText::new(bytes);
-    let whole = String::from_utf8_lossy(bytes);
-    assert!(text.lines().eq(whole.split_terminator('\0')));
+    let lines = bytes.split_inclusive(|&byte| byte == 0).map(|line| {
+        let line = line.strip_suffix(b"\0").unwrap_or(line);
+        String::from_utf8_lossy(&line[..line.len().min(PtxText::MAX_LINE_BYTES)])
+    });
+    assert!(text.lines().eq(lines));
     assert_eq!((text.line(0), text.line(u32::MAX)), (None, None));
 });

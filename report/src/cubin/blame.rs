@@ -13,6 +13,8 @@ use super::split::split_samples;
 
 /// One search looks at no more instructions than this, nearest first.
 const SEARCH_STEPS: usize = 8192;
+/// A wait is shared among no more instructions than this.
+const MAX_CAUSES: usize = 256;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Blame {
@@ -185,7 +187,7 @@ impl MachineCode {
         let causes = setters.iter().filter(|setter| fit(setter) == Some(best));
         causes
             .flat_map(|setter| self.stands_for(setter.index))
-            .take(SEARCH_STEPS)
+            .take(MAX_CAUSES)
             .collect()
     }
 

@@ -75,7 +75,7 @@ impl InstructionKind {
             0x189 | 0x1a1 | 0x1c4 => Self::Shuffle,
             0x119 | 0x1c3 => Self::SpecialRegister,
             0x11c | 0x11d | 0x1c7 => Self::Barrier,
-            0x1a7 | 0x1b2 => Self::AsyncBarrier,
+            0x1a7 | 0x1b2 | 0x1bf => Self::AsyncBarrier,
             0x192 | 0x1c6 => Self::Fence,
             _ => Self::Other,
         }

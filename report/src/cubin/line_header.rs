@@ -6,6 +6,9 @@ use super::error::{Budget, CubinError};
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
+/// Linux opens no longer path, and reports repeat a path for each line.
+const MAX_PATH_BYTES: usize = 4096;
+
 /// A file that a line table names.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SourceFile {
@@ -92,6 +95,11 @@ fn parse_files(header: &mut Bytes<'_>, budget: &mut Budget) -> Result<Vec<Source
             Some(&folder) => [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat(),
             None => name.to_vec(),
         };
+        if path.len() > MAX_PATH_BYTES {
+            return Err(CubinError::Damaged(format!(
+                "a path is longer than the limit of {MAX_PATH_BYTES} bytes"
+            )));
+        }
         budget.spend(path.len() + size_of::<SourceFile>())?;
         let recorded = |value: u64| (value != 0).then_some(value);
         let modified_s = recorded(header.read_uleb128()?);

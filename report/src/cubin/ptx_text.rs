@@ -10,6 +10,9 @@ pub struct PtxText<'a> {
 }
 
 impl<'a> PtxText<'a> {
+    /// A longer line is cut.
+    pub const MAX_LINE_BYTES: usize = 4096;
+
     pub fn new(section: &'a [u8]) -> Self {
         Self {
             bytes: section,
@@ -32,7 +35,7 @@ impl<'a> PtxText<'a> {
             .starts()
             .get(index + 1)
             .map_or(self.bytes.len(), |&next| next);
-        let line = &self.bytes[start..end];
+        let line = &self.bytes[start..end.min(start + Self::MAX_LINE_BYTES)];
         Some(String::from_utf8_lossy(
             line.strip_suffix(b"\0").unwrap_or(line),
         ))
@@ -46,6 +49,16 @@ impl<'a> PtxText<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_line_is_cut() {
+        let bytes = "x".repeat(9000) + "\0ret;";
+        let text = PtxText::new(bytes.as_bytes());
+        assert_eq!(
+            text.lines().map(|line| line.len()).collect::<Vec<_>>(),
+            [PtxText::MAX_LINE_BYTES, 4]
+        );
+    }
 
     #[test]
     fn lines_count_from_one_and_need_no_last_nul() {

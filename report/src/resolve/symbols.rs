@@ -142,10 +142,7 @@ fn frames_at(
     frames.reverse();
     match (frames.first_mut(), table_name) {
         (None, Some(_)) => frames.push((table_name, None, None)),
-        // DWARF gives a static C++ function its bare name, without scope or parameters.
-        (Some((name, ..)), Some(table))
-            if name.is_none_or(|name| is_mangled(table) && !is_mangled(name)) =>
-        {
+        (Some((name, ..)), Some(table)) if name.is_none_or(|name| is_better_name(table, name)) => {
             *name = table_name
         }
         _ => {}
@@ -156,4 +153,11 @@ fn frames_at(
         line,
     };
     frames.into_iter().map(symbol).collect()
+}
+
+/// DWARF gives a static C++ function its bare name, and calls glibc's `read` `__GI___libc_read`.
+fn is_better_name(from_table: &[u8], from_dwarf: &[u8]) -> bool {
+    let is_internal = |name: &[u8]| name.starts_with(b"__");
+    is_mangled(from_table) && !is_mangled(from_dwarf)
+        || is_internal(from_dwarf) && !is_internal(from_table)
 }

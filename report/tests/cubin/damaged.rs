@@ -152,27 +152,29 @@ fn inline_chains_are_bounded() {
 }
 
 #[test]
-fn a_long_folder_named_many_times_is_refused() {
-    let header = [
-        &[1, 1, 0, 1, 1],
-        &[b'x'; 50_000][..],
-        b"\0\0",
-        &b"f\0\x01\0\0".repeat(10_000),
-        b"\0",
-    ]
-    .concat();
-    let length = header.len() as u32;
-    let table = [
-        &(length + 6).to_le_bytes()[..],
-        &[2, 0],
-        &length.to_le_bytes(),
-        &header,
-    ]
-    .concat();
-    let mut bytes = recording::cubin("jit-source");
-    replace_section(&mut bytes, ".debug_line", &table);
-    assert_eq!(
-        Cubin::parse(&bytes).err(),
-        Some(CubinError::Damaged("its tables overlap".into()))
-    );
+fn a_file_table_out_of_proportion_is_refused() {
+    for (folder_bytes, files, words) in
+        [(4000, 10_000, "overlap"), (5000, 1, "limit of 4096 bytes")]
+    {
+        let header = [
+            &[1, 1, 0, 1, 1],
+            &vec![b'x'; folder_bytes][..],
+            b"\0\0",
+            &b"f\0\x01\0\0".repeat(files),
+            b"\0",
+        ]
+        .concat();
+        let length = header.len() as u32;
+        let table = [
+            &(length + 6).to_le_bytes()[..],
+            &[2, 0],
+            &length.to_le_bytes(),
+            &header,
+        ]
+        .concat();
+        let mut bytes = recording::cubin("jit-source");
+        replace_section(&mut bytes, ".debug_line", &table);
+        let error = Cubin::parse(&bytes).err().unwrap().to_string();
+        assert!(error.contains(words), "{error}");
+    }
 }

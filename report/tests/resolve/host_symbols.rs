@@ -18,6 +18,10 @@ void exported(void) {
   inner();
 }
 __attribute__((used)) static void hidden(void) { sink = 2; }
+#ifdef WITH_ALIAS
+#undef exported
+void exported(void) __attribute__((alias(\"__internal\")));
+#endif
 ";
 
 const LIBRARY: &str = "prefix/lib/libapp.so";
@@ -171,6 +175,13 @@ fn debug_info_gives_inlined_frames_and_source() {
             Text::Saved(SOURCE.into())
         );
     }
+}
+
+#[test]
+fn a_public_alias_wins_over_an_internal_name() {
+    let run = Run::new("-g -Dexported=__internal -DWITH_ALIAS");
+    run.record();
+    run.expect_lines();
 }
 
 #[test]
