@@ -2,6 +2,7 @@
 
 mod cli;
 mod library;
+mod output;
 mod program;
 mod record;
 mod report;

@@ -1,16 +1,130 @@
 //! `gpuprof report`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Context;
+use gpuprof_record::{folder, options};
+use gpuprof_report::model::{Profile, Selection};
+use gpuprof_report::{Progress, Request, view};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("reports are not built yet")
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+
+    /// Show the kernels whose name holds PATTERN in detail, with their source; * stands for any text
+    #[arg(short, long, value_name = "PATTERN")]
+    kernel: Option<String>,
+
+    /// Show every row, not just the top ones
+    #[arg(short, long)]
+    all: bool,
+
+    #[arg(short, long, value_enum, default_value = "json")]
+    format: Format,
+
+    /// Write to FILE instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Json,
+}
+
+/// The arguments of every command that opens a profile.
+#[derive(clap::Args)]
+pub struct Input {
+    /// The profile; several are merged [default: the newest one here]
+    #[arg(value_name = "DIR")]
+    folders: Vec<PathBuf>,
+
+    /// Only this rank
+    #[arg(long, value_name = "N")]
+    rank: Option<u32>,
+
+    /// Only what was launched inside NVTX ranges of this name
+    #[arg(long, value_name = "NAME")]
+    range: Option<String>,
+
+    /// Look under TO for source files that were built under FROM; may be repeated
+    #[arg(long, value_name = "FROM=TO", value_parser = |rule: &str| options::parse_source_map(rule.as_ref()))]
+    source_map: Vec<SourceRules>,
+
+    /// Look up symbols and source for a profile that was recorded elsewhere. This opens the files that it names
+    #[arg(long)]
+    resolve: bool,
+}
+
+type SourceRules = Vec<(String, String)>;
+
+impl Input {
+    pub fn load(self) -> anyhow::Result<Profile> {
+        let folders = if self.folders.is_empty() {
+            vec![newest_here()?]
+        } else {
+            self.folders
+        };
+        load(&Request {
+            folders,
+            selection: Selection {
+                rank: self.rank,
+                range: self.range,
+            },
+            source_map: self.source_map.concat(),
+            trusted: self.resolve,
+        })
+    }
+}
+
+fn newest_here() -> anyhow::Result<PathBuf> {
+    let here = Path::new(".");
+    let newest = folder::newest(here).context("cannot list this folder")?;
+    let newest = newest.map(|path| path.file_name().map_or(path.clone(), PathBuf::from));
+    (newest.or_else(|| folder::is_profile(here).then(|| here.into()))).context(
+        "there is no profile in this folder; name one, or record one with `gpuprof PROGRAM`",
+    )
+}
+
+/// With a progress bar if it takes long.
+pub fn load(request: &Request) -> anyhow::Result<Profile> {
+    let progress = Progress::default();
+    Ok(output::with_progress(
+        || progress.step(),
+        || gpuprof_report::load(request, &progress),
+    )?)
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let profile = args.input.load()?;
+    let kernels = args
+        .kernel
+        .map(|pattern| view::matching_kernels(&profile, &pattern))
+        .transpose()?;
+    let options = view::Options {
+        kernels,
+        all: args.all,
+    };
+    output::write(args.output.as_deref(), |out| match args.format {
+        Format::Json => view::json::write(&profile, &options, out),
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Completes a profile that was just recorded and prints its summary on stderr.
-pub fn print_summary(_folder: &Path) -> anyhow::Result<()> {
-    Ok(())
+pub fn print_summary(folder: &Path) -> anyhow::Result<()> {
+    let profile = load(&Request {
+        trusted: true,
+        ..Request::folder(folder)
+    })?;
+    output::to_stderr(|out| {
+        profile
+            .notes
+            .iter()
+            .try_for_each(|note| writeln!(out, "{}", view::format::plain(&note.message)))
+    })
 }

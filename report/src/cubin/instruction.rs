@@ -71,11 +71,11 @@ impl Instruction {
     }
 
     pub fn sets_until_written(self, scoreboard: u8) -> bool {
-        self.bits(110, 3) == scoreboard.into()
+        self.bits(110, 3) == u64::from(scoreboard)
     }
 
     pub fn sets_until_read(self, scoreboard: u8) -> bool {
-        self.bits(113, 3) == scoreboard.into()
+        self.bits(113, 3) == u64::from(scoreboard)
     }
 
     /// Whether it is held back until the scoreboard is clear.
@@ -96,7 +96,7 @@ impl Instruction {
         } else if self.bits(32 + u32::from(scoreboard), 1) == 1 {
             Some(0)
         } else {
-            (self.bits(47, 1) == 1 && self.bits(44, 3) == scoreboard.into())
+            (self.bits(47, 1) == 1 && self.bits(44, 3) == u64::from(scoreboard))
                 .then(|| self.bits(38, 6) as u8)
         }
     }

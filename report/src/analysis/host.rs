@@ -1,0 +1,101 @@
+//! Where host threads computed, and where they waited for the GPU.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::model::{CallKind, FrameKind, Profile, StackId, Text, ThreadState};
+use crate::sum::add;
+
+/// Self samples of running threads.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct HostFunction {
+    /// `[IMAGE]` for code with no symbol.
+    pub function: String,
+    pub samples: u64,
+    pub time_ns: u64,
+}
+
+pub fn host_functions(profile: &Profile) -> Vec<HostFunction> {
+    let mut by_stack: BTreeMap<StackId, (u64, u64)> = BTreeMap::new();
+    for total in profile
+        .host
+        .iter()
+        .filter(|total| total.state == ThreadState::Running)
+    {
+        let (samples, time_ns) = by_stack.entry(total.stack).or_default();
+        add(samples, total.samples);
+        add(time_ns, total.time_ns);
+    }
+    let mut functions: BTreeMap<String, HostFunction> = BTreeMap::new();
+    for (stack, (samples, time_ns)) in by_stack {
+        let row = functions.entry(self_function(profile, stack)).or_default();
+        add(&mut row.samples, samples);
+        add(&mut row.time_ns, time_ns);
+    }
+    let mut rows: Vec<_> = functions
+        .into_iter()
+        .map(|(function, row)| HostFunction { function, ..row })
+        .collect();
+    rows.sort_by_key(|row| Reverse((row.time_ns, row.samples)));
+    rows
+}
+
+/// Time in the interpreter is the time of the Python function that it runs.
+fn self_function(profile: &Profile, stack: StackId) -> String {
+    let Some(leaf) = profile[stack].leaf.map(|leaf| &profile[leaf]) else {
+        return "[unknown]".into();
+    };
+    let python = profile
+        .frames_of(Some(stack))
+        .rfind(|frame| frame.kind == FrameKind::Python);
+    match python {
+        Some(python) if crate::fold::role(leaf) == crate::fold::Role::Interpreter => {
+            python.function.to_string()
+        }
+        _ if leaf.kind == FrameKind::Unnamed && leaf.image.is_some() => {
+            format!("[{}]", leaf.image_name())
+        }
+        _ => leaf.function.to_string(),
+    }
+}
+
+/// Host time in syncs and copy calls from one stack.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Waiting {
+    pub api: Text,
+    pub kind: CallKind,
+    pub stack: Option<StackId>,
+    pub calls: u64,
+    pub host_ns: u64,
+}
+
+/// Queued copies are here too, since with pageable memory they block.
+pub fn waiting(profile: &Profile) -> Vec<Waiting> {
+    let waits = |kind| {
+        matches!(
+            kind,
+            CallKind::Sync | CallKind::BlockingCopy | CallKind::AsyncCopy
+        )
+    };
+    let mut rows = BTreeMap::new();
+    for site in profile
+        .sites
+        .iter()
+        .filter(|site| waits(site.kind) && site.calls > 0)
+    {
+        let row = rows
+            .entry((&site.api, site.stack.map(|stack| &profile[stack].frames)))
+            .or_insert_with(|| Waiting {
+                api: site.api.clone(),
+                kind: site.kind,
+                stack: site.stack,
+                calls: 0,
+                host_ns: 0,
+            });
+        add(&mut row.calls, site.calls);
+        add(&mut row.host_ns, site.host_ns);
+    }
+    let mut rows: Vec<Waiting> = rows.into_values().collect();
+    rows.sort_by_key(|row| Reverse(row.host_ns));
+    rows
+}

@@ -1,0 +1,45 @@
+//! Copies, memsets and migrations.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::model::{Durations, Profile, Transfer, Work};
+use crate::sum::add;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TransferTotal {
+    pub kind: Transfer,
+    pub durations: Durations,
+    pub bytes: u64,
+    timed_bytes: u64,
+}
+
+impl TransferTotal {
+    pub fn bytes_per_second(&self) -> Option<f64> {
+        (self.durations.total_ns > 0)
+            .then(|| self.timed_bytes as f64 * 1e9 / self.durations.total_ns as f64)
+    }
+}
+
+pub fn transfers(profile: &Profile) -> Vec<TransferTotal> {
+    let mut totals = BTreeMap::new();
+    for work in &profile.work {
+        if let Work::Transfer(kind, bytes) = profile[work.shape].work {
+            let total = totals.entry(kind).or_insert(TransferTotal {
+                kind,
+                durations: Durations::default(),
+                bytes: 0,
+                timed_bytes: 0,
+            });
+            total.durations.merge(&work.durations);
+            add(&mut total.bytes, bytes.saturating_mul(work.durations.count));
+            add(
+                &mut total.timed_bytes,
+                bytes.saturating_mul(work.durations.timed()),
+            );
+        }
+    }
+    let mut totals: Vec<TransferTotal> = totals.into_values().collect();
+    totals.sort_by_key(|total| Reverse(total.durations.total_ns));
+    totals
+}

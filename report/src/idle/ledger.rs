@@ -1,0 +1,202 @@
+//! Adds up one GPU's idle time by culprit. Its parts never overlap, so no sum can overflow.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::Range;
+
+use gpuprof_record::{HostSample, ThreadState};
+use rustc_hash::FxHashMap;
+
+use super::{Culprit, LongGap};
+use crate::model::{IdleCause, LONGEST_GAPS, SHORT_GAP_NS, Usage};
+use crate::sum;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Phase {
+    Startup,
+    Steady,
+    Exit,
+}
+
+impl Phase {
+    /// Start-up and exit are causes of their own.
+    pub fn or(self, steady: IdleCause) -> IdleCause {
+        match self {
+            Self::Startup => IdleCause::Startup,
+            Self::Steady => steady,
+            Self::Exit => IdleCause::Exit,
+        }
+    }
+}
+
+/// Gaps are often shorter than the time between samples. A sample that falls in one then stands for
+/// more time than that gap has: it speaks for the similar gaps that no sample fell in.
+#[derive(Default)]
+struct Pool {
+    uncovered_ns: u64,
+    spare_ns: BTreeMap<Culprit, u64>,
+    samples: u64,
+    weight_ns: u64,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    usage: Usage,
+    rows: FxHashMap<Culprit, u64>,
+    /// By process, thread and phase.
+    pools: FxHashMap<(usize, usize, Phase), Pool>,
+    longest: BinaryHeap<Reverse<LongGap>>,
+    gap: Range<u64>,
+    /// The open gap's own rows, if it is among the longest so far.
+    gap_rows: Option<BTreeMap<Culprit, u64>>,
+}
+
+impl Ledger {
+    pub fn untraced(&mut self, ns: u64) {
+        self.usage.untraced_ns += ns;
+    }
+
+    pub fn open(&mut self, gap: &Range<u64>) {
+        let duration_ns = gap.end - gap.start;
+        self.usage.idle_ns += duration_ns;
+        self.gap = gap.clone();
+        let beats_shortest = self
+            .longest
+            .peek()
+            .is_some_and(|Reverse(shortest)| duration_ns > shortest.duration_ns);
+        if self.longest.len() < LONGEST_GAPS || beats_shortest {
+            self.gap_rows = Some(BTreeMap::new());
+        }
+    }
+
+    pub fn close(&mut self) {
+        let Some((culprit, _)) = self
+            .gap_rows
+            .take()
+            .and_then(|rows| rows.into_iter().max_by_key(|&(_, ns)| ns))
+        else {
+            return;
+        };
+        self.longest.push(Reverse(LongGap {
+            duration_ns: self.gap.end - self.gap.start,
+            start_ns: self.gap.start,
+            culprit,
+        }));
+        if self.longest.len() > LONGEST_GAPS {
+            self.longest.pop();
+        }
+    }
+
+    pub fn exact(&mut self, culprit: Culprit, phase: Phase, ns: u64) {
+        *self.rows.entry(culprit).or_default() += ns;
+        self.classify(culprit, phase, ns);
+    }
+
+    fn classify(&mut self, culprit: Culprit, phase: Phase, ns: u64) {
+        if let Some(rows) = &mut self.gap_rows {
+            *rows.entry(culprit).or_default() += ns;
+        }
+        let usage = &mut self.usage;
+        match culprit.cause {
+            _ if phase != Phase::Steady => {}
+            IdleCause::Profiler => {}
+            IdleCause::CopyCall | IdleCause::Migration => usage.idle_for_copies_ns += ns,
+            IdleCause::LaunchCall | IdleCause::Queued | IdleCause::InGraph => {
+                usage.idle_for_launches_ns += ns
+            }
+            _ if self.gap.end - self.gap.start < SHORT_GAP_NS => usage.idle_for_launches_ns += ns,
+            _ => usage.idle_for_host_ns += ns,
+        }
+    }
+
+    /// Charges time outside CUDA calls, given the thread's samples within it.
+    pub fn sampled(
+        &mut self,
+        process: usize,
+        thread: usize,
+        phase: Phase,
+        span: Range<u64>,
+        samples: &[HostSample],
+    ) {
+        let (mut at, mut uncovered_ns, mut last) = (span.start, span.end - span.start, None);
+        for sample in samples {
+            let cause = phase.or(match sample.state {
+                ThreadState::Running => IdleCause::Computing,
+                ThreadState::Blocked => IdleCause::Blocked,
+            });
+            let culprit = Culprit {
+                process,
+                cause,
+                stack: Some(sample.stack),
+            };
+            // A thread that is found in one place twice running was there in between, if only preempted.
+            let since_ns = sample.time_ns - at;
+            let covered_ns = if last == Some(culprit) {
+                since_ns
+            } else {
+                since_ns.min(sample.weight_ns)
+            };
+            self.exact(culprit, phase, covered_ns);
+            let pool = self.pools.entry((process, thread, phase)).or_default();
+            sum::add(
+                pool.spare_ns.entry(culprit).or_default(),
+                sample.weight_ns.saturating_sub(covered_ns),
+            );
+            sum::add(&mut pool.weight_ns, sample.weight_ns);
+            pool.samples += 1;
+            (at, uncovered_ns, last) = (sample.time_ns, uncovered_ns - covered_ns, Some(culprit));
+        }
+        self.pools
+            .entry((process, thread, phase))
+            .or_default()
+            .uncovered_ns += uncovered_ns;
+        self.classify(
+            Culprit {
+                process,
+                cause: phase.or(IdleCause::NotSampled),
+                stack: None,
+            },
+            phase,
+            uncovered_ns,
+        );
+    }
+
+    pub fn finish(mut self) -> (Usage, Vec<(Culprit, u64)>, Vec<LongGap>) {
+        for ((process, _, phase), pool) in self.pools {
+            let spare: Vec<u64> = pool.spare_ns.values().copied().collect();
+            let spare_ns = sum::total(spare.iter().copied());
+            // Three standard deviations of the time that this many samples stand for.
+            let chance_ns =
+                (3.0 * pool.weight_ns as f64 / (pool.samples.max(1) as f64).sqrt()) as u64;
+            let explained = spare_ns > 0 && pool.uncovered_ns <= spare_ns.saturating_add(chance_ns);
+            let shared_ns = if explained {
+                pool.uncovered_ns
+            } else {
+                spare_ns
+            };
+            let rest = Culprit {
+                process,
+                cause: phase.or(IdleCause::NotSampled),
+                stack: None,
+            };
+            let parts = pool
+                .spare_ns
+                .into_keys()
+                .zip(sum::apportion(shared_ns, &spare));
+            for (culprit, ns) in parts.chain([(rest, pool.uncovered_ns - shared_ns)]) {
+                *self.rows.entry(culprit).or_default() += ns;
+            }
+        }
+        let longest = self
+            .longest
+            .into_sorted_vec()
+            .into_iter()
+            .map(|Reverse(gap)| gap)
+            .collect();
+        (
+            self.usage,
+            self.rows.into_iter().filter(|&(_, ns)| ns > 0).collect(),
+            longest,
+        )
+    }
+}

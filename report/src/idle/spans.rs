@@ -1,0 +1,74 @@
+//! Compact lists of timed items. Idle blame keeps every operation and call of a host in memory.
+
+use std::ops::Range;
+
+/// A duration from here up is a position in [`Spans::long_ns`].
+const LONG: u32 = 1 << 31;
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Packed<T: Copy> {
+    start_ns: u64,
+    duration: u32,
+    item: T,
+}
+
+pub struct Spans<T: Copy> {
+    packed: Vec<Packed<T>>,
+    long_ns: Vec<u64>,
+}
+
+impl<T: Copy> Default for Spans<T> {
+    fn default() -> Self {
+        Self {
+            packed: Vec::new(),
+            long_ns: Vec::new(),
+        }
+    }
+}
+
+impl<T: Copy> Spans<T> {
+    #[inline]
+    pub fn push(&mut self, start_ns: u64, duration_ns: u64, item: T) {
+        let duration = if duration_ns < LONG.into() {
+            duration_ns as u32
+        } else {
+            self.long_ns.push(duration_ns);
+            LONG | (self.long_ns.len() - 1) as u32
+        };
+        self.packed.push(Packed {
+            start_ns,
+            duration,
+            item,
+        });
+    }
+
+    /// By start, in place.
+    pub fn sort(&mut self) {
+        self.packed.sort_unstable_by_key(|span| span.start_ns);
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<(Range<u64>, T)> {
+        let Packed {
+            start_ns,
+            duration,
+            item,
+        } = *self.packed.get(index)?;
+        let duration_ns = if duration < LONG {
+            duration.into()
+        } else {
+            self.long_ns[(duration - LONG) as usize]
+        };
+        Some((start_ns..start_ns.saturating_add(duration_ns), item))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Range<u64>, T)> {
+        (0..).map_while(|index| self.get(index))
+    }
+
+    /// The first position whose item is not `before`, for items that are in order.
+    pub fn partition_point(&self, before: impl Fn(T) -> bool) -> usize {
+        self.packed.partition_point(|span| before(span.item))
+    }
+}

@@ -1,0 +1,117 @@
+//! Walks one GPU's work in time order, over all the processes that share it, and finds the gaps.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+use std::ops::Range;
+
+use super::GpuBlame;
+use super::charge::{Charger, Edge};
+use super::trace::{GpuKey, Lane, LaneKind, Trace};
+use crate::intervals::Intervals;
+use crate::model::Activity;
+
+const BUCKETS: u64 = 500;
+
+pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
+    let lanes = traces.iter().enumerate().flat_map(|(process, trace)| {
+        let on_gpu = move |lane: &&Lane| trace.gpus.get(&lane.key.device) == Some(&gpu);
+        trace
+            .lanes
+            .iter()
+            .filter(on_gpu)
+            .map(move |lane| (process, lane))
+    });
+    let (migrations, lanes): (Vec<_>, Vec<_>) =
+        lanes.partition(|(_, lane)| lane.key.kind == LaneKind::Migration);
+    let migrations = migrations
+        .iter()
+        .flat_map(|(_, lane)| lane.ops.iter())
+        .map(|(span, _)| span)
+        .collect();
+    let mut users: Vec<usize> = lanes.iter().map(|&(process, _)| process).collect();
+    users.dedup();
+    let watched: Intervals = users
+        .iter()
+        .flat_map(|&process| traces[process].watched.iter())
+        .collect();
+    let extent = watched.extent().unwrap_or(0..0);
+
+    let mut activity = Activity {
+        start_ns: extent.start,
+        bucket_ns: (extent.end - extent.start).div_ceil(BUCKETS).max(1),
+        busy_ns: vec![0; BUCKETS as usize],
+    };
+    let mut charger = Charger::new(traces, &migrations);
+    let (mut busy_until, mut kernel_until) = (extent.start, extent.start);
+    let (mut busy_ns, mut kernel_ns, mut previous) = (0, 0, None);
+    in_order(&lanes, |span, edge| {
+        for gap in watched.within(busy_until..span.start) {
+            charger.gap(gap, previous, Some(edge));
+        }
+        for part in watched.within(busy_until.max(span.start)..span.end) {
+            busy_ns += part.end - part.start;
+            spread(&mut activity, part);
+        }
+        if edge.lane.kind == LaneKind::Kernel {
+            let parts = watched.within(kernel_until.max(span.start)..span.end);
+            kernel_ns += parts.map(|part| part.end - part.start).sum::<u64>();
+            kernel_until = kernel_until.max(span.end);
+        }
+        if span.end >= busy_until || previous.is_none() {
+            (busy_until, previous) = (busy_until.max(span.end), Some(edge));
+        }
+    });
+    for gap in watched.within(busy_until..extent.end) {
+        charger.gap(gap, previous, None);
+    }
+    let (mut usage, rows, longest_gaps) = charger.finish();
+    (usage.kernel_ns, usage.copy_ns) = (kernel_ns, busy_ns - kernel_ns);
+    GpuBlame {
+        gpu,
+        usage,
+        activity,
+        rows,
+        longest_gaps,
+    }
+}
+
+/// Merges the lanes by start time.
+fn in_order<'a>(lanes: &[(usize, &'a Lane)], mut visit: impl FnMut(Range<u64>, Edge<'a>)) {
+    let head = |lane: usize, index: usize| {
+        Some(Reverse((
+            lanes[lane].1.ops.get(index)?.0.start,
+            lane,
+            index,
+        )))
+    };
+    let mut heads: BinaryHeap<_> = (0..lanes.len()).filter_map(|lane| head(lane, 0)).collect();
+    while let Some(mut first) = heads.peek_mut() {
+        let Reverse((_, number, index)) = *first;
+        let (process, lane) = lanes[number];
+        if let Some((span, correlation)) = lane.ops.get(index) {
+            visit(
+                span,
+                Edge {
+                    process,
+                    lane: &lane.key,
+                    correlation,
+                },
+            );
+        }
+        match head(number, index + 1) {
+            Some(next) => *first = next,
+            None => drop(PeekMut::pop(first)),
+        }
+    }
+}
+
+fn spread(activity: &mut Activity, mut busy: Range<u64>) {
+    while !busy.is_empty() {
+        let since_start = busy.start - activity.start_ns;
+        let length =
+            (activity.bucket_ns - since_start % activity.bucket_ns).min(busy.end - busy.start);
+        activity.busy_ns[(since_start / activity.bucket_ns) as usize] += length;
+        busy.start += length;
+    }
+}

@@ -1,0 +1,136 @@
+//! Finds the process files to read, by their first records.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gpuprof_record::file::Reader;
+use gpuprof_record::{Process, Record, folder};
+use rayon::prelude::*;
+
+use super::{LoadError, Progress, Request, note};
+use crate::model::Note;
+use crate::resolve::{self, Resolution, Settings};
+use crate::view::format::{counted, number_list};
+
+pub struct Found {
+    pub path: PathBuf,
+    pub bytes: u64,
+    pub info: Process,
+    pub resolution: Arc<Resolution>,
+}
+
+impl Found {
+    /// Equal for processes that share a monotonic clock. Containers on one machine differ in host name alone.
+    pub fn clock(&self) -> &str {
+        if self.info.boot_id.is_empty() {
+            &self.info.host
+        } else {
+            &self.info.boot_id
+        }
+    }
+
+    fn identity(&self) -> (&str, &str, u64, u32) {
+        (
+            self.clock(),
+            &self.info.host,
+            self.info.start_ns,
+            self.info.pid,
+        )
+    }
+}
+
+/// Those of one clock are neighbours.
+pub fn discover(
+    request: &Request,
+    progress: &Progress,
+) -> Result<(Vec<Found>, Vec<Note>), LoadError> {
+    let mut paths = Vec::new();
+    for path in &request.folders {
+        let files = folder::process_files(path).map_err(|error| match path.is_file() {
+            true => LoadError::NotAProfile(path.clone()),
+            false => LoadError::Folder {
+                folder: path.clone(),
+                error,
+            },
+        })?;
+        if files.is_empty() && !folder::is_profile(path) {
+            return Err(LoadError::NotAProfile(path.clone()));
+        }
+        let settings = Settings {
+            source_map: request.source_map.clone(),
+            trusted: request.trusted || folder::is_own(path),
+        };
+        let resolution = resolve::run(path, &settings, &|done, total| {
+            progress.set(false, done as u64, total as u64)
+        });
+        let resolution = Arc::new(resolution.map_err(|error| LoadError::Folder {
+            folder: path.clone(),
+            error,
+        })?);
+        paths.extend(files.into_iter().map(|file| (file, resolution.clone())));
+    }
+    let (mut found, mut unreadable) = (Vec::new(), Vec::new());
+    for (path, head) in paths
+        .par_iter()
+        .map(|(path, resolution)| (path, read_head(path, resolution)))
+        .collect::<Vec<_>>()
+    {
+        match head {
+            Ok(file) => found.push(file),
+            Err(reason) => unreadable.push((path.clone(), reason)),
+        }
+    }
+    if found.is_empty() && !unreadable.is_empty() {
+        let (file, reason) = unreadable.swap_remove(0);
+        return Err(LoadError::Unreadable { file, reason });
+    }
+    let left_out = |(file, reason): &(PathBuf, String)| {
+        note(
+            "unreadable_file",
+            format!(
+                "{} cannot be read ({reason}), so that process is missing from every figure.",
+                file.display()
+            ),
+        )
+    };
+    let mut notes: Vec<Note> = unreadable.iter().map(left_out).collect();
+
+    // Of two copies of one process's file, the longer is the later.
+    found.sort_by(|a, b| a.identity().cmp(&b.identity()).then(b.bytes.cmp(&a.bytes)));
+    found.dedup_by(|a, b| a.identity() == b.identity());
+    if let Some(rank) = request.selection.rank {
+        let ranks: BTreeSet<u32> = found.iter().filter_map(|file| file.info.rank).collect();
+        if !ranks.contains(&rank) {
+            let known = if ranks.is_empty() {
+                "it is not of a job with ranks".into()
+            } else {
+                format!("it has {}", number_list(ranks))
+            };
+            return Err(LoadError::NoSuchRank { rank, known });
+        }
+        found.retain(|file| file.info.rank == Some(rank));
+    }
+    let jobs: BTreeSet<&str> = found.iter().map(|file| file.info.job.as_str()).collect();
+    if jobs.len() > 1 {
+        let jobs = counted(jobs.len() as u64, "different run");
+        notes.push(note("several_jobs", format!("This report adds up {jobs}. Report one folder at a time to keep them apart, or compare two with `gpuprof diff`.")));
+    }
+    Ok((found, notes))
+}
+
+fn read_head(path: &Path, resolution: &Arc<Resolution>) -> Result<Found, String> {
+    let file = folder::open_inside(path).map_err(|error| error.to_string())?;
+    let bytes = file.metadata().map_err(|error| error.to_string())?.len();
+    let first = Reader::<_, Record>::new(file).and_then(|mut records| records.next().transpose());
+    match first.map_err(|error| error.to_string())? {
+        Some(Record::Process(info)) => Ok(Found {
+            path: path.to_owned(),
+            bytes,
+            info,
+            resolution: resolution.clone(),
+        }),
+        Some(_) => Err("it does not begin by describing its process".into()),
+        None => Err("it holds no record".into()),
+    }
+}

@@ -1,0 +1,161 @@
+//! Puts each kernel's samples on its lines. Every cubin is read once, whatever the number of ranks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{causes, note};
+use crate::cubin::{self, Cubin, Function};
+use crate::model::{CubinCrc, Kernel, Line, LineKind, Note, Place, Source, SourceState};
+
+pub fn place_samples(kernels: &mut [Kernel]) -> Vec<Note> {
+    let mut by_cubin: BTreeMap<CubinCrc, Vec<&mut Kernel>> = BTreeMap::new();
+    for kernel in kernels {
+        kernel.unplaced = kernel.samples();
+        if let (Some(crc), Some(_)) = (kernel.build, &kernel.cubin) {
+            by_cubin.entry(crc).or_default().push(kernel);
+        }
+    }
+    let read = |(_, mut kernels): (CubinCrc, Vec<&mut Kernel>)| {
+        read_cubin(&mut kernels).unwrap_or_else(|error| {
+            let message = format!("The saved cubin of {} cannot be read ({error}), so its samples have no lines. Copy the whole profile folder again, or record again.", kernels[0].name);
+            kernels.iter_mut().for_each(|kernel| kernel.cubin = None);
+            Some(note("cubin_unreadable", message))
+        })
+    };
+    by_cubin.into_par_iter().filter_map(read).collect()
+}
+
+fn read_cubin(kernels: &mut [&mut Kernel]) -> Result<Option<Note>, String> {
+    let Some(saved) = &kernels[0].cubin else {
+        return Ok(None);
+    };
+    let bytes = saved.read().map_err(|error| error.to_string())?;
+    let cubin = Cubin::parse(&bytes).map_err(|error| error.to_string())?;
+    let mut ptx_texts = BTreeMap::new();
+    let mut unknown = None;
+    for kernel in kernels {
+        kernel.debug_info |= cubin.has_debug_info();
+        let Some(function) = cubin.function(&kernel.symbol) else {
+            continue;
+        };
+        unknown = place(kernel, &function).or(unknown);
+        for line in &kernel.ptx_lines {
+            let Some(text) = cubin.ptx_text(&line.place.file) else {
+                continue;
+            };
+            let source = ptx_texts.entry(line.place.file.clone()).or_insert_with(|| {
+                Arc::new(Source {
+                    lines: text.lines().map(String::from).collect(),
+                    state: SourceState::Saved,
+                })
+            });
+            kernel
+                .sources
+                .insert(line.place.file.clone(), source.clone());
+        }
+    }
+    Ok(unknown)
+}
+
+/// Lines by their chain of places, innermost first.
+#[derive(Default)]
+pub struct LineSet {
+    pub lines: Vec<Line>,
+    positions: BTreeMap<Vec<Place>, usize>,
+}
+
+impl LineSet {
+    pub fn position(&mut self, chain: Vec<Place>) -> Option<usize> {
+        if let Some(&position) = self.positions.get(&chain) {
+            return Some(position);
+        }
+        let (place, inlined_at) = chain.split_first()?;
+        self.lines.push(Line {
+            place: place.clone(),
+            inlined_at: inlined_at.to_vec(),
+            stalls: Default::default(),
+            caused: Default::default(),
+            waits: Vec::new(),
+            cause_not_found: Default::default(),
+        });
+        self.positions.insert(chain, self.lines.len() - 1);
+        Some(self.lines.len() - 1)
+    }
+
+    /// Heaviest first, with each line's new position by its old one.
+    fn ranked(self) -> (Vec<Line>, Vec<usize>) {
+        let mut lines: Vec<_> = self
+            .lines
+            .into_iter()
+            .enumerate()
+            .map(|(old, line)| (old, line.samples().cycles, line))
+            .collect();
+        lines.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.2.place.cmp(&b.2.place)));
+        let mut moved = vec![0; lines.len()];
+        for (new, &(old, ..)) in lines.iter().enumerate() {
+            moved[old] = new;
+        }
+        let mut lines: Vec<Line> = lines.into_iter().map(|(.., line)| line).collect();
+        for line in &mut lines {
+            line.waits
+                .iter_mut()
+                .for_each(|wait| wait.line = moved[wait.line]);
+            line.waits
+                .sort_by(|a, b| b.samples.cycles.total_cmp(&a.samples.cycles));
+        }
+        (lines, moved)
+    }
+}
+
+pub fn owned(chain: Vec<cubin::Place>) -> Vec<Place> {
+    chain
+        .into_iter()
+        .map(|place| Place {
+            file: place.file.into(),
+            line: place.line,
+        })
+        .collect()
+}
+
+pub fn ptx_chain(function: &Function, offset: u64) -> Vec<Place> {
+    function
+        .ptx_line(offset)
+        .map(|ptx| Place {
+            file: ptx.file.into(),
+            line: ptx.line,
+        })
+        .into_iter()
+        .collect()
+}
+
+/// Returns a note if causes cannot be worked out.
+fn place(kernel: &mut Kernel, function: &Function) -> Option<Note> {
+    kernel.line_kind = function.line_kind();
+    kernel.unplaced = Default::default();
+    let (mut lines, mut ptx_lines) = (LineSet::default(), LineSet::default());
+    for (&offset, instruction) in &mut kernel.instructions {
+        let ptx = ptx_chain(function, offset);
+        let chain = if kernel.line_kind == LineKind::Source {
+            owned(function.source_chain(offset))
+        } else {
+            ptx.clone()
+        };
+        instruction.line = lines.position(chain);
+        match instruction.line {
+            Some(line) => lines.lines[line].stalls.merge(&instruction.stalls),
+            None => kernel.unplaced.merge(instruction.stalls.total()),
+        }
+        if let Some(line) = ptx_lines.position(ptx) {
+            ptx_lines.lines[line].stalls.merge(&instruction.stalls);
+        }
+    }
+    let unknown = causes::find(kernel, function, &mut lines).err();
+    let (lines, moved) = lines.ranked();
+    for instruction in kernel.instructions.values_mut() {
+        instruction.line = instruction.line.map(|line| moved[line]);
+    }
+    (kernel.lines, kernel.ptx_lines) = (lines, ptx_lines.ranked().0);
+    unknown.map(|error| note("unknown_architecture", format!("{error}.")))
+}

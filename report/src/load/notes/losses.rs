@@ -1,0 +1,130 @@
+//! Notes on what did not reach a process's file, or cannot be read from it.
+
+use gpuprof_record::file;
+
+use super::who;
+use crate::load::note;
+use crate::load::scan::Scan;
+use crate::model::{Note, Profile};
+use crate::sum::total;
+use crate::view::format::{count, counted, duration};
+
+pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
+    let sum = |of: fn(&Scan) -> u64| total(scans.iter().map(|scan| of(scan)));
+    let mut notes = Vec::new();
+    for scan in scans {
+        if let Some(fault @ (file::Error::Damaged { .. } | file::Error::Io(_))) = &scan.fault {
+            notes.push(note(
+                "damaged_file",
+                format!(
+                    "Only the start of {} could be read: {fault}. If it is a copy, copy it again.",
+                    scan.path.display()
+                ),
+            ));
+        }
+    }
+    let incomplete = || {
+        scans
+            .iter()
+            .zip(&profile.processes)
+            .filter(|(_, process)| !process.complete)
+    };
+    if let Some(last_ns) = incomplete().map(|(_, process)| process.end_ns).max() {
+        let who = who(incomplete().map(|(scan, _)| *scan));
+        notes.push(note("incomplete", format!("The recording of {who} is incomplete: its last record is from {} after the start. The process was killed, crashed or is still running, or its file was cut. Figures cover what came before.", duration(last_ns))));
+    }
+    let errno = scans
+        .iter()
+        .map(|scan| scan.tally.write_errno)
+        .find(|&errno| errno != 0);
+    let write_error = errno.map(|errno| std::io::Error::from_raw_os_error(errno as i32));
+    if let Some(error) = &write_error {
+        notes.push(note("write_failed", format!("Writing the profile failed ({error}), and nothing later was saved. Free some space, choose another folder with -o, or cap the size with --max-size.")));
+    }
+
+    let (recorded, lost) = (sum(|scan| scan.recorded_work().0), sum(Scan::lost_launches));
+    let unrecorded = sum(|scan| scan.tally.launches_without_record);
+    let unwritten = if write_error.is_some() {
+        "could not be written"
+    } else {
+        "did not reach the file, or are in its unreadable part"
+    };
+    if lost > 0 {
+        let reasons = [
+            (lost.saturating_sub(unrecorded), unwritten),
+            (unrecorded, "got no record from CUPTI"),
+        ];
+        let reasons: Vec<_> = reasons
+            .iter()
+            .filter(|(lost, _)| *lost > 0)
+            .map(|&(lost, why)| format!("{} {why}", count(lost)))
+            .collect();
+        notes.push(note("lost_launches", format!("Of {} kernel launches, {} were recorded and {} lost: {}. GPU times are too low by those, and idle time may be too high.", count(recorded.saturating_add(lost)), count(recorded), count(lost), reasons.join("; "))));
+    }
+
+    let mut report = |code, lost: u64, what: &str, rest: &str| {
+        if lost > 0 {
+            notes.push(note(code, format!("{} {rest}", counted(lost, what))));
+        }
+    };
+    report(
+        "lost_transfers",
+        sum(|scan| scan.tally.transfers.saturating_sub(scan.recorded_work().1)),
+        "transfer",
+        &format!(
+            "(copies, memsets or migrations) {unwritten}, so their time and bytes are too low."
+        ),
+    );
+    report(
+        "dropped_by_cupti",
+        sum(|scan| scan.tally.dropped_by_cupti),
+        "record",
+        "of GPU work got dropped by CUPTI, so counts and times are too low. Record a shorter stretch with --duration.",
+    );
+    report(
+        "lost_calls",
+        sum(|scan| scan.tally.lost_calls),
+        "CUDA call",
+        "came faster than gpuprof could save them: their GPU work is counted, but has no caller. Thin the stacks out with --stack-every.",
+    );
+    report(
+        "lost_pc_samples",
+        sum(|scan| scan.tally.lost_pc_samples),
+        "PC sample",
+        "could not be saved, and no kernel's shares include them. A higher --period makes fewer.",
+    );
+    report(
+        "lost_host_samples",
+        sum(|scan| scan.tally.lost_host_samples),
+        "host sample",
+        "got lost, so some idle time may show as not sampled. Lower --host-frequency.",
+    );
+    report(
+        "lost_ranges",
+        sum(|scan| scan.tally.lost_range_spans),
+        "NVTX range",
+        "could not be saved, so the ranges' counts and host times are too low. Mark fewer, longer ranges.",
+    );
+    report(
+        "undefined_ids",
+        sum(|scan| scan.undefined),
+        "record",
+        "named things that the file never defined, and could not be used in full. The file is damaged: record again.",
+    );
+    report(
+        "untimed",
+        total(profile.work.iter().map(|work| work.durations.untimed)),
+        "GPU operation",
+        "came with zero, reversed or impossible times. They are counted, but are in no timing, and their time may show as idle.",
+    );
+
+    if let Some(capped_ns) = profile
+        .processes
+        .iter()
+        .filter_map(|process| process.capped_ns)
+        .min()
+    {
+        notes.push(note("timeline_capped", format!("The timeline reached --max-size {} after the start. Launches, GPU times and samples are exact for the whole run; busy and idle time, ranges' host time and exported timelines end there. Raise --max-size for more.", duration(capped_ns))));
+    }
+    notes
+}

@@ -1,0 +1,265 @@
+//! One pass over a process file, which sums all that is timed.
+
+use gpuprof_record::file::{self, Reader};
+use gpuprof_record::{
+    Call, CallKind, HostSample, Op, PcBatch, Record, ShapeId, SiteId, Work, folder,
+};
+
+use super::discover::Found;
+use super::scan::{Count, Scan, SiteTotal, WorkSlot};
+use super::{Counted, Progress, watch};
+use crate::idle::{CallRef, LaneKey, LaneKind, Trace};
+use crate::model::{Durations, Samples};
+use crate::sum::add;
+
+pub fn scan(found: &Found, range: Option<&str>, progress: &Progress) -> (Scan, Trace) {
+    let scan = Scan {
+        path: found.path.clone(),
+        info: found.info.clone(),
+        last_ns: found.info.start_ns,
+        ..Scan::default()
+    };
+    let mut scanner = Scanner {
+        scan,
+        trace: Trace::default(),
+        range,
+    };
+    scanner.scan.fault = scanner.read(progress).err();
+    let Scanner {
+        mut scan,
+        mut trace,
+        ..
+    } = scanner;
+    watch::finish(&mut scan, &mut trace, range.is_some());
+    (scan, trace)
+}
+
+struct Scanner<'a> {
+    scan: Scan,
+    trace: Trace,
+    range: Option<&'a str>,
+}
+
+impl Scanner<'_> {
+    fn read(&mut self, progress: &Progress) -> Result<(), file::Error> {
+        let mut records = Reader::new(Counted(folder::open_inside(&self.scan.path)?, progress))?;
+        self.scan.tally = records.tally().unwrap_or_default();
+        let read = records
+            .by_ref()
+            .try_for_each(|record| record.map(|record| self.record(record)));
+        self.scan.bytes = records.offset();
+        read
+    }
+
+    fn seen(&mut self, time_ns: u64) {
+        self.scan.last_ns = self.scan.last_ns.max(time_ns);
+    }
+
+    fn record(&mut self, record: Record) {
+        let (scan, trace) = (&mut self.scan, &mut self.trace);
+        let tables = &mut scan.tables;
+        match record {
+            Record::Process(_) | Record::GpuCounters(_) => {}
+            Record::Note(note) => scan.notes.push(note),
+            Record::End { time_ns } => {
+                scan.ended = true;
+                self.seen(time_ns);
+            }
+            Record::Window { time_ns, open } => {
+                scan.windows.push((time_ns, open));
+                self.seen(time_ns);
+            }
+            Record::CudaStarted { time_ns } => {
+                scan.cuda_started_ns.get_or_insert(time_ns);
+                self.seen(time_ns);
+            }
+            Record::TimelineCapped { time_ns } => {
+                scan.capped_ns.get_or_insert(time_ns);
+                self.seen(time_ns);
+            }
+            Record::Device(device) => drop(tables.devices.insert(device.id, device)),
+            Record::ThreadName { thread, name } => drop(tables.thread_names.insert(thread, name)),
+            Record::Name { id, text } => drop(tables.names.insert(id, text.into())),
+            Record::Module(module) => {
+                let before = tables.source_texts.len();
+                tables.modules.entry(module.crc).or_insert((module, before));
+            }
+            Record::Cubin { crc, blob } => drop(tables.cubins.insert(crc, blob)),
+            Record::SourceText { path, blob } => tables.source_texts.push((path, blob)),
+            Record::Image(image) => drop(tables.images.insert(image.id, image)),
+            Record::PythonCode(code) => drop(tables.codes.insert(code.id, code)),
+            Record::Stack(stack) => drop(tables.stacks.insert(stack.id, stack)),
+            Record::Range(range) => tables.define_range(range, self.range),
+            Record::Shape { id, shape } => drop(tables.shapes.insert(id, shape)),
+            Record::Site { id, site } => {
+                let selected = self.range.is_none()
+                    || site
+                        .range
+                        .is_some_and(|range| tables.selected_ranges.contains(&range));
+                let (index, thread) = (trace.sites.len() as u32, trace.thread(site.thread));
+                trace.sites.push((site.kind, site.stack));
+                scan.sites.entry(id).or_insert(SiteTotal {
+                    site,
+                    calls: Count::default(),
+                    selected,
+                    index,
+                    thread,
+                });
+            }
+            Record::Ops(ops) => ops.0.into_iter().for_each(|op| self.op(op)),
+            Record::Calls(calls) => calls.0.into_iter().for_each(|call| self.call(call)),
+            Record::HostSamples(samples) => samples
+                .0
+                .into_iter()
+                .for_each(|sample| self.host_sample(sample)),
+            Record::RangeSpans(spans) => {
+                for span in spans.0 {
+                    let end_ns = span.start_ns.saturating_add(span.duration_ns);
+                    scan.last_ns = scan.last_ns.max(end_ns);
+                    if self.range.is_none() || tables.selected_ranges.contains(&span.range) {
+                        scan.range_spans
+                            .entry(span.range)
+                            .or_default()
+                            .add(1, span.duration_ns);
+                    }
+                    if tables.named_ranges.contains(&span.range) {
+                        scan.selected_host.push(span.start_ns..end_ns);
+                    }
+                }
+            }
+            Record::OpTotals(totals) => {
+                for total in totals {
+                    self.work(total.shape, total.site, |slot, _| {
+                        slot.durations.merge(&(&total).into())
+                    });
+                }
+            }
+            Record::CallTotals(totals) => {
+                for total in totals {
+                    scan.ended = false;
+                    match scan.sites.get_mut(&total.site) {
+                        Some(site) => site.calls.add(total.count, total.total_ns),
+                        None => scan.undefined += 1,
+                    }
+                }
+            }
+            Record::HostTotals(totals) => {
+                // They have no times, so no range can claim them.
+                for total in totals.into_iter().filter(|_| self.range.is_none()) {
+                    scan.host
+                        .entry((total.thread, total.state, total.stack))
+                        .or_default()
+                        .add(total.count, total.weight_ns);
+                }
+            }
+            Record::Sampler(sampler) => scan.samplers.push(sampler),
+            Record::HostSampler(sampler) => scan.host_sampler = Some(sampler),
+            Record::PcSamples(batch) => self.pc_samples(batch),
+        }
+    }
+
+    #[inline]
+    fn work(
+        &mut self,
+        id: ShapeId,
+        site: Option<SiteId>,
+        update: impl FnOnce(&mut WorkSlot, &mut Trace),
+    ) {
+        let scan = &mut self.scan;
+        scan.ended = false;
+        if let Some(slot) = scan.work.get_mut(&(id, site)) {
+            return update(slot, &mut self.trace);
+        }
+        let Some(&shape) = scan.tables.shapes.get(&id) else {
+            scan.undefined += 1;
+            return;
+        };
+        let caller = site.and_then(|site| scan.sites.get(&site));
+        scan.undefined += u64::from(site.is_some() && caller.is_none());
+        let (kind, in_graph) = match shape.work {
+            Work::Kernel(kernel) => (LaneKind::Kernel, kernel.in_graph),
+            Work::Copy { .. } | Work::Memset { .. } => (LaneKind::Copy, false),
+            Work::Migration { .. } => (LaneKind::Migration, false),
+        };
+        let in_graph =
+            in_graph || caller.is_some_and(|caller| caller.site.kind == CallKind::GraphLaunch);
+        let lane = self.trace.lane(LaneKey {
+            device: shape.device,
+            thread: caller.map(|caller| caller.thread),
+            kind,
+            in_graph,
+        });
+        let selected = caller.map_or(self.range.is_none(), |caller| caller.selected);
+        let slot = WorkSlot {
+            shape,
+            durations: Durations::default(),
+            selected,
+            lane,
+        };
+        update(scan.work.entry((id, site)).or_insert(slot), &mut self.trace);
+    }
+
+    fn op(&mut self, op: Op) {
+        let mut selected = false;
+        self.work(op.shape, op.site, |slot, trace| {
+            selected = slot.selected;
+            slot.durations.push(op.duration_ns);
+            if let Some(duration_ns) = op.duration_ns {
+                trace.lanes[slot.lane]
+                    .ops
+                    .push(op.start_ns, duration_ns, op.correlation);
+            }
+        });
+        let end_ns = op.start_ns.saturating_add(op.duration_ns.unwrap_or(0));
+        if selected && self.range.is_some() {
+            self.scan.selected_gpu.push(op.start_ns..end_ns);
+        }
+        self.seen(end_ns);
+    }
+
+    fn call(&mut self, call: Call) {
+        self.scan.ended = false;
+        let Some(total) = self.scan.sites.get_mut(&call.site) else {
+            self.scan.undefined += 1;
+            return;
+        };
+        total.calls.add(1, call.duration_ns);
+        let end_ns = call.start_ns.saturating_add(call.duration_ns);
+        if total.site.kind == CallKind::Profiler {
+            self.trace.own_setup.push(call.start_ns..end_ns);
+        } else {
+            let made = CallRef {
+                correlation: call.correlation,
+                site: total.index,
+            };
+            self.trace.threads[total.thread]
+                .calls
+                .push(call.start_ns, call.duration_ns, made);
+        }
+        self.seen(end_ns);
+    }
+
+    fn host_sample(&mut self, sample: HostSample) {
+        let thread = self.trace.thread(sample.thread);
+        self.trace.threads[thread].samples.push(sample);
+        self.seen(sample.time_ns);
+    }
+
+    fn pc_samples(&mut self, batch: PcBatch) {
+        let sampling = &mut self.scan.sampling;
+        add(&mut sampling.dropped, batch.dropped);
+        add(&mut sampling.non_user, batch.non_user);
+        if !batch.pcs.is_empty() && !sampling.periods.contains(&batch.period) {
+            sampling.periods.push(batch.period);
+        }
+        for pc in batch.pcs {
+            let function = self.scan.pcs.entry((pc.cubin, pc.function)).or_default();
+            for (reason, count) in pc.stalls {
+                function
+                    .entry((pc.offset, reason, pc.site))
+                    .or_default()
+                    .merge(Samples::new(count, batch.period));
+            }
+        }
+    }
+}

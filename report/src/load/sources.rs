@@ -1,0 +1,95 @@
+//! Finds the saved text of the files that kernels' lines name.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use gpuprof_record::blob::BlobId;
+use gpuprof_record::resolved;
+use rustc_hash::FxHashMap;
+
+use super::scan::Scan;
+use crate::model::{CubinCrc, Kernel, LineKind, Source, SourceState};
+use crate::resolve::{Resolution, source_lines};
+
+/// A process with the source entries of its sidecar.
+pub type Saved<'a> = (
+    &'a Scan,
+    &'a Resolution,
+    FxHashMap<String, resolved::SourceState>,
+);
+
+pub fn attach(kernels: &mut [Kernel], processes: &[Saved]) {
+    let mut texts: FxHashMap<(BlobId, bool), Arc<Source>> = FxHashMap::default();
+    for kernel in kernels
+        .iter_mut()
+        .filter(|kernel| kernel.line_kind == LineKind::Source)
+    {
+        let Some(crc) = kernel.build else { continue };
+        let files: BTreeSet<_> = kernel
+            .lines
+            .iter()
+            .flat_map(|line| line.inlined_at.iter().chain([&line.place]))
+            .map(|place| &place.file)
+            .collect();
+        for file in files {
+            let source = match locate(crc, file, processes) {
+                Ok((folder, blob, stale)) => texts
+                    .entry((blob, stale))
+                    .or_insert_with(|| Arc::new(read(folder, blob, stale)))
+                    .clone(),
+                Err(reason) => Arc::new(missing(reason)),
+            };
+            kernel.sources.insert(file.clone(), source);
+        }
+    }
+}
+
+/// The folder, the text's id and whether it is stale; or why there is none.
+fn locate<'a>(
+    crc: CubinCrc,
+    file: &str,
+    processes: &[Saved<'a>],
+) -> Result<(&'a Resolution, BlobId, bool), String> {
+    let mut reason = "it was not saved in the profile; find it with --source-map FROM=TO";
+    for (scan, resolution, saved) in processes
+        .iter()
+        .filter(|(scan, ..)| scan.tables.cubins.contains_key(&crc))
+    {
+        match (scan.tables.compiled_text(crc, file), saved.get(file)) {
+            (Some(blob), _) | (None, Some(&resolved::SourceState::Saved(blob))) => {
+                return Ok((resolution, blob, false));
+            }
+            (None, Some(&resolved::SourceState::Stale(blob))) => {
+                return Ok((resolution, blob, true));
+            }
+            _ if !scan.info.save_source => reason = "it was recorded with --no-source",
+            (None, Some(resolved::SourceState::Missing { reason: why })) => reason = why,
+            (None, None) if resolution.skipped_untrusted() => {
+                reason = "it was not saved in the profile; let gpuprof look for it with --resolve, or find it with --source-map FROM=TO"
+            }
+            (None, None) => {}
+        }
+    }
+    Err(reason.into())
+}
+
+fn read(folder: &Resolution, blob: BlobId, stale: bool) -> Source {
+    match folder.blob(blob) {
+        Ok(bytes) => Source {
+            lines: source_lines(&bytes),
+            state: if stale {
+                SourceState::Stale
+            } else {
+                SourceState::Saved
+            },
+        },
+        Err(error) => missing(format!("its saved copy cannot be read: {error}")),
+    }
+}
+
+fn missing(reason: String) -> Source {
+    Source {
+        lines: Vec::new(),
+        state: SourceState::Missing { reason },
+    }
+}

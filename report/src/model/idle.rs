@@ -1,0 +1,126 @@
+//! GPUs: when they worked, and why they did not.
+
+use gpuprof_record::Device;
+
+use super::{ProcessId, StackId};
+
+/// A GPU is watched while a process that uses it is recorded. Work of any recorded process makes it busy.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Gpu {
+    /// As the first of its processes saw it; all zeros if that did not describe it.
+    pub device: Device,
+    pub host: String,
+    pub processes: Vec<ProcessId>,
+    pub usage: Usage,
+    pub activity: Activity,
+    /// At most [`LONGEST_GAPS`], longest first.
+    pub longest_gaps: Vec<Gap>,
+}
+
+pub const LONGEST_GAPS: usize = 500;
+
+/// How the watched time divides. Overlapping work counts once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Usage {
+    /// Some kernel ran.
+    pub kernel_ns: u64,
+    /// A copy or memset ran, and no kernel.
+    pub copy_ns: u64,
+    pub idle_ns: u64,
+    /// During graphs with conditional nodes: neither known to be busy nor idle.
+    pub untraced_ns: u64,
+    /// The idle time between a process's first and last GPU work, other than gpuprof's own, is split
+    /// three ways. This part is in launch calls, launch latency, and gaps under [`SHORT_GAP_NS`].
+    pub idle_for_launches_ns: u64,
+    /// In copy calls and migrations.
+    pub idle_for_copies_ns: u64,
+    pub idle_for_host_ns: u64,
+}
+
+/// A gap shorter than this is the cost of issuing work piece by piece rather than of host code.
+pub const SHORT_GAP_NS: u64 = 50_000;
+
+impl Usage {
+    pub fn busy_ns(&self) -> u64 {
+        self.kernel_ns.saturating_add(self.copy_ns)
+    }
+
+    pub fn watched_ns(&self) -> u64 {
+        crate::sum::total([self.busy_ns(), self.idle_ns, self.untraced_ns])
+    }
+}
+
+/// Busy time over the run, in buckets of equal width.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Activity {
+    pub start_ns: u64,
+    pub bucket_ns: u64,
+    pub busy_ns: Vec<u64>,
+}
+
+/// A stretch with no GPU work, and what the largest part of it is charged to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub start_ns: u64,
+    pub duration_ns: u64,
+    pub process: ProcessId,
+    pub cause: IdleCause,
+    pub stack: Option<StackId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IdleRow {
+    pub cause: IdleCause,
+    pub stack: Option<StackId>,
+    pub idle_ns: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IdleCause {
+    /// Before the process's first GPU work.
+    Startup,
+    /// After its last.
+    Exit,
+    Computing,
+    Blocked,
+    /// Outside CUDA calls, with no host sample to say where.
+    NotSampled,
+    LaunchCall,
+    CopyCall,
+    SyncCall,
+    Jit,
+    Allocation,
+    Context,
+    GraphBuild,
+    Migration,
+    /// The next work had been submitted, and had not begun.
+    Queued,
+    /// Between the nodes of one graph launch.
+    InGraph,
+    /// gpuprof setting up its sampler.
+    Profiler,
+}
+
+impl IdleCause {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Startup => "start-up",
+            Self::Exit => "after the last GPU work",
+            Self::Computing => "host computing",
+            Self::Blocked => "host blocked",
+            Self::NotSampled => "host, not sampled",
+            Self::LaunchCall => "in a launch call",
+            Self::CopyCall => "in a copy call",
+            Self::SyncCall => "in a sync call",
+            Self::Jit => "JIT and code loading",
+            Self::Allocation => "allocation",
+            Self::Context => "context set-up",
+            Self::GraphBuild => "building a graph",
+            Self::Migration => "unified-memory migration",
+            Self::Queued => "launch latency",
+            Self::InGraph => "between graph nodes",
+            Self::Profiler => "gpuprof's own set-up",
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Kernels, their instructions and their lines.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gpuprof_record::blob::{self, BlobId};
+
+use super::{CubinCrc, Durations, Samples, SiteId, Stalls, Text};
+pub use crate::cubin::{InstructionKind, LineKind};
+
+/// One build of one symbol.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Names the row, equally in every report of the same symbol and build.
+    pub id: String,
+    /// Short, and distinct within the profile.
+    pub name: String,
+    pub demangled: String,
+    /// Mangled.
+    pub symbol: Text,
+    /// `None` for launches whose build is not known.
+    pub build: Option<CubinCrc>,
+    pub cubin: Option<SavedCubin>,
+    /// Built with debug info, and so without the optimizer.
+    pub debug_info: bool,
+    /// That is gpuprof's doing.
+    pub debug_forced: bool,
+    pub launches: Durations,
+    /// Longest GPU time first. Empty when it was sampled but no launch was recorded.
+    pub configs: Vec<(LaunchConfig, Durations)>,
+    /// Whether a sampler ran in a process that ran it. If not, its samples are unknown rather than zero.
+    pub sampled: bool,
+    pub stalls: Stalls,
+    /// The sampled instructions, by offset from the function's start.
+    pub instructions: BTreeMap<u64, Instruction>,
+    pub line_kind: LineKind,
+    /// One for each innermost place and inline chain, most samples first.
+    pub lines: Vec<Line>,
+    /// Samples by PTX line, also where `lines` are source lines. No causes are worked out here.
+    pub ptx_lines: Vec<Line>,
+    /// Samples at instructions that have no line.
+    pub unplaced: Samples,
+    /// Whether `caused` and `waits` of the lines were worked out.
+    pub causes_known: bool,
+    /// The files that `lines` name.
+    pub sources: BTreeMap<Text, Arc<Source>>,
+}
+
+impl Kernel {
+    pub fn samples(&self) -> Samples {
+        self.stalls.total()
+    }
+
+    pub fn has_few_samples(&self) -> bool {
+        self.samples().effective_count().round() < super::FEW_SAMPLES as f64
+    }
+
+    /// The launch configuration with the most GPU time.
+    pub fn config(&self) -> Option<&LaunchConfig> {
+        self.configs.first().map(|(config, _)| config)
+    }
+
+    /// Whether some part of the configuration differs between launches.
+    pub fn varies<T: PartialEq>(&self, part: impl Fn(&LaunchConfig) -> T) -> bool {
+        self.configs
+            .windows(2)
+            .any(|pair| part(&pair[0].0) != part(&pair[1].0))
+    }
+
+    pub fn text_at(&self, place: &Place) -> Option<&str> {
+        self.sources.get(&place.file)?.line(place.line)
+    }
+
+    /// A collective, whose time is mostly waiting for other ranks.
+    pub fn is_communication(&self) -> bool {
+        let name = self
+            .demangled
+            .strip_prefix("void ")
+            .unwrap_or(&self.demangled);
+        name.starts_with("nccl") || name.starts_with("nvshmem")
+    }
+}
+
+/// Where a cubin is kept in a profile folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SavedCubin {
+    pub folder: PathBuf,
+    pub blob: BlobId,
+}
+
+impl SavedCubin {
+    pub fn read(&self) -> std::io::Result<Vec<u8>> {
+        blob::load(&self.folder, self.blob)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LaunchConfig {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub registers: u32,
+    /// Static plus dynamic, per block.
+    pub shared_bytes: u32,
+    pub local_bytes_per_thread: u32,
+    pub in_graph: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Instruction {
+    pub stalls: Stalls,
+    /// Under `--exact`: its samples by the site of the launch.
+    pub by_site: BTreeMap<SiteId, Samples>,
+    /// A position in [`Kernel::lines`].
+    pub line: Option<usize>,
+    pub kind: Option<InstructionKind>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    /// Spelt as in the cubin.
+    pub file: Text,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    pub place: Place,
+    /// The calls that it is inlined into, outward.
+    pub inlined_at: Vec<Place>,
+    /// The samples that fell here.
+    pub stalls: Stalls,
+    /// The samples that this line is to blame for, wherever they fell. Over a kernel's lines they add
+    /// up to the same count as `stalls`.
+    pub caused: Stalls,
+    /// What the samples here waited for, heaviest first.
+    pub waits: Vec<Wait>,
+    /// Waiting samples for which no cause was found. They stay in this line's `caused`.
+    pub cause_not_found: Samples,
+}
+
+impl Line {
+    pub fn samples(&self) -> Samples {
+        self.stalls.total()
+    }
+
+    /// The kernel's own line.
+    pub fn outermost(&self) -> &Place {
+        self.inlined_at.last().unwrap_or(&self.place)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Wait {
+    /// The cause's position in [`Kernel::lines`], which may be that of the waiting line.
+    pub line: usize,
+    pub kind: InstructionKind,
+    pub samples: Samples,
+}
+
+/// A source file, or the PTX in a cubin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub lines: Vec<String>,
+    pub state: SourceState,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SourceState {
+    Saved,
+    /// The file changed after the code was built, so lines may have moved.
+    Stale,
+    Missing {
+        reason: String,
+    },
+}
+
+impl Source {
+    /// Lines count from 1.
+    pub fn line(&self, number: u32) -> Option<&str> {
+        self.lines
+            .get((number as usize).checked_sub(1)?)
+            .map(String::as_str)
+    }
+}

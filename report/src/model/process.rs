@@ -1,0 +1,65 @@
+//! A recorded process.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use gpuprof_record as record;
+use rustc_hash::FxHashMap;
+
+use super::{RangeId, ShapeId, SiteId, StackId, ThreadId};
+use crate::intervals::Intervals;
+
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    /// Host, pid, command, rank and options as recorded. Its times are on the process's own clock.
+    pub info: record::Process,
+    pub file: PathBuf,
+    /// It flushed everything at its end, and its file is whole.
+    pub complete: bool,
+    pub start_ns: u64,
+    /// The time of its last record.
+    pub end_ns: u64,
+    /// Its capture windows, or its whole life, or the selected range.
+    pub recorded: Intervals,
+    /// When `--max-size` ended its timeline.
+    pub capped_ns: Option<u64>,
+    pub thread_names: BTreeMap<ThreadId, String>,
+    pub host_sampler: Option<record::HostSampler>,
+    /// Kernels that were launched but are not in the profile.
+    pub lost_launches: u64,
+    pub(crate) key: FileKey,
+}
+
+impl Process {
+    /// `rank 3`, or else `pid 41`.
+    pub fn label(&self) -> String {
+        match self.info.rank {
+            Some(rank) => format!("rank {rank}"),
+            None => format!("pid {}", self.info.pid),
+        }
+    }
+}
+
+/// What it takes to read the process's file again in the model's terms.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FileKey {
+    /// A file that has grown since is read only this far.
+    pub bytes: u64,
+    pub shift: Shift,
+    /// The host time in the selected range, on the process's own clock.
+    pub in_range: Intervals,
+    pub shapes: FxHashMap<record::ShapeId, ShapeId>,
+    pub sites: FxHashMap<record::SiteId, SiteId>,
+    pub stacks: FxHashMap<record::StackId, StackId>,
+    pub ranges: FxHashMap<record::RangeId, RangeId>,
+}
+
+/// From one host's monotonic clock to the profile's axis.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Shift(pub i128);
+
+impl Shift {
+    pub fn apply(self, time_ns: u64) -> u64 {
+        (i128::from(time_ns) + self.0).clamp(0, u64::MAX.into()) as u64
+    }
+}

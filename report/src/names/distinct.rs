@@ -1,0 +1,126 @@
+//! Short kernel names. Kernels that share a base name, as PyTorch's do by the dozen, get the few
+//! words of their full names that tell them apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::parts;
+use crate::model::Kernel;
+
+const BASE_CHARACTERS: usize = 120;
+/// Template arguments up to this long are shown whole.
+const SHORT_ARGUMENTS: usize = 24;
+const MOST_WORDS: usize = 3;
+/// Words that say nothing of what a kernel does.
+const FILLER: &[&str] = &[
+    "void",
+    "const",
+    "at",
+    "native",
+    "std",
+    "c10",
+    "anonymous",
+    "namespace",
+    "lambda",
+    "operator",
+    "detail",
+    "array",
+    "TensorIteratorBase",
+];
+
+pub fn name_kernels(kernels: &mut [Kernel]) {
+    let full: BTreeSet<&str> = kernels
+        .iter()
+        .map(|kernel| kernel.demangled.as_str())
+        .collect();
+    let short = short_names(full);
+    let names: Vec<String> = kernels
+        .iter()
+        .map(|kernel| short[kernel.demangled.as_str()].clone())
+        .collect();
+    let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
+    names
+        .iter()
+        .for_each(|name| *uses.entry(name).or_default() += 1);
+    let mut taken = BTreeSet::new();
+    for (kernel, name) in kernels.iter_mut().zip(&names) {
+        kernel.name = match uses[name.as_str()] {
+            1 => name.clone(),
+            _ => format!("{name} #{}", &kernel.id[..4]),
+        };
+        if !taken.insert(kernel.name.clone()) {
+            kernel.name = format!("{name} #{}", kernel.id);
+        }
+    }
+}
+
+fn short_names(full: BTreeSet<&str>) -> BTreeMap<&str, String> {
+    let mut by_base: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for name in full {
+        by_base.entry(parts(name).base).or_default().push(name);
+    }
+    let mut short = BTreeMap::new();
+    for (base, names) in by_base {
+        let base = crate::view::format::shortened(base, BASE_CHARACTERS);
+        let arguments: BTreeSet<&str> = names.iter().map(|name| parts(name).arguments).collect();
+        let arguments_serve = arguments.len() == names.len()
+            && arguments
+                .iter()
+                .all(|arguments| arguments.len() <= SHORT_ARGUMENTS);
+        let words: Vec<Vec<&str>> = names.iter().map(|name| words(name)).collect();
+        let mut holders: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+        for (index, word) in words
+            .iter()
+            .enumerate()
+            .flat_map(|(index, words)| words.iter().map(move |&word| (index, word)))
+        {
+            holders.entry(word).or_default().insert(index);
+        }
+        for (name, own) in names.iter().zip(&words) {
+            let telling = telling_words(own, &holders, names.len());
+            let suffix = match telling.is_empty() {
+                _ if arguments_serve => parts(name).arguments.to_owned(),
+                true => String::new(),
+                false => format!("<{}>", telling.join(", ")),
+            };
+            short.insert(*name, format!("{base}{suffix}"));
+        }
+    }
+    short
+}
+
+/// In order, each once.
+fn words(name: &str) -> Vec<&str> {
+    let mut seen = BTreeSet::new();
+    let words = name.split(|character: char| !character.is_alphanumeric() && character != '_');
+    words
+        .filter(|word| {
+            (1..=60).contains(&word.len()) && !FILLER.contains(word) && seen.insert(*word)
+        })
+        .collect()
+}
+
+/// Picks the word that the fewest rivals have, again and again. A name beats a number.
+fn telling_words<'a>(
+    own: &[&'a str],
+    holders: &BTreeMap<&str, BTreeSet<usize>>,
+    names: usize,
+) -> Vec<&'a str> {
+    let mut alike: BTreeSet<usize> = (0..names).collect();
+    let mut chosen = BTreeSet::new();
+    while alike.len() > 1 && chosen.len() < MOST_WORDS {
+        let candidates = own.iter().enumerate().map(|(position, word)| {
+            (
+                word.len() < 3 || word.starts_with(|c: char| c.is_ascii_digit()),
+                holders[word].intersection(&alike).count(),
+                position,
+            )
+        });
+        let Some((.., position)) = candidates.filter(|&(_, left, _)| left < alike.len()).min()
+        else {
+            break;
+        };
+        alike = &alike & &holders[own[position]];
+        chosen.insert(position);
+    }
+    chosen.into_iter().map(|position| own[position]).collect()
+}

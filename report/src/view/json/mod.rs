@@ -1,0 +1,116 @@
+//! The whole report as JSON. `null` means not measured, no list is cut, and fields are only ever added.
+
+mod host;
+mod kernel;
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::Options;
+use super::format::is_unsafe;
+use crate::analysis;
+use crate::model::{ClockError, Gpu, Process, Profile};
+
+pub const SCHEMA: u32 = 1;
+
+pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+    // JSON escapes only the first 32 control characters, and a terminal obeys others too.
+    let text = serde_json::to_string_pretty(&value(profile, options))?;
+    for part in text.split_inclusive(|character| character != '\n' && is_unsafe(character)) {
+        match part
+            .char_indices()
+            .next_back()
+            .filter(|&(_, last)| is_unsafe(last))
+        {
+            Some((at, last)) => write!(out, "{}\\u{:04x}", &part[..at], u32::from(last))?,
+            None => out.write_all(part.as_bytes())?,
+        }
+    }
+    writeln!(out)
+}
+
+pub fn value(profile: &Profile, options: &Options) -> Value {
+    let (callers, kernel_ranks, ranks) = (
+        analysis::callers(profile),
+        analysis::kernel_ranks(profile),
+        analysis::ranks(profile),
+    );
+    let sampling = &profile.sampling;
+    let sampled = |count: u64| (!sampling.samplers.is_empty()).then_some(count);
+    json!({
+        "schema": SCHEMA,
+        "selection": { "rank": profile.selection.rank, "range": profile.selection.range },
+        "start_unix_ns": profile.start_unix_ns,
+        "wall_ns": profile.wall_ns,
+        "clock_error_ns": match profile.clock_error {
+            ClockError::OneClock => Some(0),
+            ClockError::AtMostNs(ns) => Some(ns),
+            ClockError::Unknown => None,
+        },
+        "verdict": analysis::verdict(profile),
+        "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
+        "processes": list(crate::model::ProcessId::all(profile), |(id, own)| process(own, sampling.samplers.contains(&id))),
+        "gpus": list(&profile.gpus, gpu),
+        "sampling": {
+            "periods": sampling.periods,
+            "exact": sampling.serialized,
+            "samples": sampled(crate::sum::total(profile.kernels.iter().map(|kernel| kernel.samples().count))),
+            "dropped": sampled(sampling.dropped),
+            "non_user": sampled(sampling.non_user),
+            "lost": sampled(sampling.lost),
+        },
+        "kernels": list(options.kernel_ids(profile), |id| kernel::kernel(profile, &profile[id], &callers[id.index()], &kernel_ranks[id.index()])),
+        "transfers": list(analysis::transfers(profile), |total| json!({
+            "kind": total.kind.describe(),
+            "count": total.durations.count,
+            "bytes": total.bytes,
+            "gpu_time_ns": total.durations.measured_ns(),
+        })),
+        "call_sites": host::call_sites(profile),
+        "operators": list(analysis::operators(profile), |row| json!({ "name": row.name, "operations": row.work.count, "gpu_time_ns": row.work.measured_ns() })),
+        "ranges": host::ranges(profile),
+        "host": analysis::host_functions(profile),
+        "idle": list(&profile.idle, |row| json!({ "cause": row.cause, "stack": host::stack(profile, row.stack), "idle_ns": row.idle_ns })),
+        "waits": list(analysis::waiting(profile), |row| json!({ "api": *row.api, "stack": host::stack(profile, row.stack), "calls": row.calls, "host_ns": row.host_ns })),
+        "ranks": ranks.totals,
+        "slowest_rank": ranks.compute.map(|spread| spread.max_rank),
+    })
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, row: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(row).collect()
+}
+
+fn process(process: &Process, sampler: bool) -> Value {
+    json!({
+        "host": process.info.host,
+        "pid": process.info.pid,
+        "rank": process.info.rank,
+        "complete": process.complete,
+        "command": process.info.command,
+        "job": process.info.job,
+        "start_ns": process.start_ns,
+        "last_record_ns": process.end_ns,
+        "recorded_ns": process.recorded.total_ns(),
+        "lost_launches": process.lost_launches,
+        "pc_sampler": sampler,
+        "host_event": process.host_sampler.as_ref().map(|sampler| &sampler.event),
+    })
+}
+
+fn gpu(gpu: &Gpu) -> Value {
+    let (device, described) = (&gpu.device, gpu.device.sm_count > 0);
+    json!({
+        "host": gpu.host,
+        "name": (!device.name.is_empty()).then_some(&device.name),
+        "uuid": (device.uuid != [0; 16]).then(|| format!("{:032x}", u128::from_be_bytes(device.uuid))),
+        "compute_capability": described.then(|| format!("{}.{}", device.compute_capability.0, device.compute_capability.1)),
+        "sm_count": described.then_some(device.sm_count),
+        "busy_ns": gpu.usage.busy_ns(),
+        "kernel_ns": gpu.usage.kernel_ns,
+        "copy_ns": gpu.usage.copy_ns,
+        "idle_ns": gpu.usage.idle_ns,
+        "untraced_ns": gpu.usage.untraced_ns,
+    })
+}
