@@ -4,6 +4,7 @@
 //! held by threads that the child does not have. So nothing else in the library may be a static
 //! with a lock, and a thread-local must remember which [`Process`] it was filled for.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use gpuprof_record::Notice;
@@ -12,11 +13,14 @@ use gpuprof_record::options::Options;
 use crate::guard;
 use crate::host::Host;
 use crate::outbox::Outbox;
+use crate::session::Session;
 
 pub struct Process {
     pub options: Options,
     pub outbox: &'static Outbox,
     pub host: Host,
+    /// Set once recording has started, or has been found not to be wanted.
+    pub(crate) session: OnceLock<Option<&'static Session>>,
 }
 
 static CURRENT: AtomicPtr<Process> = AtomicPtr::new(std::ptr::null_mut());
@@ -32,6 +36,10 @@ pub fn current() -> &'static Process {
     existing().unwrap_or_else(create)
 }
 
+pub(crate) fn forget() {
+    CURRENT.store(std::ptr::null_mut(), Ordering::Release);
+}
+
 #[cold]
 fn create() -> &'static Process {
     guard::note_panics();
@@ -45,6 +53,7 @@ fn create() -> &'static Process {
         options,
         outbox,
         host,
+        session: OnceLock::new(),
     }));
     let winner = CURRENT
         .compare_exchange(

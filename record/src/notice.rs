@@ -58,12 +58,16 @@ notices! {
     InternalError { what: String } => "internal_error",
         "gpuprof failed inside the program and may have missed data: {what}. The program ran on. Please report this.";
 
-    NoCupti { detail: String } => "no_cupti",
-        "No usable libcupti was found, so there is no GPU data. Install it with `pip install nvidia-cuda-cupti` (`nvidia-cuda-cupti-cu12` for a CUDA 12 driver), or name it with --cupti or GPUPROF_CUPTI. {detail}";
+    NoCupti { cure: String, search: String } => "no_cupti",
+        "There is no GPU data without CUPTI. {cure} {search}";
     CuptiFailed { path: String, version: u32, error: String } => "cupti_failed",
         "{path} (CUPTI version {version}) cannot trace here: {error}. Use a libcupti that is no newer than the driver and knows this GPU, and name it with --cupti or GPUPROF_CUPTI.";
     CuptiNewer { path: String, version: u32 } => "cupti_newer",
         "{path} (CUPTI version {version}) is newer than any that this gpuprof was checked against; its records were read with the newest known layout. Upgrade gpuprof, or name another with --cupti.";
+    CuptiOverrideIgnored { why: String } => "cupti_override_ignored",
+        "The libcupti that --cupti or GPUPROF_CUPTI names was passed over for another. {why}.";
+    MigrationsUntraced { error: String } => "migrations_untraced",
+        "The program uses unified memory, whose migrations CUPTI cannot trace here ({error}). Their time is counted in the kernels and host code that waited for them.";
     CuptiStopped { error: String } => "cupti_stopped",
         "CUPTI stopped during the run ({error}), and later GPU work is missing. This happens when another profiler or monitor takes the GPU's counters: stop it, or use --no-pc-sampling.";
     OtherSubscriber => "other_subscriber",
@@ -117,6 +121,8 @@ notices! {
         "Debug info conflicts with the options of a module that the program compiled, so only line info was forced on it.";
     JitRefused => "jit_refused",
         "A module did not compile with forced options and was loaded with the program's own, so it may have no lines. Build its PTX with -lineinfo.";
+    JitBrokeLaunch => "jit_broke_launch",
+        "A launch failed for want of registers after debug info was forced on its kernel. Record again with --jit-info=lines, which leaves the machine code as it is.";
     ConditionalGraph => "conditional_graph",
         "A graph has conditional nodes, whose later turns CUPTI does not trace: its launches and GPU time are too low, and gaps during it are not counted as idle.";
     StacksThinned { every: u32 } => "stacks_thinned",

@@ -1,1 +1,11 @@
 //! End-to-end tests: the real launcher and library, against the stand-in driver.
+
+mod harness;
+
+mod capture;
+
+mod jit;
+
+mod launcher;
+
+mod window;

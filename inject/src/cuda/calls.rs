@@ -1,0 +1,299 @@
+//! The entry and exit of driver calls. This is the hot path: in steady state a launch takes no
+//! lock, allocates nothing and makes no system call.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use cupti_sys::CallbackSite;
+use cupti_sys::raw::{
+    CallbackData, DriverStatus, Handle, LaunchCooperativeKernelParams, LaunchKernelExParams,
+};
+use gpuprof_record::{CallKind, CubinCrc, Notice, RangeId, StackId};
+
+use super::api::{Api, Role, Watch};
+use super::presence::Inside;
+use super::sampling::Upcoming;
+use super::thread::{self, Thread};
+use super::{Cuda, jit};
+use crate::events::CallEvent;
+use crate::{clock, ending, window};
+
+#[derive(Clone, Copy)]
+pub struct OpenCall {
+    id: u32,
+    start_ns: u64,
+    /// A launch becomes [`CallKind::GraphBuild`] when it turns out to be captured.
+    pub kind: Option<CallKind>,
+    in_window: bool,
+    pub stack: Option<StackId>,
+    range: Option<RangeId>,
+}
+
+/// # Safety
+/// `data` is what CUPTI passed for the driver call with this id.
+#[inline]
+pub unsafe fn on_call(cuda: &'static Cuda, id: u32, data: &CallbackData) {
+    let Some(api) = cuda.apis.get(id) else { return };
+    thread::unless_nested(|| {
+        let thread = thread::current(cuda);
+        // SAFETY: `api` describes the call that `data` belongs to.
+        unsafe {
+            match data.site {
+                CallbackSite::ENTER => enter(cuda, thread, id, api, data),
+                _ => exit(cuda, thread, id, api, data),
+            }
+        }
+    });
+}
+
+unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &CallbackData) {
+    let inside = match api.kind {
+        Some(CallKind::Jit) => Inside::Load,
+        _ if api.watch == Watch::WhilePeriodMayChange => Inside::MinorCall,
+        _ => Inside::Call,
+    };
+    if inside == Inside::MinorCall && thread.mark.is_using_gpu() {
+        return;
+    }
+    let start_ns = clock::now_ns();
+    cuda.presence.enter(&thread.mark, inside);
+    let in_window = cuda.session.window.is_open();
+    let mut call = OpenCall {
+        id,
+        start_ns,
+        kind: api.kind,
+        in_window,
+        stack: None,
+        range: None,
+    };
+    if api.kind.is_some() && (in_window || cuda.open_captures.load(Relaxed) > 0) {
+        (call.stack, call.range) = cuda
+            .session
+            .process
+            .host
+            .origin_of_call(wants_stack(cuda, thread, api));
+    }
+    let upcoming = match (api.kind, api.role) {
+        (Some(CallKind::Launch), _) if in_window => Some(Upcoming::Kernel {
+            // SAFETY: the role says which parameters these are.
+            blocks: unsafe { launch_of(api, data) }.map(|(_, blocks)| blocks),
+        }),
+        (Some(CallKind::GraphLaunch), _) if in_window => Some(Upcoming::Graph),
+        (_, Role::BeginCapture) => Some(Upcoming::Capture),
+        _ => None,
+    };
+    if let Some(upcoming) = upcoming
+        && let Some(held_since_ns) = cuda.samplers.prepare(cuda, thread, data.context, upcoming)
+    {
+        let held = OpenCall {
+            start_ns: held_since_ns,
+            kind: Some(CallKind::Profiler),
+            ..call
+        };
+        record(cuda, thread, api, &held, data.correlation_id, true, None);
+    }
+    thread.loaded.take();
+    thread.call.set(Some(call));
+    match api.role {
+        // Counted from before it begins, so that no sampler is stopped in between.
+        Role::BeginCapture => count_capture(cuda, true),
+        Role::ProfilerStop => window::update(cuda.session, Some(false)),
+        // SAFETY: the role says which parameters these are.
+        role if api.kind == Some(CallKind::Jit) => unsafe { jit::before(cuda, thread, role, data) },
+        _ => {}
+    }
+}
+
+unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &CallbackData) {
+    // The entry is missing if the callback was turned on during the call.
+    if thread.call.get().is_none_or(|call| call.id != id) {
+        return;
+    }
+    if api.kind == Some(CallKind::Jit) {
+        // SAFETY: the role says which parameters these are.
+        unsafe { jit::after(cuda, thread, api.role, data) };
+    }
+    let Some(call) = thread.call.take() else {
+        return;
+    };
+    // SAFETY: on exit, a driver call's return value is a `CUresult`.
+    let status = unsafe { status_of(data) };
+    let succeeded = status == DriverStatus::SUCCESS;
+    let loaded = Some(thread.loaded.get())
+        .filter(|(count, _)| *count == 1)
+        .map(|(_, crc)| crc);
+    let mut build = None;
+    match api.role {
+        Role::LaunchKernel | Role::LaunchKernelEx => {
+            // SAFETY: the role says which parameters these are.
+            let function = unsafe { launch_of(api, data) }.map(|(function, _)| function);
+            build = function.and_then(|function| {
+                cuda.handles
+                    .build_of(function, loaded, &mut thread.builds.borrow_mut())
+            });
+            if status == DriverStatus::ERROR_LAUNCH_OUT_OF_RESOURCES
+                && build.is_some_and(|build| cuda.jit.forced_debug_on(build))
+            {
+                cuda.session.note(Notice::JitBrokeLaunch);
+            }
+        }
+        Role::Load | Role::LoadModuleWithOptions | Role::LoadLibrary | Role::Derive
+            if succeeded =>
+        {
+            // SAFETY: the role says which parameters these are.
+            unsafe { cuda.handles.learn(api.role, data.params, loaded) }
+        }
+        Role::BeginCapture if !succeeded => count_capture(cuda, false),
+        // A capture that was invalidated ends with an error, but it ends.
+        Role::EndCapture
+            if succeeded || status == DriverStatus::ERROR_STREAM_CAPTURE_INVALIDATED =>
+        {
+            count_capture(cuda, false)
+        }
+        Role::ProfilerStart => window::update(cuda.session, Some(true)),
+        Role::AllocateManaged => {
+            if let Some(Err(error)) = cuda.migrations.get() {
+                cuda.session.note(Notice::MigrationsUntraced {
+                    error: error.to_string(),
+                });
+            }
+        }
+        _ => {}
+    }
+    let end_ns = record(
+        cuda,
+        thread,
+        api,
+        &call,
+        data.correlation_id,
+        succeeded,
+        build,
+    );
+    thread.mark.leave(end_ns);
+    if cuda.session.exiting.load(Relaxed)
+        && thread::is_exiting_thread()
+        && call.kind.is_some_and(bears_on_gpu_work)
+    {
+        ending::after_late_call(cuda.session, cuda);
+    }
+}
+
+fn bears_on_gpu_work(kind: CallKind) -> bool {
+    use CallKind::*;
+    matches!(kind, Launch | GraphLaunch | AsyncCopy | BlockingCopy | Sync)
+}
+
+/// Queues the call as ending now, and returns that time.
+#[inline]
+fn record(
+    cuda: &Cuda,
+    thread: &Thread,
+    api: &Api,
+    call: &OpenCall,
+    correlation: u32,
+    succeeded: bool,
+    build: Option<CubinCrc>,
+) -> u64 {
+    let end_ns = clock::now_ns();
+    let Some(kind) = call.kind.filter(|_| call.in_window) else {
+        return end_ns;
+    };
+    let outbox = cuda.session.process.outbox;
+    let OpenCall {
+        start_ns,
+        stack,
+        range,
+        ..
+    } = *call;
+    let event = CallEvent {
+        start_ns,
+        end_ns,
+        correlation,
+        thread: thread.id,
+        api: api.name_id(outbox),
+        kind,
+        succeeded,
+        stack,
+        range,
+        build,
+    };
+    if thread.lane.push(event).is_err() {
+        outbox.losses.calls.fetch_add(1, Relaxed);
+    }
+    let dice = thread
+        .dice
+        .get()
+        .wrapping_mul(1_664_525)
+        .wrapping_add(1_013_904_223);
+    thread.dice.set(dice);
+    // The writer comes round by itself; it is woken only when a storm would outrun it.
+    if dice >> 24 == 0 && thread.lane.len() > thread.lane.capacity() / 4 {
+        cuda.session.writer.wake();
+    }
+    end_ns
+}
+
+/// Chosen at random, because every Nth launch of a loop would always be the same one.
+#[inline]
+fn wants_stack(cuda: &Cuda, thread: &Thread, api: &Api) -> bool {
+    match cuda.session.process.options.stack_every {
+        None => true,
+        Some(0) => false,
+        Some(every) => {
+            api.kind != Some(CallKind::Launch)
+                || (u64::from(thread.dice.get()) * u64::from(every)) >> 32 == 0
+        }
+    }
+}
+
+fn count_capture(cuda: &Cuda, began: bool) {
+    let change = |open: u32| {
+        if began {
+            open.checked_add(1)
+        } else {
+            open.checked_sub(1)
+        }
+    };
+    cuda.open_captures.fetch_update(SeqCst, SeqCst, change).ok();
+    if !cuda.session.window.is_open() {
+        cuda.review_launch_callbacks();
+    }
+}
+
+/// # Safety
+/// `data` is that of a driver call's exit.
+pub unsafe fn status_of(data: &CallbackData) -> DriverStatus {
+    // SAFETY: the caller vouches for the type.
+    unsafe { data.return_value.cast::<DriverStatus>().as_ref() }
+        .copied()
+        .unwrap_or(DriverStatus::SUCCESS)
+}
+
+/// The function and the number of blocks.
+#[inline]
+unsafe fn launch_of(api: &Api, data: &CallbackData) -> Option<(Handle, u64)> {
+    let blocks = |grid: [u32; 3]| grid.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+    // SAFETY: the role says which parameters these are, and a null configuration is checked for.
+    unsafe {
+        match api.role {
+            Role::LaunchKernel => {
+                let params = data
+                    .params
+                    .cast::<LaunchCooperativeKernelParams>()
+                    .as_ref()?;
+                Some((
+                    params.function,
+                    blocks([params.grid_x, params.grid_y, params.grid_z]),
+                ))
+            }
+            Role::LaunchKernelEx => {
+                let params = data.params.cast::<LaunchKernelExParams>().as_ref()?;
+                let config = params.config.as_ref()?;
+                Some((
+                    params.function,
+                    blocks([config.grid_x, config.grid_y, config.grid_z]),
+                ))
+            }
+            _ => None,
+        }
+    }
+}

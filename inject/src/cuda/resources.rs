@@ -1,0 +1,151 @@
+//! Callbacks about contexts, modules and graph nodes.
+
+use std::ffi::CStr;
+
+use cupti_sys::ResourceId;
+use cupti_sys::raw::{GraphData, GraphNodeType, ModuleResourceData, ResourceData, StateData};
+use gpuprof_record::{CallKind, CubinCrc, Module, Notice};
+use object::Endianness;
+use object::elf::FileHeader64;
+use object::read::elf::FileHeader;
+
+use super::{Cuda, activity, thread};
+use crate::clock;
+use crate::events::{Event, LoadedModule, SymbolHash};
+
+pub const WATCHED: [ResourceId; 7] = [
+    ResourceId::CU_INIT_FINISHED,
+    ResourceId::CONTEXT_CREATED,
+    ResourceId::CONTEXT_DESTROY_STARTING,
+    ResourceId::MODULE_LOADED,
+    ResourceId::MODULE_UNLOAD_STARTING,
+    ResourceId::GRAPHNODE_CREATED,
+    ResourceId::GRAPHNODE_CLONED,
+];
+
+/// # Safety
+/// `data` is what CUPTI passed with this id.
+pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceData) {
+    // SAFETY: the id says which struct the descriptor is, and only that one is asked for.
+    let (module, graph) = unsafe {
+        (
+            || data.descriptor.cast::<ModuleResourceData>().as_ref(),
+            || data.descriptor.cast::<GraphData>().as_ref(),
+        )
+    };
+    let event = match id {
+        ResourceId::CU_INIT_FINISHED => {
+            cuda.migrations
+                .get_or_init(|| activity::trace_migrations(cuda.cupti));
+            None
+        }
+        ResourceId::CONTEXT_CREATED => {
+            cuda.session.open_file();
+            None
+        }
+        ResourceId::CONTEXT_DESTROY_STARTING => {
+            cuda.samplers.stop(cuda, Some(data.context));
+            None
+        }
+        ResourceId::MODULE_LOADED => module().and_then(|module| loaded(cuda, module)),
+        ResourceId::MODULE_UNLOAD_STARTING => module().map(|module| Event::ModuleUnloaded {
+            id: module.module_id,
+            time_ns: clock::now_ns(),
+        }),
+        ResourceId::GRAPHNODE_CREATED => node_created(cuda, graph()),
+        ResourceId::GRAPHNODE_CLONED => graph().and_then(|graph| node_cloned(cuda, graph)),
+        _ => None,
+    };
+    if let Some(event) = event {
+        cuda.session.queues.send(event);
+    }
+}
+
+fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
+    // SAFETY: CUPTI gives the cubin's bytes for the length of the callback.
+    let cubin = unsafe { std::ptr::slice_from_raw_parts(data.cubin, data.cubin_size).as_ref() }?;
+    let crc = CubinCrc(cuda.cupti.cubin_crc(cubin).ok()?);
+    let sections = section_names(cubin).unwrap_or_default();
+    let debug_info = sections.contains(&b".nv_debug_info_reg_sass".as_slice());
+    let mut debug_forced = false;
+    if let Some(thread) = thread::existing() {
+        thread.loaded.set((thread.loaded.get().0 + 1, crc));
+        debug_forced = debug_info && cuda.jit.claim_debug_build(thread, crc);
+    }
+    Some(Event::ModuleLoaded(Box::new(LoadedModule {
+        id: data.module_id,
+        time_ns: clock::now_ns(),
+        module: Module {
+            crc,
+            debug_info,
+            debug_forced,
+        },
+        symbols: sections
+            .iter()
+            .filter_map(|name| name.strip_prefix(b".text."))
+            .map(SymbolHash::of)
+            .collect(),
+        cubin: if cuda.samplers.is_wanted() {
+            cubin.to_vec()
+        } else {
+            Vec::new()
+        },
+    })))
+}
+
+fn section_names(cubin: &[u8]) -> object::Result<Vec<&[u8]>> {
+    let header = FileHeader64::<Endianness>::parse(cubin)?;
+    let endian = header.endian()?;
+    let sections = header.sections(endian, cubin)?;
+    sections
+        .iter()
+        .map(|section| sections.section_name(endian, section))
+        .collect()
+}
+
+/// A launch or a copy that makes a node is being captured, not run.
+fn node_created(cuda: &Cuda, graph: Option<&GraphData>) -> Option<Event> {
+    if graph.is_some_and(|graph| graph.node_type == GraphNodeType::CONDITIONAL) {
+        cuda.session.note(Notice::ConditionalGraph);
+    }
+    let thread = thread::existing()?;
+    let mut call = thread
+        .call
+        .get()
+        .filter(|call| matches!(call.kind, Some(CallKind::Launch | CallKind::AsyncCopy)))?;
+    call.kind = Some(CallKind::GraphBuild);
+    thread.call.set(Some(call));
+    // SAFETY: the node was just created.
+    let node = unsafe { cuda.cupti.graph_node_id(graph?.node) }.ok()?;
+    Some(Event::NodeCaptured {
+        node,
+        stack: call.stack?,
+    })
+}
+
+/// Instantiating a graph clones its nodes, and activity records name the clones.
+fn node_cloned(cuda: &Cuda, graph: &GraphData) -> Option<Event> {
+    // SAFETY: both nodes are live during the callback.
+    let [node, original] = [graph.node, graph.original_node]
+        .map(|node| unsafe { cuda.cupti.graph_node_id(node) }.ok());
+    Some(Event::NodeCloned {
+        node: node?,
+        original: original?,
+    })
+}
+
+/// # Safety
+/// `data` is what CUPTI passed.
+pub unsafe fn on_fatal_error(cuda: &Cuda, data: &StateData) {
+    let message = if data.message.is_null() {
+        c""
+    } else {
+        // SAFETY: the message is a C string.
+        unsafe { CStr::from_ptr(data.message) }
+    };
+    cuda.session.note(Notice::CuptiStopped {
+        error: format!("{} {}", data.status, message.to_string_lossy())
+            .trim_end()
+            .into(),
+    });
+}

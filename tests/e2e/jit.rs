@@ -1,0 +1,101 @@
+//! Forcing debug and line info onto code that the driver compiles.
+
+use crate::harness::{Report, Run, Sandbox};
+
+struct Forced {
+    /// Each compiling call as the driver saw it, such as `cuModuleLoadDataEx debug=1 lines=1`.
+    calls: Vec<String>,
+    summary: String,
+    report: Report,
+}
+
+/// Also checks that the program sees what it sees without gpuprof.
+fn force(way: &str, options: &[&str]) -> Forced {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile("jit.c", &[]);
+    let alone = sandbox.standin(&program).arg(way).run();
+    let profiled = sandbox
+        .record(options)
+        .args([&program, way])
+        .env("STANDIN_JIT_LOG", "calls")
+        .run();
+    assert_eq!(
+        (profiled.status, &profiled.stdout),
+        (alone.status, &alone.stdout),
+        "{way}: {}",
+        profiled.stderr
+    );
+    let log = std::fs::read_to_string(sandbox.path("calls")).unwrap();
+    let calls = log
+        .lines()
+        .map(|line| line.split(" options=").next().unwrap().into())
+        .collect();
+    Forced {
+        calls,
+        summary: profiled.stderr,
+        report: sandbox.report(&[]),
+    }
+}
+
+#[test]
+fn both_are_forced_however_the_function_was_found() {
+    for way in ["linked", "dlsym", "procaddress"] {
+        let forced = force(way, &[]);
+        assert_eq!(forced.calls, ["cuModuleLoadDataEx debug=1 lines=1"]);
+        assert_eq!(forced.report.kernel("work")["line_kind"], "ptx");
+        assert!(
+            forced.summary.contains("--jit-info=lines"),
+            "{}",
+            forced.summary
+        );
+    }
+}
+
+#[test]
+fn the_option_chooses_what_is_forced() {
+    let lines = force("linked", &["--jit-info=lines"]);
+    assert_eq!(lines.calls, ["cuModuleLoadDataEx debug=0 lines=1"]);
+    let off = force("linked", &["--jit-info=off"]);
+    assert_eq!(off.calls, ["cuModuleLoadDataEx debug=0 lines=0"]);
+    assert_eq!(off.report.kernel("work")["line_kind"], "none");
+}
+
+#[test]
+fn links_and_libraries_get_lines_alone_and_machine_code_nothing() {
+    let link = force("link", &[]);
+    assert_eq!(
+        link.calls,
+        [
+            "cuLinkCreate_v2 debug=0 lines=1",
+            "cuLinkAddData_v2 debug=0 lines=1",
+            "cuModuleLoadDataEx debug=0 lines=0"
+        ]
+    );
+    let library = force("library", &[]);
+    assert_eq!(library.calls, ["cuLibraryLoadData debug=0 lines=1"]);
+    for forced in [link, library] {
+        assert_eq!(forced.report.kernel("work")["line_kind"], "ptx");
+    }
+}
+
+#[test]
+fn forcing_never_fails_a_load() {
+    for way in ["optimized", "fragile"] {
+        let forced = force(way, &[]);
+        assert_eq!(
+            forced.calls.last().unwrap(),
+            "cuModuleLoadDataEx debug=0 lines=1"
+        );
+        assert!(forced.report.has_note("jit_conflict") && forced.report.launches("work") == 1);
+    }
+}
+
+#[test]
+fn bad_ptx_fails_as_it_would_have() {
+    let forced = force("invalid", &[]);
+    assert_eq!(
+        forced.calls.last().unwrap(),
+        "cuModuleLoadDataEx debug=0 lines=0"
+    );
+    assert!(!forced.report.has_note("jit_conflict") && !forced.report.has_note("jit_refused"));
+}
