@@ -19,6 +19,8 @@ const OPTION_COUNT: u32 = 36;
 const WALL_TIME_MS: f32 = 1.5;
 /// PTX with this word in it does not compile.
 const ERROR_MARK: &str = "STANDIN_INVALID_PTX";
+/// PTX with this word in it compiles only without debug info.
+const FRAGILE_MARK: &str = "STANDIN_FAILS_WITH_DEBUG";
 
 pub const FATBIN_MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
 const FATBIN_WRAPPER_MAGIC: [u8; 4] = 0x4662_43B1_u32.to_le_bytes();
@@ -117,6 +119,8 @@ impl JitOptions {
             "ptxas fatal   : syntax error"
         } else if debug && self.is_on(OPTIMIZATION_LEVEL) {
             "ptxas fatal   : debug info needs optimization level 0"
+        } else if debug && text.contains(FRAGILE_MARK) {
+            "ptxas error   : too many registers"
         } else {
             ""
         };
