@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use gpuprof_record::Clock;
+use gpuprof_record::{Clock, ThreadId};
 
 pub fn now_ns() -> u64 {
     let mut time = libc::timespec {
@@ -12,6 +12,19 @@ pub fn now_ns() -> u64 {
     // SAFETY: `time` is valid for writing.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The CPU time of one of this process's threads, or `None` if it has ended. A system call.
+pub fn thread_cpu_ns(thread: ThreadId) -> Option<u64> {
+    // The kernel's encoding of a thread's clock, which `pthread_getcpuclockid` gives for a `pthread_t`.
+    let clock = !(thread.0 as libc::clockid_t) << 3 | 6;
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: `time` is valid for writing.
+    let status = unsafe { libc::clock_gettime(clock, &mut time) };
+    (status == 0).then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
 }
 
 /// Polls until `done`, and returns false if `limit` passes first. It takes no lock and does not

@@ -117,6 +117,27 @@ notices! {
     CountersUnaligned => "counters_unaligned",
         "CUPTI gave the GPU counters times on an unknown clock. They are placed by when sampling began, to within some milliseconds, and are not given per kernel. Another libcupti may do better: name it with --cupti.";
 
+    PerfRefused { cause: String, cure: String } => "perf_refused",
+        "Samples of running host code are missing because {cause}. GPU data, launch stacks and waits are whole. To get them, {cure}.";
+    HostMemoryLimit => "host_memory_limit",
+        "The limit on locked memory left too little for perf's buffers, so some threads have no host samples, or samples without callers. GPU data is whole. Raise it with `ulimit -l`, or in a container with `--ulimit memlock=-1`.";
+    HostDescriptorLimit => "host_descriptor_limit",
+        "The limit on open files was reached, so host samples are missing. GPU data is whole. Raise it with `ulimit -n`.";
+    ManyBusyThreads => "many_busy_threads",
+        "More threads were busy at once than gpuprof keeps stack buffers for, so the samples of some name only the running function, without its callers. Threads that call CUDA come first; run with fewer of the others to see all callers.";
+    ThreadsUnseen { error: String } => "threads_unseen",
+        "The program's threads could not be followed ({error}), so host samples are missing. GPU data and launch stacks are whole. Mount /proc, and check `ulimit -u`.";
+    WaitsUnseen { error: String } => "waits_unseen",
+        "Blocked threads could not be examined ({error}), so idle time spent sleeping or waiting has no stack. In a container, add `--cap-add SYS_PTRACE`; a program that has changed its user or made itself undumpable cannot be examined.";
+    UnknownPython { version: String } => "unknown_python",
+        "The frames of Python {version} cannot be read, so stacks show the interpreter's native frames and not the script's lines. Use a standard build of CPython 3.10 to 3.14.";
+    RangeNotOpen => "nvtx_unbalanced",
+        "The program popped or ended an NVTX range that was not open. That call was ignored, but an enclosing range may have ended early. Match each pop with a push in the same thread and domain, and end each range once.";
+    RangeLeftOpen => "nvtx_left_open",
+        "An NVTX range was still open when its thread or process ended, and is counted up to that moment. Look for a push without its pop, or a start without its end.";
+    TooManyRanges => "nvtx_too_many",
+        "Some NVTX ranges were too many, or too deeply nested, to be recorded under their names; their launches count under the enclosing range. Reuse range names instead of numbering them, and close each range.";
+
     JitConflict => "jit_conflict",
         "Debug info conflicts with the options of a module that the program compiled, so only line info was forced on it.";
     JitRefused => "jit_refused",

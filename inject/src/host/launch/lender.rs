@@ -1,0 +1,119 @@
+//! Finds the Python thread that waits in PyTorch's `backward` while this thread launches its work.
+//!
+//! That thread may wake at any moment, so its frames are read through the kernel. They hold for as long
+//! as its CPU clock stands still, and asking for that is the one system call of a borrowing launch.
+
+use gpuprof_record::ThreadId;
+
+use crate::clock;
+use crate::host::Host;
+use crate::host::definitions::lock;
+use crate::host::nvtx::OpenRange;
+use crate::host::python::{Backward, Interpreter, OtherFrames, PythonFrame, PythonThread};
+
+/// After this many searches in vain the thread is taken to have nothing to do with PyTorch...
+const EAGER_SEARCHES: u32 = 64;
+/// ...and searches only this often.
+const SEARCH_INTERVAL_NS: u64 = 20_000_000;
+
+pub struct Lender {
+    /// Innermost first.
+    pub frames: Vec<PythonFrame>,
+    pub digest: u64,
+    pub ranges: Vec<OpenRange>,
+    pub thread: Option<ThreadId>,
+    /// Differs from that of this borrower's earlier lenders, and is never 0.
+    pub serial: u64,
+    /// Its CPU time from before its frames were read.
+    cpu_ns: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Borrower {
+    lender: Option<Lender>,
+    reader: Option<Box<OtherFrames>>,
+    lenders_found: u64,
+    searches_in_vain: u32,
+    next_search_ns: u64,
+}
+
+impl Borrower {
+    #[inline]
+    pub fn lender(&self) -> Option<&Lender> {
+        self.lender.as_ref()
+    }
+
+    /// Keeps borrowed ranges right for a call that takes no stack.
+    #[inline]
+    pub fn update_if_borrowing(&mut self, host: &Host) {
+        if self.lenders_found > 0
+            && let Some(interpreter) = host.python.interpreter()
+        {
+            self.update(host, interpreter, false);
+        }
+    }
+
+    /// A thread that has borrowed before goes on doing so while it runs a hook written in Python.
+    #[inline]
+    pub fn update(&mut self, host: &Host, interpreter: &Interpreter, has_python_frames: bool) {
+        if has_python_frames && self.lenders_found == 0 {
+            return;
+        }
+        let stood_still = |lender: &Lender| {
+            lender.cpu_ns.is_some() && lender.cpu_ns == lender.thread.and_then(clock::thread_cpu_ns)
+        };
+        if self.lender.as_ref().is_some_and(stood_still)
+            || self.searches_in_vain >= EAGER_SEARCHES && clock::now_ns() < self.next_search_ns
+        {
+            return;
+        }
+        self.lender = self.search(host, interpreter);
+        if self.lender.is_some() {
+            self.lenders_found += 1;
+            self.searches_in_vain = 0;
+        } else {
+            self.searches_in_vain = self.searches_in_vain.saturating_add(1);
+            self.next_search_ns = clock::now_ns() + SEARCH_INTERVAL_NS;
+        }
+    }
+
+    #[cold]
+    fn search(&mut self, host: &Host, interpreter: &Interpreter) -> Option<Lender> {
+        let reader = self
+            .reader
+            .get_or_insert_with(|| Box::new(OtherFrames::new()));
+        let registered = host.threads.all();
+        let as_lender = |python: PythonThread, reader: &mut OtherFrames| {
+            let known = registered
+                .iter()
+                .find(|thread| thread.pthread == python.pthread);
+            let thread = known.map(|thread| thread.id).or(python.id);
+            let cpu_ns = thread.and_then(clock::thread_cpu_ns);
+            let stack = reader.read(&host.python, interpreter, python)?;
+            let lender = Lender {
+                frames: stack.frames,
+                digest: stack.digest,
+                ranges: known
+                    .map(|thread| lock(&thread.pushed).clone())
+                    .unwrap_or_default(),
+                thread,
+                serial: self.lenders_found + 1,
+                cpu_ns,
+            };
+            Some((stack.backward?, lender))
+        };
+        // SAFETY: it has no preconditions.
+        let own = unsafe { libc::pthread_self() };
+        let mut waiting: Vec<(Backward, Lender)> = (reader.threads(interpreter).into_iter())
+            .filter(|python| python.pthread != own)
+            .filter_map(|python| as_lender(python, reader))
+            .collect();
+        waiting.sort_by_key(|&(certainty, _)| certainty);
+        let (certainty, lender) = waiting.pop()?;
+        // With two backward passes at once there is no telling whose work this is.
+        waiting
+            .last()
+            .is_none_or(|&(other, _)| other < certainty)
+            .then_some(lender)
+    }
+}
