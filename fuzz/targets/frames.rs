@@ -1,29 +1,43 @@
-//! The frame reader, and what is built on the records that it yields.
+//! The frame reader, and the loader and JSON report over it.
 #![no_main]
 
-use std::fs;
 use std::sync::LazyLock;
+use std::{fs, io};
 
-use gpuprof_record::Record;
+use gpuprof_record::blob;
 use gpuprof_record::file::{HEADER_BYTES, Reader};
 use gpuprof_record::resolved::Resolved;
-use gpuprof_report::resolve::{self, Settings};
+use gpuprof_report::{Progress, Request, view};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use tempfile::TempDir;
 
-static PROFILE: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
+/// Holds the cubin that the seeds name, so that their samples reach lines and causes.
+static PROFILE: LazyLock<TempDir> = LazyLock::new(|| {
+    let folder = TempDir::new().unwrap();
+    blob::store(
+        folder.path(),
+        include_bytes!("../../tests/recordings/lines/613769314.cubin"),
+    )
+    .unwrap();
+    folder
+});
 
 fuzz_target!(|bytes: &[u8]| {
     Reader::<_, Resolved>::new(bytes)
         .into_iter()
         .flatten()
         .for_each(drop);
-    if Reader::<_, Record>::new(bytes).is_err() {
-        return;
-    }
     fs::write(PROFILE.path().join("fuzz.frames"), bytes).unwrap();
-    // Untrusted, so no path that the input names is opened.
-    resolve::run(PROFILE.path(), &Settings::default(), &|_, _| {}).unwrap();
+    // The folder is not trusted, so no path that the input names is opened.
+    if let Ok(profile) =
+        gpuprof_report::load(&Request::folder(PROFILE.path()), &Progress::default())
+    {
+        let options = view::Options {
+            kernels: None,
+            all: true,
+        };
+        view::json::write(&profile, &options, &mut io::sink()).unwrap();
+    }
 });
 
 // Few changes to a frame get past its checksum, so most are made to the records inside it.
