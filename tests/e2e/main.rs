@@ -8,4 +8,6 @@ mod jit;
 
 mod launcher;
 
+mod recordings;
+
 mod window;
