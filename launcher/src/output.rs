@@ -29,6 +29,19 @@ pub fn to_stderr(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyh
     to_stream(anstream::stderr().lock(), content).context("cannot write to standard error")
 }
 
+/// In columns; `None` when it is not a terminal.
+pub fn stdout_width() -> Option<usize> {
+    console::Term::stdout()
+        .size_checked()
+        .map(|(_, columns)| columns.into())
+}
+
+pub fn stderr_width() -> Option<usize> {
+    console::Term::stderr()
+        .size_checked()
+        .map(|(_, columns)| columns.into())
+}
+
 /// Bytes as they are. The file appears whole or not at all, and a failure keeps the old one.
 pub fn to_file(
     path: &Path,

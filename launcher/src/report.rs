@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(short, long)]
     all: bool,
 
-    #[arg(short, long, value_enum, default_value = "json")]
+    #[arg(short, long, value_enum, default_value = "text")]
     format: Format,
 
     /// Write to FILE instead of standard output
@@ -33,7 +33,11 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    Text,
     Json,
+    /// A row for each kernel; with --kernel, for each of its lines
+    Csv,
+    Markdown,
 }
 
 /// The arguments of every command that opens a profile.
@@ -109,7 +113,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         kernels,
         all: args.all,
     };
+    let document = || view::sections::report(&profile, &options);
+    let width = if args.output.is_some() {
+        None
+    } else {
+        output::stdout_width()
+    };
     output::write(args.output.as_deref(), |out| match args.format {
+        Format::Text => {
+            view::text::write(&document(), width.unwrap_or(view::text::DEFAULT_WIDTH), out)
+        }
+        Format::Csv => view::csv::write(&profile, &options, out),
+        Format::Markdown => view::markdown::write(&document(), out),
         Format::Json => view::json::write(&profile, &options, out),
     })?;
     Ok(ExitCode::SUCCESS)
@@ -121,10 +136,10 @@ pub fn print_summary(folder: &Path) -> anyhow::Result<()> {
         trusted: true,
         ..Request::folder(folder)
     })?;
+    let summary = view::sections::report(&profile, &view::Options::default());
+    let width = output::stderr_width().unwrap_or(view::text::DEFAULT_WIDTH);
     output::to_stderr(|out| {
-        profile
-            .notes
-            .iter()
-            .try_for_each(|note| writeln!(out, "{}", view::format::plain(&note.message)))
+        writeln!(out)?;
+        view::text::write(&summary, width, out)
     })
 }

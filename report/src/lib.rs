@@ -15,6 +15,7 @@ pub mod model;
 pub mod names;
 pub mod resolve;
 pub mod sum;
+pub mod synthetic;
 pub mod timeline;
 pub mod view;
 

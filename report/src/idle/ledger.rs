@@ -11,6 +11,10 @@ use super::{Culprit, LongGap};
 use crate::model::{IdleCause, LONGEST_GAPS, SHORT_GAP_NS, Usage};
 use crate::sum;
 
+/// A preempted thread has no samples. A hole up to this long goes to the sample beside it, and so does
+/// a longer one between two samples of one stack. Any other may be work in the kernel, and is not guessed at.
+const PREEMPTED_NS: u64 = 40_000_000;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
     Startup,
@@ -119,7 +123,7 @@ impl Ledger {
         samples: &[HostSample],
     ) {
         let (mut at, mut uncovered_ns, mut last) = (span.start, span.end - span.start, None);
-        for sample in samples {
+        for (index, sample) in samples.iter().enumerate() {
             let cause = phase.or(match sample.state {
                 ThreadState::Running => IdleCause::Computing,
                 ThreadState::Blocked => IdleCause::Blocked,
@@ -129,13 +133,19 @@ impl Ledger {
                 cause,
                 stack: Some(sample.stack),
             };
-            // A thread that is found in one place twice running was there in between, if only preempted.
-            let since_ns = sample.time_ns - at;
-            let covered_ns = if last == Some(culprit) {
-                since_ns
+            let own_ns = (sample.time_ns - at).min(sample.weight_ns);
+            let (hole_ns, tail_ns) = (sample.time_ns - at - own_ns, span.end - sample.time_ns);
+            let before_ns = if hole_ns <= PREEMPTED_NS || last == Some(culprit) {
+                hole_ns
             } else {
-                since_ns.min(sample.weight_ns)
+                0
             };
+            let after_ns = if tail_ns <= PREEMPTED_NS && index + 1 == samples.len() {
+                tail_ns
+            } else {
+                0
+            };
+            let covered_ns = before_ns + own_ns + after_ns;
             self.exact(culprit, phase, covered_ns);
             let pool = self.pools.entry((process, thread, phase)).or_default();
             sum::add(

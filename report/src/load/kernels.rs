@@ -185,7 +185,9 @@ fn row(
     };
     let mut id =
         BlobId::of(format!("{symbol} {:?}", build.map(|crc| crc.0)).as_bytes()).to_string();
-    id.truncate(12);
+    id.truncate(11);
+    // A letter first, or a spreadsheet would take `12e3…` for a number.
+    id.insert(0, 'k');
     Kernel {
         id,
         name: String::new(),

@@ -45,10 +45,10 @@ pub fn name_kernels(kernels: &mut [Kernel]) {
     for (kernel, name) in kernels.iter_mut().zip(&names) {
         kernel.name = match uses[name.as_str()] {
             1 => name.clone(),
-            _ => format!("{name} #{}", &kernel.id[..4]),
+            _ => format!("{name} [{}]", &kernel.id[..5]),
         };
         if !taken.insert(kernel.name.clone()) {
-            kernel.name = format!("{name} #{}", kernel.id);
+            kernel.name = format!("{name} [{}]", kernel.id);
         }
     }
 }

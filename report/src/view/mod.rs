@@ -1,7 +1,12 @@
 //! A profile as text, JSON, CSV or Markdown.
 
+pub mod csv;
+pub mod document;
 pub mod format;
 pub mod json;
+pub mod markdown;
+pub mod sections;
+pub mod text;
 
 use crate::model::{KernelId, Profile};
 use format::{name_list, shortened};
@@ -15,6 +20,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// How many rows to show where `top` are usual.
+    pub fn limit(&self, top: usize) -> usize {
+        if self.all { usize::MAX } else { top }
+    }
+
     pub fn kernel_ids(&self, profile: &Profile) -> Vec<KernelId> {
         self.kernels
             .clone()

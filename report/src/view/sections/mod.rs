@@ -1,0 +1,112 @@
+//! What the text and Markdown reports say, section by section.
+
+mod annotated;
+mod detail;
+mod host;
+mod hot_lines;
+mod idle;
+mod kernels;
+mod overview;
+mod ranks;
+pub mod words;
+
+use super::Options;
+use super::document::{Block, Document, Table};
+use super::format::{count, shell_word};
+use crate::model::{Kernel, Profile};
+
+/// The summary, or with [`Options::kernels`] those kernels in detail.
+pub fn report(profile: &Profile, options: &Options) -> Document {
+    let mut document = Document::default();
+    let out = &mut document;
+    overview::title(out, profile);
+    if let Some(kernels) = &options.kernels {
+        overview::notes(out, profile, options);
+        detail::section(out, profile, kernels, options);
+        return document;
+    }
+    overview::section(out, profile, options);
+    kernels::section(out, profile, options);
+    hot_lines::section(out, profile, options);
+    host::operators(out, profile, options);
+    host::call_sites(out, profile, options);
+    host::ranges(out, profile, options);
+    idle::section(out, profile, options);
+    host::waiting(out, profile, options);
+    host::functions(out, profile, options);
+    ranks::section(out, profile, options);
+    next_step(out, profile, options);
+    document
+}
+
+fn next_step(out: &mut Document, profile: &Profile, options: &Options) {
+    let computing = || {
+        profile
+            .kernels
+            .iter()
+            .filter(|kernel| !kernel.is_communication())
+    };
+    let command = match computing()
+        .take(5)
+        .find(|kernel| !kernel.lines.is_empty())
+        .or(computing().next())
+    {
+        Some(kernel) => format!(
+            "{} --kernel {}",
+            report_command(profile),
+            kernel_argument(profile, kernel)
+        ),
+        None if profile.work.is_empty() => "gpuprof doctor".into(),
+        None if options.all => return,
+        None => format!("{} --all", report_command(profile)),
+    };
+    out.space();
+    out.blocks.push(Block::Command {
+        label: "Next:".into(),
+        command,
+    });
+}
+
+/// The command that opens the same part of the same profile.
+pub fn report_command(profile: &Profile) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut words = vec!["gpuprof report".to_owned()];
+    for folder in &profile.folders {
+        let path = folder
+            .strip_prefix(&here)
+            .unwrap_or(folder)
+            .to_string_lossy();
+        words.push(shell_word(&if path.is_empty() || path.starts_with('-') {
+            format!("./{path}")
+        } else {
+            path.into()
+        }));
+    }
+    words.extend(profile.selection.rank.map(|rank| format!("--rank {rank}")));
+    words.extend(
+        profile
+            .selection
+            .range
+            .as_ref()
+            .map(|range| format!("--range={}", shell_word(range))),
+    );
+    words.join(" ")
+}
+
+/// What to give `--kernel` for exactly this kernel: its name if that is easy to type, else its id.
+pub fn kernel_argument(profile: &Profile, kernel: &Kernel) -> String {
+    let name = &kernel.name;
+    let easy = name.len() <= 48 && !name.starts_with('-') && super::format::plain(name) == **name;
+    let unique = || super::matching_kernels(profile, name).is_ok_and(|ids| ids.len() == 1);
+    shell_word(if easy && unique() { name } else { &kernel.id })
+}
+
+/// Says how many of `rows` a table leaves out.
+fn more(table: &mut Table, rows: usize, limit: usize) {
+    if rows > limit {
+        table.aside(
+            0,
+            format!("… {} more (--all)", count((rows - limit) as u64)),
+        );
+    }
+}
