@@ -14,6 +14,8 @@ fn main() {
         "record",
         "counters",
         "inject",
+        "samples/matrix-mul",
+        "samples/source_path.rs",
     ] {
         println!("cargo::rerun-if-changed=../{input}");
     }
@@ -28,6 +30,8 @@ fn main() {
     ];
     let library = build("gpuprof-inject", &flags).join("libgpuprof_inject.so");
     embed(&library, "LIBRARY");
+    let sample = build("matrix-mul", &[]).join("matrixMulDynlinkJIT");
+    embed(&sample, "SAMPLE");
 }
 
 fn variable(name: &str) -> String {

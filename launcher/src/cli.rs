@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::{library, record, report};
+use crate::{demo, library, record, report};
 
 /// A CUDA profiler: each kernel's hot source lines, from one run of an unmodified program.
 #[derive(Parser)]
@@ -22,6 +22,9 @@ pub enum Command {
     /// Show a saved profile
     Report(report::Args),
 
+    /// Profile a bundled sample, or with no GPU show a recording of a real one
+    Demo(demo::Args),
+
     /// Print the path of libgpuprof.so, for LD_PRELOAD
     LibPath,
 }
@@ -32,6 +35,8 @@ impl Command {
             Self::Record(args) => record::run(args),
 
             Self::Report(args) => report::run(args),
+
+            Self::Demo(args) => demo::run(args),
 
             Self::LibPath => library::print_path(),
         }

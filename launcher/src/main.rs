@@ -1,6 +1,7 @@
 //! The `gpuprof` command.
 
 mod cli;
+mod demo;
 mod library;
 mod output;
 mod program;

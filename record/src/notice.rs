@@ -49,6 +49,8 @@ notices! {
         "No NVIDIA driver was found (libcuda.so.1 does not load), so there is no GPU data. Install the driver; in a container, start it with `--gpus all`.";
     NoCuda => "no_cuda",
         "No CUDA use was seen. If the GPU work happens in a daemon that the program only talks to, as with Ray, preload the daemon: start it with `LD_PRELOAD=$(gpuprof lib-path)`.";
+    DemoRecording => "demo_recording",
+        "This is a recording of a test program on an NVIDIA H100, from its first kernel to its exit, bundled with gpuprof: nothing here was measured on this machine, and it holds no host data. With a GPU, `gpuprof demo` profiles a live run.";
     StaticProgram { program: String } => "static_program",
         "{program} is statically linked, so it ignores LD_PRELOAD and cannot be profiled. Link it dynamically.";
     SetuidProgram { program: String } => "setuid_program",

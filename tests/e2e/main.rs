@@ -4,6 +4,8 @@ mod harness;
 
 mod capture;
 
+mod demo;
+
 mod jit;
 
 mod launcher;

@@ -129,7 +129,7 @@ fn identify(options: &Options, program: &Path) -> Job {
     job
 }
 
-fn claim_folder(options: &Options, job: &Job) -> anyhow::Result<(PathBuf, Claim)> {
+pub fn claim_folder(options: &Options, job: &Job) -> anyhow::Result<(PathBuf, Claim)> {
     let wanted = options
         .output
         .clone()
