@@ -82,7 +82,7 @@ extern "C" fn __asan_default_options() -> *const c_char {
 #[unsafe(no_mangle)]
 extern "C" fn gpuprof_is_loaded() {}
 
-fn image_at(address: *const c_void) -> Option<libc::Dl_info> {
+pub fn image_at(address: *const c_void) -> Option<libc::Dl_info> {
     // SAFETY: all zeros is a valid `Dl_info`, and `dladdr` accepts any address.
     unsafe {
         let mut info = std::mem::zeroed();
@@ -90,7 +90,7 @@ fn image_at(address: *const c_void) -> Option<libc::Dl_info> {
     }
 }
 
-fn own_image() -> Option<libc::Dl_info> {
+pub fn own_image() -> Option<libc::Dl_info> {
     image_at((&raw const START_NS).cast())
 }
 

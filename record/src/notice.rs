@@ -74,6 +74,8 @@ notices! {
         "CUPTI stopped during the run ({error}), and later GPU work is missing. This happens when another profiler or monitor takes the GPU's counters: stop it, or use --no-pc-sampling.";
     OtherSubscriber => "other_subscriber",
         "Another profiler (torch.profiler, JAX or Nsight) had subscribed to CUPTI first. It keeps its data, and gpuprof has no GPU data for this process. Turn it off to use gpuprof.";
+    SubscriberRefused => "subscriber_refused",
+        "A profiler in the program (such as torch.profiler or JAX's) asked for CUPTI after gpuprof had it, so that profiler saw no GPU events. To give CUPTI to it instead, record with --yield-cupti.";
     Yielded => "yielded",
         "CUPTI was left to the program (--yield-cupti), so there is no GPU data.";
 

@@ -7,6 +7,7 @@ mod handles;
 mod jit;
 mod presence;
 mod resources;
+mod rival;
 mod sampling;
 mod subscription;
 mod thread;
