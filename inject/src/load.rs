@@ -34,6 +34,7 @@ pub fn start_ns() -> u64 {
 #[cfg_attr(not(test), ctor::ctor(unsafe))]
 #[cfg_attr(test, expect(dead_code))]
 fn on_load() {
+    guard::find_leak_checker();
     guard::catch(|| {
         START_NS.store(clock::now_ns(), Relaxed);
         interpose::find_originals();

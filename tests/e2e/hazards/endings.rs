@@ -118,7 +118,7 @@ fn a_daemon_left_behind_is_not_waited_for_and_records_on() {
             .find(all_complete)
             .unwrap()
             .launches("in_daemon"),
-        1
+        2
     );
 }
 

@@ -14,6 +14,9 @@ int main(void) {
   for (int descriptor = 0; descriptor < 64; descriptor++)
     if (open("own", O_RDWR | O_CREAT, 0600) != descriptor) return 1;
   CHECK(mkdir("elsewhere", 0700) || chdir("elsewhere"));
-  for (int i = 0; i < 9; i++) LAUNCH(work, 2000, NULL), usleep(100000);
+  for (int i = 0; i < 9; i++) {
+    LAUNCH(work, 2000, NULL);
+    usleep(100000);
+  }
   CHECK(cuCtxSynchronize());
 }

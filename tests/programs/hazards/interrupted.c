@@ -13,6 +13,8 @@ static void run_daemon(int ready) {
   for (int descriptor = 0; descriptor < 3; descriptor++) close(descriptor);
   standin_start();
   CUfunction work = standin_kernel("in_daemon");
+  LAUNCH(work, 2000, NULL);
+  sleep(2);
   close(ready);
   for (int i = 0; i < 6000 && access("stop", F_OK); i++) usleep(50000);
   LAUNCH(work, 2000, NULL);

@@ -11,5 +11,5 @@ int main(int argc, char **argv) {
   CHECK(cuCtxSynchronize());
   sleep(2);
   kill(argc > 2 ? 0 : getpid(), atoi(argv[1]));
-  pause();
+  sleep(60);
 }
