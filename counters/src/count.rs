@@ -78,8 +78,8 @@ impl Count {
     }
 
     /// The value in the event's unit.
-    pub fn amount(&self) -> Option<f64> {
-        Some(self.result.as_ref().ok()?.value * self.unit.as_ref().map_or(1.0, |unit| unit.scale))
+    pub fn amount(&self) -> Result<f64, &Refusal> {
+        Ok(self.result.as_ref()?.value * self.unit.as_ref().map_or(1.0, |unit| unit.scale))
     }
 }
 

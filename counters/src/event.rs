@@ -16,7 +16,7 @@ pub struct Code {
 }
 
 impl Code {
-    pub(crate) fn new(kind: u32, config: u64) -> Self {
+    pub fn new(kind: u32, config: u64) -> Self {
         Self {
             kind,
             config: [config, 0, 0, 0],

@@ -33,4 +33,4 @@ pub use open::{Counters, try_open};
 pub use ratio::{Ratio, ratios};
 pub use refusal::Refusal;
 pub use resolve::resolve;
-pub use sampling::{SamplingEvent, sampling_event};
+pub use sampling::{Pace, SamplingEvent, sampling_event};

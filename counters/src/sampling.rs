@@ -1,6 +1,6 @@
 //! One event to take host samples on.
 
-use perf_event_open_sys::bindings::perf_event_attr;
+use perf_event_open_sys::bindings::{PERF_TYPE_SOFTWARE, PERF_TYPE_TRACEPOINT, perf_event_attr};
 
 use crate::open::{open_on_this_thread, with_true_modes};
 use crate::{Code, Event, EventError, Machine, Modes, Refusal, resolve};
@@ -8,16 +8,21 @@ use crate::{Code, Event, EventError, Machine, Modes, Refusal, resolve};
 /// The period of a trial opening. It takes no sample, being switched off.
 const TRIAL_PERIOD: u64 = 1_000_000;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// A clock or cycles: at even steps of CPU time, which a clock's `period=` term may give.
+    Time { period_ns: Option<u64> },
+    /// Once in this many events. A period that the kernel adapts would make samples follow time instead.
+    Every(u64),
+}
+
 #[derive(Clone)]
 pub struct SamplingEvent {
     /// With the modes that are really sampled, such as `cycles:u`.
     pub name: String,
     /// Type, config, modes and precision: one for each kind of core that has the event.
     pub attrs: Vec<perf_event_attr>,
-    /// From a `period=` term: events between samples.
-    pub period: Option<u64>,
-    /// Samples come at even steps of CPU time, so each stands for a duration.
-    pub is_clock: bool,
+    pub pace: Pace,
 }
 
 /// Resolves `text`, which must be one event, and finds by trial what the kernel will allow.
@@ -78,12 +83,36 @@ fn try_sampling(event: &Event, machine: &Machine) -> Result<SamplingEvent, Refus
         Ok((modes, attrs)) => Ok(SamplingEvent {
             name: modes.label(&event.name),
             attrs,
-            period: event.period,
-            is_clock: event.codes().any(Code::is_clock),
+            pace: pace(event),
         }),
         Err(Refusal::NotOnThisCpu) if crate::try_open(event, machine).is_ok() => {
             Err(Refusal::CannotSample)
         }
         Err(refusal) => Err(refusal),
+    }
+}
+
+/// The default periods are primes, so that they do not keep step with a loop.
+fn pace(event: &Event) -> Pace {
+    let any = |is: fn(&Code) -> bool| event.codes().any(is);
+    match (event.period, event.canonical) {
+        (period_ns, _) if any(Code::is_clock) => Pace::Time { period_ns },
+        (Some(period), _) => Pace::Every(period),
+        (None, Some("cycles" | "ref-cycles" | "PAPI_TOT_CYC" | "PAPI_REF_CYC")) => {
+            Pace::Time { period_ns: None }
+        }
+        (None, Some("instructions" | "PAPI_TOT_INS")) => Pace::Every(4_000_037),
+        (None, Some("page-faults" | "minor-faults")) => Pace::Every(101),
+        _ if any(|code| matches!(code.kind, PERF_TYPE_SOFTWARE | PERF_TYPE_TRACEPOINT)) => {
+            Pace::Every(1)
+        }
+        (
+            None,
+            Some(
+                "branches" | "PAPI_BR_INS" | "PAPI_BR_CN" | "PAPI_LD_INS" | "PAPI_SR_INS"
+                | "PAPI_L1_DCA" | "PAPI_L1_ICA",
+            ),
+        ) => Pace::Every(1_000_003),
+        _ => Pace::Every(100_003),
     }
 }

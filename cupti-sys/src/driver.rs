@@ -163,6 +163,34 @@ impl Driver {
         unsafe { call!(self.cuCtxDestroy_v2(context => Context)) }
     }
 
+    /// Compiles PTX in the calling thread's context, and returns one of its kernels.
+    pub fn load_kernel(&self, ptx: &CStr, name: &CStr) -> Result<Handle> {
+        let (mut module, mut kernel) = (Handle::default(), Handle::default());
+        // SAFETY: these are the functions' prototypes, the texts end in NUL, and the outputs are live locals.
+        unsafe {
+            call!(self.cuModuleLoadDataEx(&mut module => *mut Handle, ptx.as_ptr() => *const c_char, 0 => u32, std::ptr::null() => *const c_void, std::ptr::null() => *const c_void))?;
+            call!(self.cuModuleGetFunction(&mut kernel => *mut Handle, module => Handle, name.as_ptr() => *const c_char))?;
+        }
+        Ok(kernel)
+    }
+
+    /// # Safety
+    /// `kernel` is live and takes no parameter.
+    pub unsafe fn launch(&self, kernel: Handle, blocks: u32, threads: u32) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the kernel.
+        unsafe {
+            call!(self.cuLaunchKernel(
+                kernel => Handle, blocks => u32, 1 => u32, 1 => u32, threads => u32, 1 => u32, 1 => u32, 0 => u32,
+                Handle::default() => Handle, std::ptr::null() => *const c_void, std::ptr::null() => *const c_void
+            ))
+        }
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: this is the function's prototype.
+        unsafe { call!(self.cuCtxSynchronize()) }
+    }
+
     /// Calls `cuModuleLoadDataEx` with these arguments.
     ///
     /// # Safety

@@ -25,6 +25,15 @@ pub enum Command {
     /// Profile a bundled sample, or with no GPU show a recording of a real one
     Demo(demo::Args),
 
+    /// Check what works on this machine, and say why the rest does not
+    Doctor(crate::doctor::Args),
+
+    /// List events, presets, GPU counters and stall reasons
+    List(crate::list::Args),
+
+    /// Run a program and count: host events, GPU time, copies and GPU counters
+    Stat(crate::stat::Args),
+
     /// Print the path of libgpuprof.so, for LD_PRELOAD
     LibPath,
 }
@@ -37,6 +46,10 @@ impl Command {
             Self::Report(args) => report::run(args),
 
             Self::Demo(args) => demo::run(args),
+
+            Self::Doctor(args) => crate::doctor::run(args),
+            Self::List(args) => crate::list::run(args),
+            Self::Stat(args) => crate::stat::run(args),
 
             Self::LibPath => library::print_path(),
         }

@@ -2,11 +2,16 @@
 
 mod cli;
 mod demo;
+
+mod doctor;
 mod library;
+mod list;
+mod listing;
 mod output;
 mod program;
 mod record;
 mod report;
+mod stat;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -70,6 +70,7 @@ pub struct HostSampler {
     pub time_ns: u64,
     /// Such as `cycles:u` or `cpu-clock:u`.
     pub event: String,
+    /// 0 when samples come every so many events (`--event`). Their `weight_ns` is then 0 too.
     pub frequency_hz: u32,
 }
 

@@ -118,11 +118,19 @@ notices! {
         "This GPU lacks these counters, or cannot count them in one pass with the others: {names}. Nsight Compute can measure more, by replaying kernels.";
     CountersOverflow => "counters_overflow",
         "The GPU counters' buffer overflowed, so some of their samples are missing. Record again with a longer --counter-interval.";
+    CountersCapped => "counters_capped",
+        "GPU counters end early, having taken half of --max-size. Record again with a longer --counter-interval.";
     CountersUnaligned => "counters_unaligned",
         "CUPTI gave the GPU counters times on an unknown clock. They are placed by when sampling began, to within some milliseconds, and are not given per kernel. Another libcupti may do better: name it with --cupti.";
 
     PerfRefused { cause: String, cure: String } => "perf_refused",
         "Samples of running host code are missing because {cause}. GPU data, launch stacks and waits are whole. To get them, {cure}.";
+    EventRefused { event: String, cause: String, cure: String } => "event_refused",
+        "{event} cannot be sampled because {cause}, so host samples are of CPU time. To get it, {cure}.";
+    EventSamples { event: String, period: u64 } => "event_samples",
+        "Running host code was sampled once in {period} {event}, not by time, so its CPU time is unknown and idle time is not charged to it. Record without --event for those; for another rate, write EVENT/period=N/.";
+    EventOnOneKind { event: String } => "event_on_one_kind",
+        "This CPU has several kinds of core, and {event} is sampled on the first kind only. Keep the program on that kind with taskset, or name a kind, as in cpu_atom/EVENT/.";
     HostMemoryLimit => "host_memory_limit",
         "The limit on locked memory left too little for perf's buffers, so some threads have no host samples, or samples without callers. GPU data is whole. Raise it with `ulimit -l`, or in a container with `--ulimit memlock=-1`.";
     HostDescriptorLimit => "host_descriptor_limit",

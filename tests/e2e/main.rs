@@ -7,6 +7,13 @@ mod demo;
 mod harness;
 
 mod hazards;
+mod doctor;
+
+mod gpu_counters;
+
+mod list;
+
+mod stat;
 
 mod jit;
 

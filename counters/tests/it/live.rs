@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gpuprof_counters::{Counters, Machine, Modes, Refusal, resolve, sampling_event};
+use gpuprof_counters::{Counters, Machine, Modes, Pace, Refusal, resolve, sampling_event};
 
 fn count(events: &str, script: Option<&str>) -> Vec<gpuprof_counters::Count> {
     let machine = Machine::here();
@@ -56,11 +56,11 @@ fn one_event_can_be_sampled() {
         .unwrap();
     assert_eq!(
         (
-            event.period,
+            event.pace,
             event.attrs[0].config,
             event.attrs[0].exclude_kernel()
         ),
-        (Some(10), 2, 1)
+        (Pace::Every(10), 2, 1)
     );
     assert!(sampling_event("faults,cs", &Machine::here()).is_err());
 }

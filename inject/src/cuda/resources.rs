@@ -85,7 +85,7 @@ fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
             .filter_map(|name| name.strip_prefix(b".text."))
             .map(SymbolHash::of)
             .collect(),
-        cubin: if cuda.samplers.is_wanted() {
+        cubin: if cuda.samplers.is_wanted() && !cuda.session.process.options.gpu_counters {
             cubin.to_vec()
         } else {
             Vec::new()

@@ -10,6 +10,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use libc::{c_int, sigset_t};
 
@@ -55,8 +56,8 @@ impl Signals {
         })
     }
 
-    /// Returns the program's pid and how it ended.
-    pub fn run(mut self, command: &mut Command) -> io::Result<(u32, ExitStatus)> {
+    /// Returns the program's pid, how it ended, and how long it ran.
+    pub fn run(mut self, command: &mut Command) -> io::Result<(u32, ExitStatus, Duration)> {
         let mask = self.mask_before;
         let ignored = [
             (libc::SIGPIPE, PIPE_WAS_IGNORED.load(Relaxed)),
@@ -70,11 +71,12 @@ impl Signals {
             change_mask(libc::SIG_SETMASK, &mask);
             Ok(())
         };
+        let began = Instant::now();
         // SAFETY: `restore` makes only async-signal-safe calls.
         let mut child = unsafe { command.pre_exec(restore) }.spawn()?;
         loop {
             if let Some(status) = child.try_wait()? {
-                return Ok((child.id(), status));
+                return Ok((child.id(), status, began.elapsed()));
             }
             if let Some(signal) =
                 take_signal(&awaited(), 1000).filter(|&signal| signal != libc::SIGCHLD)

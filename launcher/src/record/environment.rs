@@ -60,7 +60,7 @@ pub fn for_this_host(receiver: Option<&Receiver>) -> [(&'static str, OsString); 
 }
 
 /// Existing entries keep their places, as a sanitizer's must; an outer gpuprof's is replaced.
-fn preload_list(existing: &OsStr, library: &Path) -> OsString {
+pub fn preload_list(existing: &OsStr, library: &Path) -> OsString {
     let entries = existing
         .as_bytes()
         .split(|byte| b" :".contains(byte))

@@ -20,7 +20,8 @@ use gpuprof_record::job::{self, Job, Origin};
 use gpuprof_record::options::Options;
 
 pub use args::Args;
-pub use child::exit_like;
+pub use child::{Signals, exit_like};
+pub use environment::preload_list;
 
 use crate::{library, report, say};
 
@@ -49,6 +50,7 @@ pub enum Outcome {
 pub struct Recording {
     pub folder: PathBuf,
     pub status: ExitStatus,
+    pub elapsed: std::time::Duration,
     /// False for all ranks of a job but one.
     pub reports: bool,
 }
@@ -87,7 +89,7 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
         .envs(variables)
         .envs(environment::for_this_host(receiver.as_ref()));
     let started = postscript::Started::now();
-    let (pid, status) = match signals.run(&mut command) {
+    let (pid, status, elapsed) = match signals.run(&mut command) {
         Ok(ended) => ended,
         Err(error) => {
             if claim == Claim::Created && job.rank.is_none() {
@@ -110,6 +112,7 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::Recorded(Recording {
         folder,
         status,
+        elapsed,
         reports,
     }))
 }
@@ -174,6 +177,11 @@ pub fn claim_folder(options: &Options, job: &Job) -> anyhow::Result<(PathBuf, Cl
 }
 
 fn not_started(name: &OsString, error: &std::io::Error) -> Outcome {
+    Outcome::NotStarted(explain_not_started(name, error))
+}
+
+/// Prints the reason, and returns the code that a shell would give.
+pub fn explain_not_started(name: &OsString, error: &std::io::Error) -> ExitCode {
     let missing = error.kind() == ErrorKind::NotFound;
     match (
         missing,
@@ -189,5 +197,5 @@ fn not_started(name: &OsString, error: &std::io::Error) -> Outcome {
         )),
         (false, _) => say(format_args!("{}: cannot be run: {error}", name.display())),
     }
-    Outcome::NotStarted(ExitCode::from(if missing { 127 } else { 126 }))
+    ExitCode::from(if missing { 127 } else { 126 })
 }

@@ -12,7 +12,13 @@ pub struct HostFunction {
     /// `[IMAGE]` for code with no symbol.
     pub function: String,
     pub samples: u64,
+    /// 0 for samples on an event that is not time, which is `null` in JSON.
+    #[serde(serialize_with = "unless_zero")]
     pub time_ns: u64,
+}
+
+fn unless_zero<S: serde::Serializer>(time_ns: &u64, out: S) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&std::num::NonZero::new(*time_ns), out)
 }
 
 pub fn host_functions(profile: &Profile) -> Vec<HostFunction> {

@@ -34,8 +34,7 @@ pub enum DisassembleError {
 
 /// The text of each instruction of one function, by offset. Branches name their target's offset.
 pub fn disassemble(cubin: &[u8], symbol: &str) -> Result<BTreeMap<u64, String>, DisassembleError> {
-    let nvdisasm = find_nvdisasm(|name| env::var_os(name).map(PathBuf::from))
-        .ok_or(DisassembleError::NotInstalled)?;
+    let nvdisasm = nvdisasm_path().ok_or(DisassembleError::NotInstalled)?;
     let elf = Elf::parse(cubin, &mut Budget::for_input(cubin.len()))?;
     let index = elf
         .function_symbol(symbol)
@@ -51,6 +50,10 @@ pub fn disassemble(cubin: &[u8], symbol: &str) -> Result<BTreeMap<u64, String>, 
         &run(&mut command, scratch.path(), TIMEOUT)?,
         symbol,
     ))
+}
+
+pub fn nvdisasm_path() -> Option<PathBuf> {
+    find_nvdisasm(|name| env::var_os(name).map(PathBuf::from))
 }
 
 fn find_nvdisasm(variable: impl Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {

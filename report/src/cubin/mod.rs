@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use blame::{Blame, Cause};
-pub use disassemble::{DisassembleError, disassemble};
+pub use disassemble::{DisassembleError, disassemble, nvdisasm_path};
 pub use elf::Architecture;
 pub use error::CubinError;
 pub use function::{Function, LineKind, PtxLine};

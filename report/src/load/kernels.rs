@@ -202,6 +202,7 @@ fn row(
         sampled,
         stalls: Default::default(),
         instructions: BTreeMap::new(),
+        counters: None,
         line_kind: LineKind::None,
         lines: Vec::new(),
         ptx_lines: Vec::new(),

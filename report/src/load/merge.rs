@@ -195,6 +195,10 @@ impl Merger {
             lost_launches: scan.lost_launches(),
             key,
         });
+        for scanned in &scan.counters {
+            let gpu = self.gpu(id, host, scan, scanned.device);
+            super::counters::merge(&mut self.profile, id, gpu, scanned);
+        }
     }
 
     fn add_ranges(&mut self, scan: &Scan, key: &mut FileKey) {

@@ -5,6 +5,7 @@
 
 mod axis;
 mod causes;
+mod counters;
 mod discover;
 mod gpus;
 mod kernels;
@@ -140,6 +141,7 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
     }
     let mut profile = merge::merge(&hosts, selection, &mut notes);
     profile.folders = folders.to_vec();
+    notes.extend(counters::attribute(&mut profile));
     notes::finish(&mut profile, notes);
     Ok(profile)
 }

@@ -45,6 +45,7 @@ pub struct Scan {
     pub host_sampler: Option<HostSampler>,
     pub samplers: Vec<Sampler>,
     pub sampling: Sampling,
+    pub counters: Vec<super::counters::Scanned>,
     pub pcs: FxHashMap<(CubinCrc, NameId), BTreeMap<PcKey, Samples>>,
     /// Uses of ids that were never defined.
     pub undefined: u64,

@@ -59,7 +59,8 @@ impl Scanner<'_> {
         let (scan, trace) = (&mut self.scan, &mut self.trace);
         let tables = &mut scan.tables;
         match record {
-            Record::Process(_) | Record::GpuCounters(_) => {}
+            Record::Process(_) => {}
+            Record::GpuCounters(batch) => super::counters::scan(&mut scan.counters, batch),
             Record::Note(note) => scan.notes.push(note),
             Record::End { time_ns } => {
                 scan.ended = true;

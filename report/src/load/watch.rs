@@ -75,6 +75,17 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
             .add(1, sample.weight_ns);
     }
     scan.in_range = in_range;
+    // Samples on an event that is not time say nothing of how idle time was spent.
+    if scan
+        .host_sampler
+        .as_ref()
+        .is_some_and(|sampler| sampler.frequency_hz == 0)
+    {
+        trace
+            .threads
+            .iter_mut()
+            .for_each(|thread| thread.samples.retain(|sample| sample.weight_ns > 0));
+    }
 }
 
 fn windows(edges: &[(u64, bool)], end_ns: u64) -> Intervals {

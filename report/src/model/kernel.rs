@@ -31,6 +31,8 @@ pub struct Kernel {
     pub configs: Vec<(LaunchConfig, Durations)>,
     /// Whether a sampler ran in a process that ran it. If not, its samples are unknown rather than zero.
     pub sampled: bool,
+    /// Over the counter samples in which it had the GPU alone, per second of its own time.
+    pub counters: Option<super::CounterTotals>,
     pub stalls: Stalls,
     /// The sampled instructions, by offset from the function's start.
     pub instructions: BTreeMap<u64, Instruction>,

@@ -4,6 +4,7 @@
 //! nanoseconds on one axis that starts with the earliest process. The model holds totals; single
 //! launches and samples are streamed by [`crate::timeline`].
 
+mod counters;
 mod durations;
 mod host;
 mod idle;
@@ -16,6 +17,7 @@ use std::ops::Index;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use counters::*;
 pub use durations::Durations;
 pub use gpuprof_record::options::JitInfo;
 pub use gpuprof_record::{CallKind, CubinCrc, Direction, Note, ThreadId, ThreadState};
@@ -50,6 +52,8 @@ pub struct Profile {
     /// Longest first. The rows add up to the GPUs' idle time.
     pub idle: Vec<IdleRow>,
     pub sampling: Sampling,
+    /// One for each GPU that `--gpu-counters` sampled.
+    pub counters: Vec<CounterSeries>,
     /// Everything missing, lost or distorted, with its cure.
     pub notes: Vec<Note>,
     /// The wall-clock time of the axis's zero.

@@ -7,7 +7,7 @@ use crate::rig::Rig;
 
 pub type Case = (&'static str, fn(&Rig) -> Result<()>);
 
-pub const CASES: [Case; 15] = [
+pub const CASES: [Case; 17] = [
     ("jit-sample", |rig| {
         rig.check(&["--", "matrixMulDynlinkJIT"], checks::jit_sample)
     }),
@@ -23,6 +23,8 @@ pub const CASES: [Case; 15] = [
     ("ranks", ranks),
     ("train", train),
     ("transpose-diff", transpose_diff),
+    ("dram-bandwidth", dram_bandwidth),
+    ("doctor", doctor),
     ("overhead-lines", |rig| overhead(rig, "lines")),
     ("overhead-streams", |rig| overhead(rig, "streams")),
 ];
@@ -164,6 +166,45 @@ fn transpose_diff(rig: &Rig) -> Result<()> {
         diff("transpose-fixed", "transpose-slow")? == Some(1),
         "undoing the fix counts as no regression"
     );
+    Ok(())
+}
+
+/// The kernel takes under half a millisecond on a large GPU, so the interval is shorter than usual.
+fn dram_bandwidth(rig: &Rig) -> Result<()> {
+    rig.check(
+        &[
+            "--gpu-counters",
+            "--counter-interval=50us",
+            "--",
+            "known",
+            "copy",
+            ROUNDS,
+        ],
+        |report| {
+            checks::launches(report, "copy", ROUNDS_RUN)?;
+            checks::dram_bandwidth(report, "copy", 2 * (512 << 20))
+        },
+    )
+}
+
+fn doctor(rig: &Rig) -> Result<()> {
+    let printed = rig.run(&["gpuprof", "doctor"])?.stdout;
+    for row in [
+        "driver",
+        "GPU 0",
+        "libcupti",
+        "tracing",
+        "PC sampling",
+        "GPU counters",
+        "JIT forcing",
+    ] {
+        let said = printed
+            .lines()
+            .find_map(|line| line.strip_prefix(row))
+            .unwrap_or_default()
+            .trim_start();
+        ensure!(said.starts_with("ok"), "{row}: {said}");
+    }
     Ok(())
 }
 

@@ -25,6 +25,28 @@ pub fn complete(report: &Report) -> Result<()> {
     Ok(())
 }
 
+/// The counters must agree, within 10%, with the bytes that a launch moves over the time that it takes.
+pub fn dram_bandwidth(report: &Report, symbol: &str, bytes_per_launch: u64) -> Result<()> {
+    let kernel = report.kernel(symbol)?;
+    let counters = kernel
+        .gpu_counters
+        .as_ref()
+        .context("the kernel has no GPU counters")?;
+    let (read, written) = counters
+        .dram_read_bytes_per_s
+        .zip(counters.dram_write_bytes_per_s)
+        .context("DRAM bytes were not counted")?;
+    let expected = (bytes_per_launch * kernel.launches) as f64 * 1e9
+        / kernel.gpu_time_ns.context("the kernel has no time")? as f64;
+    ensure!(
+        ((read + written) / expected - 1.0).abs() <= 0.1,
+        "the counters give {:.0} GB/s, and bytes over time {:.0} GB/s",
+        (read + written) / 1e9,
+        expected / 1e9
+    );
+    Ok(())
+}
+
 pub fn launches(report: &Report, symbol: &str, expected: u64) -> Result<()> {
     let kernel = report.kernel(symbol)?;
     ensure!(

@@ -34,6 +34,13 @@ pub struct Kernel {
     pub lines: Option<Vec<Line>>,
     pub callers: Option<Vec<Caller>>,
     pub ranks: Option<Vec<Rank>>,
+    pub gpu_counters: Option<Counters>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Counters {
+    pub dram_read_bytes_per_s: Option<f64>,
+    pub dram_write_bytes_per_s: Option<f64>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -4,6 +4,8 @@
 //! program, and inside a stream capture it ruins the graph. Enabling one while another process
 //! has the GPU's hardware succeeds, and then ends all tracing in this process.
 
+mod counter_clock;
+mod counters;
 mod gpu_lock;
 mod period;
 mod running;
@@ -21,10 +23,12 @@ use gpuprof_record::{DeviceId, Notice};
 
 pub use self::period::Upcoming;
 
+use self::counters::Counting;
 use self::gpu_lock::GpuLock;
 use self::period::Fine;
 use self::running::{Gpu, Running};
 use super::Cuda;
+use super::presence::SharedMark;
 use super::thread::{self, Thread};
 use crate::clock;
 use crate::session::Session;
@@ -53,6 +57,8 @@ struct State {
     /// The contexts for which sampling has been tried.
     tried: Vec<Context>,
     running: Vec<Running>,
+    /// Under `--gpu-counters`, in place of `running`.
+    counting: Vec<Counting>,
     /// Only ever for a lone sampler.
     fine: Option<Fine>,
     /// The closing of the window whose last samples have come.
@@ -70,8 +76,10 @@ pub struct SettledContexts {
 impl Samplers {
     pub fn new(session: &Session) -> Self {
         let options = &session.process.options;
-        let wanted = !options.no_pc_sampling;
-        if !wanted {
+        let wanted = !options.no_pc_sampling || options.gpu_counters;
+        if options.gpu_counters {
+            session.note(Notice::CountersInstead);
+        } else if !wanted {
             session.note(Notice::SamplingOff);
         }
         Self {
@@ -82,7 +90,7 @@ impl Samplers {
             is_fine: AtomicBool::new(false),
             // With a window, other threads' launches go unseen until it opens.
             may_change_period: AtomicBool::new(
-                wanted && options.period.is_none() && !options.windowed(),
+                wanted && !options.gpu_counters && options.period.is_none() && !options.windowed(),
             ),
             closed_ns: AtomicU64::new(0),
         }
@@ -114,7 +122,10 @@ impl Samplers {
     }
 
     fn publish(&self, state: &State) {
-        self.any_running.store(!state.running.is_empty(), SeqCst);
+        self.any_running.store(
+            !state.running.is_empty() || !state.counting.is_empty(),
+            SeqCst,
+        );
         self.is_fine.store(state.fine.is_some(), SeqCst);
         if state.fine.is_none() && !state.tried.is_empty() {
             self.may_change_period.store(false, SeqCst);
@@ -159,13 +170,21 @@ impl Samplers {
             state.fine = None;
             coarsen(cuda, &mut state);
         }
+        let counts = cuda.session.process.options.gpu_counters;
+        // Setting counters up inside a stream capture is untried, so it waits for a later launch.
+        let must_wait = counts && cuda.open_captures.load(SeqCst) != 0;
         // A context that never launches must not take the GPU from a process that does.
         if is_new
+            && !must_wait
             && upcoming != Upcoming::Capture
             && context != Context::default()
             && !cuda.session.exiting.load(Acquire)
         {
-            if let Err(notice) = self.start(cuda, &mut state, context, upcoming) {
+            let started = match counts {
+                true => counters::start(cuda, context, &mut state.counting),
+                false => self.start(cuda, &mut state, context, upcoming),
+            };
+            if let Err(notice) = started {
                 cuda.session.note(notice);
             }
             state.tried.push(context);
@@ -238,6 +257,10 @@ impl Samplers {
             return;
         }
         state.skipped_drains = 0;
+        state
+            .counting
+            .iter_mut()
+            .for_each(|counting| counting.drain(cuda));
         let (keep, closed_ns) = (self.keeps_samples(&state), self.closed_ns.load(Relaxed));
         let delivering = state
             .running
@@ -258,6 +281,9 @@ impl Samplers {
         // `exit` was called from a signal handler that interrupted a CUDA call.
         if only.is_none() && own.is_some_and(|mark| mark.is_using_gpu()) {
             return cuda.session.note(Notice::SamplerNotQuiet);
+        }
+        if only.is_none() {
+            self.stop_counting(cuda, own);
         }
         let is_sampled = self
             .state()
@@ -305,6 +331,28 @@ impl Samplers {
         fine.take_if(|_| running.is_empty());
         self.generation.fetch_add(1, Release);
         self.publish(&state);
+    }
+
+    /// Counters can be read while they run, so where stopping is not safe they are just left running.
+    fn stop_counting(&self, cuda: &Cuda, own: Option<&SharedMark>) {
+        if self.state().counting.is_empty() {
+            return;
+        }
+        let is_quiet = cuda.presence.wait_for_quiet(own);
+        let counting = &mut self.state().counting;
+        let is_safe = || {
+            is_quiet && cuda.open_captures.load(SeqCst) == 0 && cuda.presence.others_are_quiet(own)
+        };
+        thread::ignoring_calls(|| {
+            cuda.presence.holding_others(is_safe, || {
+                counting
+                    .drain(..)
+                    .for_each(|counting| counting.disable(cuda))
+            });
+            counting
+                .iter_mut()
+                .for_each(|counting| counting.drain(cuda));
+        });
     }
 }
 

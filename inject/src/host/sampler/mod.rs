@@ -83,7 +83,7 @@ impl Control {
 
     fn run(&self, host: &'static Host) {
         ask_to_be_woken_promptly();
-        let buffers = Buffers::new(host.outbox, event::candidates(&self.options));
+        let buffers = Buffers::new(host.outbox, event::candidates(&self.options, host.outbox));
         if let Some(Buffers { event, .. }) = &buffers {
             host.outbox.send(Record::HostSampler(HostSampler {
                 time_ns: clock::now_ns(),

@@ -36,6 +36,7 @@ pub fn kernel(profile: &Profile, kernel: &Kernel, callers: &[Caller], ranks: &[R
         "samples": kernel.sampled.then_some(samples.count),
         "few_samples": kernel.sampled.then(|| kernel.has_few_samples()),
         "samples_without_line": kernel.sampled.then_some(kernel.unplaced.count),
+        "gpu_counters": kernel.counters.as_ref().map(super::counters::totals),
         "stalls": stalls(&kernel.stalls),
         "line_kind": match kernel.line_kind {
             LineKind::Source => "source",

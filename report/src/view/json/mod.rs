@@ -1,5 +1,6 @@
 //! The whole report as JSON. `null` means not measured, no list is cut, and fields are only ever added.
 
+mod counters;
 mod host;
 mod kernel;
 
@@ -52,6 +53,7 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
         "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
         "processes": list(crate::model::ProcessId::all(profile), |(id, own)| process(own, sampling.samplers.contains(&id))),
         "gpus": list(&profile.gpus, gpu),
+        "gpu_counters": counters::of_gpus(profile),
         "sampling": {
             "periods": sampling.periods,
             "exact": sampling.serialized,

@@ -32,6 +32,7 @@ pub fn section(out: &mut Document, profile: &Profile, ids: &[KernelId], options:
         let kernel = &profile[id];
         out.heading(&kernel.name, format!("id {}", kernel.id));
         facts(out, profile, kernel, &ranks[id.index()], options);
+        super::counters::by_kernel(out, &[kernel], 1);
         if kernel.samples().count > 0 {
             stalls(out, profile, kernel, options);
             annotated::section(out, kernel, options);

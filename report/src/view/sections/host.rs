@@ -212,6 +212,15 @@ pub fn waiting(out: &mut Document, profile: &Profile, options: &Options) {
 
 /// In the summary only where the host is what bounds the run.
 pub fn functions(out: &mut Document, profile: &Profile, options: &Options) {
+    let event = profile.processes.iter().find_map(|process| {
+        process
+            .host_sampler
+            .as_ref()
+            .filter(|sampler| sampler.frequency_hz == 0)
+    });
+    if let Some(sampler) = event {
+        return functions_by_event(out, profile, &sampler.event, options.limit(10));
+    }
     let matters = options.all
         || analysis::verdict(profile)
             .is_none_or(|verdict| matches!(verdict.bound, Bound::Host | Bound::Launches));
@@ -234,6 +243,26 @@ pub fn functions(out: &mut Document, profile: &Profile, options: &Options) {
     out.heading(
         "Host CPU time by function",
         counted(total(rows.iter().map(|row| row.samples)), "sample"),
+    );
+    out.table(table);
+}
+
+/// Samples on an event that is not time stand for no duration, so they are only counted.
+fn functions_by_event(out: &mut Document, profile: &Profile, event: &str, limit: usize) {
+    let rows = analysis::host_functions(profile);
+    let samples = total(rows.iter().map(|row| row.samples));
+    let mut table = Table::bare(&[("Samples", Figure), ("Share", Figure), ("Function", Name)]);
+    for row in rows.iter().take(limit) {
+        table.row([
+            count(row.samples),
+            percent(ratio(row.samples, samples)),
+            shortened(&function_name(&row.function), 200),
+        ]);
+    }
+    more(&mut table, rows.len(), limit);
+    out.heading(
+        format!("Host {event} by function"),
+        counted(samples, "sample"),
     );
     out.table(table);
 }

@@ -1,6 +1,7 @@
 //! What the text and Markdown reports say, section by section.
 
 mod annotated;
+mod counters;
 mod detail;
 mod host;
 mod hot_lines;
@@ -27,6 +28,7 @@ pub fn report(profile: &Profile, options: &Options) -> Document {
     }
     overview::section(out, profile, options);
     kernels::section(out, profile, options);
+    counters::section(out, profile, options);
     hot_lines::section(out, profile, options);
     host::operators(out, profile, options);
     host::call_sites(out, profile, options);

@@ -154,3 +154,20 @@ fn overhead_is_judged_by_medians() {
     assert!(at_most_one_percent_slower([100.0; 5], [100.9, 500.0, 100.0, 100.9, 100.0]).is_ok());
     assert!(at_most_one_percent_slower([100.0; 5], [101.1, 101.1, 101.1, 90.0, 90.0]).is_err());
 }
+
+#[test]
+fn dram_bandwidth_must_match_bytes_over_time() {
+    let mut right = report_of("copy", json!([]));
+    right["kernels"][0]["gpu_counters"] =
+        json!({ "dram_read_bytes_per_s": 5.2e8, "dram_write_bytes_per_s": 5e8 });
+    let written = "/kernels/0/gpu_counters/dram_write_bytes_per_s";
+    assert_tells_apart(
+        |report| dram_bandwidth(report, "copy", 6000),
+        &right,
+        &[
+            (written, json!(3e8)),
+            (written, Value::Null),
+            ("/kernels/0/gpu_counters", Value::Null),
+        ],
+    );
+}

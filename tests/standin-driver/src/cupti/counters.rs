@@ -11,7 +11,7 @@ use crate::gpu::gpu;
 use crate::settings::{Counters, SETTINGS};
 use crate::work::{Run, Work};
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 const OUT_OF_MEMORY: Code = 8;
 const INVALID_METRIC_NAME: Code = 17;
@@ -50,6 +50,15 @@ struct Sampler {
 static SAMPLERS: Mutex<BTreeMap<usize, Sampler>> = Mutex::new(BTreeMap::new());
 /// The metrics of each host object, whose handle is its place plus one.
 static HOSTS: Mutex<Vec<Vec<usize>>> = Mutex::new(Vec::new());
+
+/// An interrupted reading comes out too large.
+static WALL_OFFSET_NS: LazyLock<u64> = LazyLock::new(|| {
+    let read = |_| {
+        let before_ns = now_ns();
+        read_ns(libc::CLOCK_REALTIME) - before_ns
+    };
+    (0..4).map(read).min().unwrap_or_default()
+});
 
 pub fn observe(run: &Run) {
     if let (Work::Kernel { .. }, Some(sampler)) = (
@@ -118,7 +127,7 @@ fn decode(sampler: &mut Sampler, data: Ptr<u64>, capacity: u64) -> Outcome<bool>
     let until_ns = sampler.stopped_ns.unwrap_or_else(now_ns);
     let shift_ns = match SETTINGS.counters {
         Counters::UnknownClock => 1 << 50,
-        _ => (read_ns(libc::CLOCK_REALTIME) - now_ns() + 500) / 1000 * 1000,
+        _ => *WALL_OFFSET_NS,
     };
     let mut start_ns = sampler.next_ns.ok_or(INVALID_OPERATION)?;
     let mut count = data.get()?;

@@ -1,0 +1,1 @@
+__global__ void set_one(int *value) { *value = 1; }
