@@ -7,8 +7,9 @@ use anyhow::Context;
 use cupti_sys::{Driver, DriverError};
 use gpuprof_record::job::{self, Job};
 use gpuprof_record::{blob, folder};
+use gpuprof_report::{Request, view};
 
-use crate::{library, record, report, say};
+use crate::{library, output, record, report, say};
 
 const SAMPLE: &[u8] = include_bytes!(env!("SAMPLE_FILE"));
 const SAMPLE_SOURCE: &[u8] = include_bytes!("../../samples/matrix-mul/kernels/matrix_mul.cu");
@@ -48,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             say(format_args!(
                 "no usable GPU here ({why}), so this is a recording made on an NVIDIA H100"
             ));
-            report::print_summary(&unpack_recording(&recording)?)?;
+            print_summary(&unpack_recording(&recording)?)?;
             Ok(ExitCode::SUCCESS)
         }
     }
@@ -86,7 +87,24 @@ fn profile_sample(mut recording: record::Args) -> anyhow::Result<ExitCode> {
     );
     say("profiling the bundled sample, a JIT-compiled matrix product");
     recording.command = vec![program.into()];
-    record::run(recording.with("source-map", source_map))
+    match record::record(&recording.with("source-map", source_map))? {
+        record::Outcome::NotStarted(code) => Ok(code),
+        record::Outcome::Recorded(recorded) => {
+            print_summary(&recorded.folder)?;
+            Ok(record::exit_like(recorded.status))
+        }
+    }
+}
+
+/// On stdout, unlike that of `record`: here the summary is the output.
+fn print_summary(folder: &Path) -> anyhow::Result<()> {
+    let profile = report::load(&Request {
+        trusted: true,
+        ..Request::folder(folder)
+    })?;
+    let summary = view::sections::report(&profile, &view::Options::default());
+    let width = output::stdout_width().unwrap_or(view::text::DEFAULT_WIDTH);
+    output::write(None, |out| view::text::write(&summary, width, out))
 }
 
 fn unpack_recording(recording: &record::Args) -> anyhow::Result<PathBuf> {

@@ -27,6 +27,8 @@ fn without_a_gpu_it_says_why_and_shows_the_h100s_own_figures() {
         ran.stderr
     );
     assert!(ran.stderr.contains("recording made on an NVIDIA H100"));
+    assert!(ran.stdout.contains("This is a recording"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("x = __sinf(x)"), "{}", ran.stdout);
 
     let report = sandbox.report(&["--all"]);
     assert!(report.has_note("demo_recording"));

@@ -40,7 +40,7 @@ fn demo(rig: &Rig) -> Result<()> {
         "the demo did not run its sample"
     );
     ensure!(
-        (output.stdout + &output.stderr).contains("dot += a_square"),
+        output.stdout.contains("dot += a_square"),
         "the demo shows no hot line"
     );
     Ok(())
