@@ -34,6 +34,8 @@ pub struct CallEvent {
     pub api: NameId,
     pub kind: CallKind,
     pub succeeded: bool,
+    /// Code was loaded during the call, as it is by the first launch of a lazily loaded kernel.
+    pub loaded_code: bool,
     pub stack: Option<StackId>,
     pub range: Option<RangeId>,
     /// For a launch, the cubin that its function handle came from.

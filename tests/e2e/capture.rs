@@ -86,14 +86,21 @@ fn timings_stay_without_sampling() {
 fn each_gpu_is_sampled_and_copies_between_them_are_seen() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("workloads.c", &[]);
-    let summary = sandbox
+    sandbox
         .record(&[&program, "gpus"])
         .env("STANDIN_DEVICES", "2")
-        .succeeds()
-        .stderr;
+        .succeeds();
     let report = sandbox.report(&[]);
     assert!(report.samples("large") > 0 && report.samples("far") > 0);
-    assert!(summary.to_lowercase().contains("peer"), "{summary}");
+    let bytes_of = |kind: &str| {
+        let mut rows = report.rows("transfers").iter();
+        rows.find(|row| row["kind"].as_str().unwrap().contains(kind))
+            .and_then(|row| row["bytes"].as_u64())
+    };
+    assert_eq!(
+        ["host to device", "peer", "memset"].map(bytes_of),
+        [1 << 20, 1000, 4096].map(Some)
+    );
 }
 
 #[test]

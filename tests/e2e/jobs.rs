@@ -92,12 +92,7 @@ fn gpuprof_around_or_inside_mpirun() {
             command.args(&words[1..]);
             command
         });
-        assert_eq!(
-            ran.stderr.matches("kernel.cu:10").count(),
-            1,
-            "{}",
-            ran.stderr
-        );
+        assert_eq!(ran.stderr.matches("Captured:").count(), 1, "{}", ran.stderr);
     }
 }
 

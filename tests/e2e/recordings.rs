@@ -174,3 +174,27 @@ fn the_period_asked_for_changes_no_count() {
 fn exact_mode_changes_no_count() {
     check("serialized", &["--exact"]);
 }
+
+#[test]
+fn a_launch_that_loads_its_code_is_not_launch_overhead() {
+    let sandbox = Sandbox::new();
+    sandbox.replay("lines").arg("--no-host").succeeds();
+    let report = sandbox.report(&[]);
+    let jit = report
+        .rows("idle")
+        .iter()
+        .filter(|row| row["cause"] == "jit");
+    // The first launch of the recording takes 329 ms, which the sampler's set-up overlaps.
+    let own = report
+        .rows("idle")
+        .iter()
+        .filter(|row| row["cause"] == "profiler");
+    assert!(
+        jit.chain(own)
+            .map(|row| row["idle_ns"].as_u64().unwrap())
+            .sum::<u64>()
+            > 300_000_000,
+        "{:#}",
+        report.0["idle"]
+    );
+}

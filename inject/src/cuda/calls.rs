@@ -56,6 +56,7 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
     }
     let start_ns = clock::now_ns();
     cuda.presence.enter(&thread.mark, inside);
+    thread.loaded.take();
     let in_window = cuda.session.window.is_open();
     let mut call = OpenCall {
         id,
@@ -91,7 +92,6 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
         };
         record(cuda, thread, api, &held, data.correlation_id, true, None);
     }
-    thread.loaded.take();
     thread.call.set(Some(call));
     match api.role {
         // Counted from before it begins, so that no sampler is stopped in between.
@@ -212,6 +212,7 @@ fn record(
         api: api.name_id(outbox),
         kind,
         succeeded,
+        loaded_code: thread.loaded.get().0 > 0,
         stack,
         range,
         build,

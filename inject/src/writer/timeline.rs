@@ -121,12 +121,23 @@ impl Timeline {
             }
             _ => {}
         }
+        // The time of such a launch is that of the loading, and must not look like launch overhead.
+        let site = match kind {
+            CallKind::Launch if call.loaded_code => self.site_id(
+                Site {
+                    kind: CallKind::Jit,
+                    ..site
+                },
+                frames,
+            ),
+            _ => cause.site,
+        };
         self.store.add_call(
             Call {
                 start_ns,
                 duration_ns: end_ns - start_ns,
                 correlation,
-                site: cause.site,
+                site,
             },
             frames,
         );
