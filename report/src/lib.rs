@@ -7,6 +7,8 @@
 
 pub mod analysis;
 pub mod cubin;
+pub mod diff;
+pub mod findings;
 mod fold;
 mod idle;
 pub mod intervals;

@@ -1,6 +1,7 @@
 //! The whole report as JSON. `null` means not measured, no list is cut, and fields are only ever added.
 
 mod counters;
+mod findings;
 mod host;
 mod kernel;
 
@@ -51,6 +52,7 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
         },
         "verdict": analysis::verdict(profile),
         "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
+        "findings": findings::findings(profile, crate::findings::findings(profile)),
         "processes": list(crate::model::ProcessId::all(profile), |(id, own)| process(own, sampling.samplers.contains(&id))),
         "gpus": list(&profile.gpus, gpu),
         "gpu_counters": counters::of_gpus(profile),

@@ -3,6 +3,7 @@
 mod annotated;
 mod counters;
 mod detail;
+mod findings;
 mod host;
 mod hot_lines;
 mod idle;
@@ -37,6 +38,7 @@ pub fn report(profile: &Profile, options: &Options) -> Document {
     host::waiting(out, profile, options);
     host::functions(out, profile, options);
     ranks::section(out, profile, options);
+    findings::section(out, profile);
     next_step(out, profile, options);
     document
 }

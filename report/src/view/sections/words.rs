@@ -50,7 +50,7 @@ pub fn location(kernel: &Kernel, line: &Line) -> String {
 }
 
 /// The innermost place in the kernel's own file: a load is `__ldg`'s caller's, not its header's.
-fn own_place(line: &Line) -> &Place {
+pub fn own_place(line: &Line) -> &Place {
     let mut chain = std::iter::once(&line.place).chain(&line.inlined_at);
     chain
         .find(|place| place.file == line.outermost().file)

@@ -1,0 +1,203 @@
+//! What makes a comparison less than it seems.
+
+use std::collections::BTreeSet;
+
+use super::{Diff, KernelDiff, Trend};
+use crate::model::{JitInfo, Note, Profile};
+use crate::sum::{ratio, total};
+use crate::view::format::{count, name_list, percent};
+
+/// Notes which say that an unknown amount of GPU work is missing.
+const HOLES: &[&str] = &[
+    "incomplete",
+    "damaged_file",
+    "write_failed",
+    "undefined_ids",
+    "dropped_by_cupti",
+    "lost_transfers",
+    "cupti_stopped",
+    "cupti_failed",
+    "no_cupti",
+    "other_subscriber",
+    "missing_ranks",
+    "internal_error",
+];
+/// Notes on missing work that is counted, or that no new recording would bring back.
+const GAPS: &[&str] = &["lost_launches", "untimed", "conditional_graph"];
+/// Up to this part of a kernel's launches may lack times, and of all launches may be lost.
+const MOST_MISSING: f64 = 0.01;
+
+/// Whether the totals can be relied on.
+pub fn is_whole(profile: &Profile) -> bool {
+    let launches = total(profile.kernels.iter().map(|kernel| kernel.launches.count));
+    let lost = total(
+        profile
+            .processes
+            .iter()
+            .map(|process| process.lost_launches),
+    );
+    !HOLES.iter().any(|code| profile.has_note(code))
+        && ratio(lost, launches) <= MOST_MISSING
+        && profile
+            .kernels
+            .iter()
+            .all(|kernel| ratio(kernel.launches.untimed, kernel.launches.count) <= MOST_MISSING)
+}
+
+fn note(code: &str, message: String) -> Note {
+    Note {
+        code: code.into(),
+        message,
+    }
+}
+
+pub fn of(diff: &Diff) -> Vec<Note> {
+    let mut notes = Vec::new();
+    for (side, profile) in [("old", diff.old), ("new", diff.new)] {
+        let losses = profile
+            .notes
+            .iter()
+            .filter(|note| HOLES.iter().chain(GAPS).any(|code| *code == note.code));
+        notes.extend(losses.map(|loss| {
+            note(
+                &loss.code,
+                format!("In the {side} profile: {}", loss.message),
+            )
+        }));
+    }
+    let mut unlike = |code, what: &str, of: fn(&Profile) -> String, cure: &str| {
+        let (old, new) = (of(diff.old), of(diff.new));
+        if old != new {
+            notes.push(note(
+                code,
+                format!("The {what} differ: {old} before, {new} now. {cure}"),
+            ));
+        }
+    };
+    unlike(
+        "unlike_gpus",
+        "GPUs",
+        gpus,
+        "Record both on the same kind of GPU.",
+    );
+    unlike(
+        "unlike_ranks",
+        "numbers of ranks",
+        ranks,
+        "Totals are sums over all ranks.",
+    );
+    let mode = |profile: &Profile| {
+        if profile.sampling.serialized {
+            "--exact"
+        } else {
+            "continuous"
+        }
+        .into()
+    };
+    unlike(
+        "unlike_sampling",
+        "sampling modes",
+        mode,
+        "Record both without --exact.",
+    );
+    notes.extend(jit_modes(diff));
+    notes.extend(launch_counts(diff));
+    notes.extend(too_noisy(diff));
+    notes
+}
+
+fn gpus(profile: &Profile) -> String {
+    let names: BTreeSet<String> = (profile.gpus.iter().map(|gpu| &gpu.device))
+        .map(|device| match device.sm_count {
+            0 => "an unknown GPU".into(),
+            sms => format!("{} with {sms} SMs", device.name),
+        })
+        .collect();
+    name_list(names, usize::MAX)
+}
+
+fn ranks(profile: &Profile) -> String {
+    let ranks: BTreeSet<_> = profile
+        .processes
+        .iter()
+        .filter_map(|process| process.info.rank)
+        .collect();
+    count(ranks.len().max(1) as u64)
+}
+
+fn jit_options(profile: &Profile) -> String {
+    let modes = profile
+        .processes
+        .iter()
+        .map(|process| match process.info.jit_info {
+            JitInfo::Debug => "--jit-info=debug",
+            JitInfo::Lines => "--jit-info=lines",
+            JitInfo::Off => "--jit-info=off",
+        });
+    name_list(modes.collect::<BTreeSet<_>>(), 3)
+}
+
+/// The option says what was asked for, and the cubins say what ran: either may differ alone.
+fn jit_modes(diff: &Diff) -> Option<Note> {
+    let debug = |old: bool, new: bool| {
+        let is = |kernel: &&KernelDiff| {
+            (kernel.old.as_ref().zip(kernel.new.as_ref())).is_some_and(|sides| {
+                (sides.0.main.debug_info, sides.1.main.debug_info) == (old, new)
+            })
+        };
+        Some(name_list(
+            diff.kernels.iter().filter(is).map(|kernel| kernel.name),
+            3,
+        ))
+        .filter(|names| !names.is_empty())
+    };
+    const CURE: &str = "Record both with --jit-info=lines, and build without -G.";
+    let (old, new) = (jit_options(diff.old), jit_options(diff.new));
+    let only = |side: &str, names| {
+        format!("only the {side} profile has a debug build of {names}, with the optimizer off")
+    };
+    let difference = (debug(false, true).map(|names| only("new", names)))
+        .or_else(|| debug(true, false).map(|names| only("old", names)))
+        .or_else(|| (old != new).then(|| format!("{old} before, {new} now")));
+    match difference {
+        Some(difference) => Some(note("unlike_jit_modes", format!("The JIT modes differ: {difference}. {CURE}"))),
+        None => debug(true, true).map(|names| {
+            note("debug_builds", format!("Both profiles have a debug build of {names}, with the optimizer off, so the real code may change differently. {CURE}"))
+        }),
+    }
+}
+
+fn launch_counts(diff: &Diff) -> Option<Note> {
+    let shared = diff.kernels.iter().filter_map(|kernel| {
+        Some((
+            kernel.old.as_ref()?.launches.count,
+            kernel.new.as_ref()?.launches.count,
+        ))
+    });
+    let (old, new): (Vec<u64>, Vec<u64>) = shared.unzip();
+    if old.is_empty() {
+        return Some(note("no_shared_kernels", "No kernel is in both profiles, so only the totals are compared. Check that they are of the same program.".into()));
+    }
+    let (old, new) = (total(old), total(new));
+    let matters = ratio(old.abs_diff(new), old) > diff.settings.threshold;
+    (matters && !diff.settings.per_launch).then(|| {
+        note("unlike_launch_counts", format!("The kernels in both profiles were launched {} times before and {} times now, which moves the totals. If the runs differ in length on purpose, pass --per-launch.", count(old), count(new)))
+    })
+}
+
+fn too_noisy(diff: &Diff) -> Option<Note> {
+    let threshold = diff.settings.threshold;
+    let means = diff
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.is_significant())
+        .filter_map(|kernel| Some((kernel.name, kernel.mean?)));
+    let unsure = [("the total", diff.gpu_time)]
+        .into_iter()
+        .chain(means)
+        .filter(|(_, change)| change.is_above(threshold) && change.trend() == Trend::NoChange);
+    let names = name_list(unsure.map(|(name, _)| name), 3);
+    (!names.is_empty()).then(|| {
+        note("too_noisy", format!("A rise of more than {} is within the noise for {names}, and is not counted. Record more launches to tell.", percent(threshold)))
+    })
+}

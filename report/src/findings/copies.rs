@@ -1,0 +1,59 @@
+//! Copies between the GPU and host memory that is not pinned.
+
+use super::{Finding, Rule, Run, heaviest};
+use crate::analysis::call_site;
+use crate::model::{Direction, Transfer, Work, WorkTotal};
+use crate::sum::total;
+use crate::view::format::{bytes, counted, duration};
+
+/// A smaller copy costs its latency, pinned or not.
+const LEAST_BYTES: u64 = 64 << 10;
+const LEAST_SHARE: f64 = 0.03;
+
+pub fn pageable(run: &Run) -> Option<Finding> {
+    let profile = run.profile;
+    let copies: Vec<(&WorkTotal, u64)> = (profile.work.iter())
+        .filter_map(|work| match profile[work.shape].work {
+            Work::Transfer(
+                Transfer::Copy {
+                    direction: Direction::HostToDevice | Direction::DeviceToHost,
+                    pageable: true,
+                },
+                size @ LEAST_BYTES..,
+            ) => Some((work, size)),
+            _ => None,
+        })
+        .collect();
+    let time_ns = total(copies.iter().map(|(work, _)| work.durations.total_ns));
+    // What ran beside kernels cost nothing.
+    let at_stake_ns = time_ns.min(run.verdict.copies_ns);
+    if run.share(at_stake_ns) < LEAST_SHARE {
+        return None;
+    }
+    let moved = total(
+        copies
+            .iter()
+            .map(|(work, size)| size.saturating_mul(work.durations.timed())),
+    );
+    let evidence = format!(
+        "{} of {} took {}, at {}/s.",
+        counted(
+            total(copies.iter().map(|(work, _)| work.durations.timed())),
+            "copy"
+        ),
+        bytes(moved),
+        duration(time_ns),
+        bytes((moved as f64 * 1e9 / time_ns as f64) as u64)
+    );
+    let (frame, _) = heaviest(copies.iter().map(|(work, _)| {
+        (
+            work.site
+                .and_then(|site| call_site(profile, profile[site].stack)),
+            work.durations.total_ns,
+        )
+    }))?;
+    Some(Finding {
+        frame,
+        ..run.finding(Rule::PageableCopies, at_stake_ns, evidence)
+    })
+}
