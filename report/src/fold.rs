@@ -75,7 +75,7 @@ pub fn role(frame: &Frame) -> Role {
         Role::Cuda
     } else if image_in(INTERPRETER_IMAGES) {
         Role::Interpreter
-    } else if image_in(SYSTEM_IMAGES) {
+    } else if image_in(SYSTEM_IMAGES) || function == "_start" {
         Role::System
     } else {
         Role::Program

@@ -19,7 +19,7 @@ use gpuprof_record::*;
 use crate::model::{Profile, Selection};
 
 /// One process's file in the making. Its times start at zero, and its pid is its main thread's id.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Recording {
     pub process: Process,
     pub tally: Tally,

@@ -6,8 +6,8 @@ mod demo;
 
 mod harness;
 
-mod hazards;
 mod doctor;
+mod hazards;
 
 mod gpu_counters;
 
@@ -22,5 +22,7 @@ mod jobs;
 mod launcher;
 
 mod recordings;
+
+mod report;
 
 mod window;

@@ -51,7 +51,7 @@ fn is_library(frame: &Frame) -> bool {
 }
 
 /// The innermost frame of the user's own code: a line of the script if there is one, and no library
-/// or system frame unless there is nothing else.
+/// frame unless there is nothing else. `None` where only the system's frames are known.
 pub fn call_site(profile: &Profile, stack: Option<StackId>) -> Option<FrameId> {
     let frames = &profile[stack?].frames;
     let innermost = |wanted: &dyn Fn(&Frame) -> bool| {
@@ -69,5 +69,4 @@ pub fn call_site(profile: &Profile, stack: Option<StackId>) -> Option<FrameId> {
             })
         })
         .or_else(|| innermost(&|frame| frame.image.is_some() && role(frame) != Role::System))
-        .or(frames.last().copied())
 }

@@ -17,7 +17,7 @@ pub enum Bound {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Verdict {
     pub bound: Bound,
-    /// From the first GPU work to the last, without gpuprof's own set-up.
+    /// All watched time but `outside_ns`.
     pub working_ns: u64,
     pub kernels_ns: u64,
     /// Copies with no kernel beside them, and idle time in copy calls and migrations.
@@ -26,7 +26,7 @@ pub struct Verdict {
     pub launches_ns: u64,
     /// All other idle time.
     pub host_ns: u64,
-    /// Start-up, exit and gpuprof's own set-up.
+    /// Idle time in start-up, exit and gpuprof's own set-up.
     pub outside_ns: u64,
 }
 
@@ -85,8 +85,15 @@ impl Verdict {
         let shares: Vec<String> = shares
             .map(|(what, share)| format!("{what} {}", percent(share)))
             .collect();
+        let outside = match self.outside_ns > self.working_ns / 10 {
+            true => format!(
+                " Set-up and exit took another {}.",
+                duration(self.outside_ns)
+            ),
+            false => String::new(),
+        };
         format!(
-            "Of the {} from the first GPU work to the last: {}.",
+            "Of {}: {}.{outside}",
             duration(self.working_ns),
             shares.join(", ")
         )

@@ -14,6 +14,8 @@ use crate::sum;
 /// A preempted thread has no samples. A hole up to this long goes to the sample beside it, and so does
 /// a longer one between two samples of one stack. Any other may be work in the kernel, and is not guessed at.
 const PREEMPTED_NS: u64 = 40_000_000;
+/// A launch call that takes longer is loading its code, which fewer launches would not cure.
+const LONGEST_LAUNCH_NS: u64 = 5_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
@@ -104,6 +106,7 @@ impl Ledger {
         match culprit.cause {
             _ if phase != Phase::Steady => {}
             IdleCause::Profiler => {}
+            IdleCause::LaunchCall if ns > LONGEST_LAUNCH_NS => usage.idle_for_host_ns += ns,
             IdleCause::CopyCall | IdleCause::Migration => usage.idle_for_copies_ns += ns,
             IdleCause::LaunchCall | IdleCause::Queued | IdleCause::InGraph => {
                 usage.idle_for_launches_ns += ns

@@ -111,6 +111,16 @@ impl Trace {
         );
     }
 
+    pub fn first_kernel_ns(&self) -> Option<u64> {
+        let lanes = self
+            .lanes
+            .iter()
+            .filter(|lane| lane.key.kind == LaneKind::Kernel);
+        lanes
+            .filter_map(|lane| Some(lane.ops.get(0)?.0.start))
+            .min()
+    }
+
     /// From the start of the first kernel or copy to the end of the last.
     pub fn work_extent(&self) -> Option<Range<u64>> {
         let lanes = self

@@ -46,8 +46,10 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
             .windows
             .last()
             .is_some_and(|&(time_ns, open)| open || time_ns >= life.end);
+    // Uploads before the first kernel do not end start-up: the first launch still loads its code.
+    let started_ns = trace.first_kernel_ns().unwrap_or(work.start);
     trace.steady = if saw_start && !range_selected {
-        work.start
+        started_ns
     } else {
         0
     }..if saw_exit && !range_selected {

@@ -29,7 +29,7 @@ pub struct Usage {
     pub idle_ns: u64,
     /// During graphs with conditional nodes: neither known to be busy nor idle.
     pub untraced_ns: u64,
-    /// The idle time between a process's first and last GPU work, other than gpuprof's own, is split
+    /// The idle time between start-up and exit, other than gpuprof's own, is split
     /// three ways. This part is in launch calls, launch latency, and gaps under [`SHORT_GAP_NS`].
     pub idle_for_launches_ns: u64,
     /// In copy calls and migrations.
@@ -78,9 +78,9 @@ pub struct IdleRow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum IdleCause {
-    /// Before the process's first GPU work.
+    /// Before the process's first kernel.
     Startup,
-    /// After its last.
+    /// After its last GPU work.
     Exit,
     Computing,
     Blocked,

@@ -105,21 +105,27 @@ fn telling_words<'a>(
     holders: &BTreeMap<&str, BTreeSet<usize>>,
     names: usize,
 ) -> Vec<&'a str> {
-    let mut alike: BTreeSet<usize> = (0..names).collect();
+    // `None` is everyone, which would be slow to spell out for each of thousands.
+    let mut alike: Option<BTreeSet<usize>> = None;
     let mut chosen = BTreeSet::new();
-    while alike.len() > 1 && chosen.len() < MOST_WORDS {
-        let candidates = own.iter().enumerate().map(|(position, word)| {
-            (
-                word.len() < 3 || word.starts_with(|c: char| c.is_ascii_digit()),
-                holders[word].intersection(&alike).count(),
-                position,
-            )
-        });
-        let Some((.., position)) = candidates.filter(|&(_, left, _)| left < alike.len()).min()
-        else {
+    while chosen.len() < MOST_WORDS {
+        let left = |word: &str| {
+            alike.as_ref().map_or(holders[word].len(), |alike| {
+                alike.intersection(&holders[word]).count()
+            })
+        };
+        let is_number =
+            |word: &str| word.len() < 3 || word.starts_with(|c: char| c.is_ascii_digit());
+        let candidates = own
+            .iter()
+            .enumerate()
+            .map(|(position, word)| (is_number(word), left(word), position));
+        let before = alike.as_ref().map_or(names, BTreeSet::len);
+        let Some((.., position)) = candidates.filter(|&(_, left, _)| left < before).min() else {
             break;
         };
-        alike = &alike & &holders[own[position]];
+        let holding = &holders[own[position]];
+        alike = Some(alike.map_or_else(|| holding.clone(), |alike| &alike & holding));
         chosen.insert(position);
     }
     chosen.into_iter().map(|position| own[position]).collect()

@@ -1,6 +1,6 @@
 //! Notes on what the kernels' samples and lines leave out or distort.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::load::note;
 use crate::model::{Kernel, LineKind, Note, Profile, SourceState};
@@ -70,15 +70,15 @@ pub fn notes(profile: &Profile) -> Vec<Note> {
             )
         },
     );
+    let built: BTreeSet<_> = profile
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.build.is_some())
+        .map(|kernel| &kernel.symbol)
+        .collect();
     about(
         "unknown_build",
-        &|kernel| {
-            kernel.build.is_none()
-                && profile
-                    .kernels
-                    .iter()
-                    .any(|other| other.build.is_some() && other.symbol == kernel.symbol)
-        },
+        &|kernel| kernel.build.is_none() && built.contains(&kernel.symbol),
         &|kernels| {
             format!(
                 "It is not known which of several builds ran for {kernels}. Those launches are counted once, in a row of their own; their samples are in the builds' rows."

@@ -4,35 +4,40 @@ mod counters;
 mod findings;
 mod host;
 mod kernel;
+mod stream;
 
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
 use super::Options;
-use super::format::is_unsafe;
+
 use crate::analysis;
 use crate::model::{ClockError, Gpu, Process, Profile};
 
 pub const SCHEMA: u32 = 1;
 
 pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
-    // JSON escapes only the first 32 control characters, and a terminal obeys others too.
-    let text = serde_json::to_string_pretty(&value(profile, options))?;
-    for part in text.split_inclusive(|character| character != '\n' && is_unsafe(character)) {
-        match part
-            .char_indices()
-            .next_back()
-            .filter(|&(_, last)| is_unsafe(last))
-        {
-            Some((at, last)) => write!(out, "{}\\u{:04x}", &part[..at], u32::from(last))?,
-            None => out.write_all(part.as_bytes())?,
-        }
-    }
-    writeln!(out)
+    stream::write(
+        &without_idle(profile, options),
+        "idle",
+        || idle(profile),
+        out,
+    )
 }
 
 pub fn value(profile: &Profile, options: &Options) -> Value {
+    let mut report = without_idle(profile, options);
+    report["idle"] = idle(profile).collect();
+    report
+}
+
+/// A long run has a row for every stack that was ever sampled, so they are made one at a time.
+fn idle(profile: &Profile) -> impl Iterator<Item = Value> {
+    profile.idle.iter().map(|row| json!({ "cause": row.cause, "stack": host::stack(profile, row.stack), "idle_ns": row.idle_ns }))
+}
+
+fn without_idle(profile: &Profile, options: &Options) -> Value {
     let (callers, kernel_ranks, ranks) = (
         analysis::callers(profile),
         analysis::kernel_ranks(profile),
@@ -75,7 +80,7 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
         "operators": list(analysis::operators(profile), |row| json!({ "name": row.name, "operations": row.work.count, "gpu_time_ns": row.work.measured_ns() })),
         "ranges": host::ranges(profile),
         "host": analysis::host_functions(profile),
-        "idle": list(&profile.idle, |row| json!({ "cause": row.cause, "stack": host::stack(profile, row.stack), "idle_ns": row.idle_ns })),
+        "idle": [],
         "waits": list(analysis::waiting(profile), |row| json!({ "api": *row.api, "stack": host::stack(profile, row.stack), "calls": row.calls, "host_ns": row.host_ns })),
         "ranks": ranks.totals,
         "slowest_rank": ranks.compute.map(|spread| spread.max_rank),

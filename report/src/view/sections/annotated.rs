@@ -9,7 +9,7 @@ use crate::view::document::{Document, Kind, Table, bar};
 use crate::view::format::{percent, shortened};
 
 /// Lines shown around those with samples, and the longest run without any that is not left out.
-const CONTEXT: u32 = 2;
+const CONTEXT: u32 = 1;
 const LONGEST_FILL: u32 = 8;
 /// Lighter inlined lines, and PTX lines, are shown only with `--all`.
 const LEAST_SHARE: f64 = 0.005;
@@ -172,7 +172,11 @@ fn row(
     };
     [
         if_any(samples, percent(share.value)),
-        if_any(samples, words::error(share)),
+        if share.value >= LEAST_SHARE {
+            words::error(share)
+        } else {
+            String::new()
+        },
         bar(share.value),
         if_any(caused, percent(caused.share_of(whole).value)),
         number,

@@ -262,7 +262,11 @@ fn stack_lines(
     first_remark: &'static str,
     options: &Options,
 ) -> Vec<(String, &'static str)> {
-    let Some((stack, site)) = id.map(|id| &profile[id]).zip(call_site(profile, id)) else {
+    let innermost = || profile[id?].frames.last().copied();
+    let Some((stack, site)) = id
+        .map(|id| &profile[id])
+        .zip(call_site(profile, id).or_else(innermost))
+    else {
         return vec![("no stack was taken".into(), first_remark)];
     };
     let in_python = profile[site].kind == FrameKind::Python;
@@ -279,7 +283,7 @@ fn stack_lines(
             || if in_python {
                 frame.kind == FrameKind::Python
             } else {
-                role(frame) != Role::System && &*frame.function != "_start"
+                role(frame) != Role::System
             }
     });
     let mut lines = Vec::new();

@@ -60,7 +60,7 @@ pub fn call_sites(out: &mut Document, profile: &Profile, options: &Options) {
         ("Hottest line", Faint),
     ]);
     for row in rows.iter().take(limit) {
-        let caller = row.frame.map_or("no stack was taken".into(), |frame| {
+        let caller = row.frame.map_or("unknown caller".into(), |frame| {
             words::frame(&profile[frame])
         });
         let hottest = row.hot_lines.first().map(|&(id, line, _)| {

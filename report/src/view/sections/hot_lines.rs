@@ -12,7 +12,18 @@ pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
         .iter()
         .take(options.limit(8))
         .filter(|kernel| kernel.samples().count > 0);
-    let top: Vec<&Kernel> = sampled.take(options.limit(3)).collect();
+    let least_ns = if options.all {
+        0
+    } else {
+        profile.kernel_time_ns() / 100
+    };
+    let weighty = sampled
+        .enumerate()
+        .filter(|(rank, kernel)| *rank == 0 || kernel.launches.total_ns >= least_ns);
+    let top: Vec<&Kernel> = weighty
+        .map(|(_, kernel)| kernel)
+        .take(options.limit(3))
+        .collect();
     let lines_each = options.limit(if top.len() == 1 { 6 } else { 3 });
     for kernel in top {
         out.heading(shortened(&kernel.name, options.limit(80)), basis(kernel));
@@ -88,7 +99,7 @@ pub fn lines(kernel: &Kernel, limit: usize, options: &Options) -> Table {
             words::main_stall(&line.stalls),
         ]);
         if let Some(waits) =
-            words::waits(kernel, line).filter(|_| share.value >= 0.1 || options.all)
+            words::waits(kernel, line).filter(|_| share.value >= 0.05 || options.all)
         {
             table.aside(3, format!("└ {waits}"));
         }

@@ -97,11 +97,11 @@ fn usual(kernel: &Kernel, part: impl Fn(&LaunchConfig) -> String) -> String {
     }))
 }
 
-/// In the summary only where they are a tenth of all GPU time.
+/// In the summary only where they are a third of all GPU time.
 fn transfers(out: &mut Document, profile: &Profile, options: &Options) {
     let totals = analysis::transfers(profile);
     let time_ns = total(totals.iter().map(|total| total.durations.total_ns));
-    if totals.is_empty() || !options.all && time_ns < profile.kernel_time_ns() / 9 {
+    if totals.is_empty() || !options.all && time_ns < profile.kernel_time_ns() / 2 {
         return;
     }
     let mut table = Table::titled(&[

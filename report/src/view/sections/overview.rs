@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis;
-use crate::model::{Profile, Transfer, Usage};
+use crate::model::{Profile, SourceState, Transfer, Usage};
 use crate::sum::{ratio, total};
 use crate::view::Options;
 use crate::view::document::Document;
@@ -72,22 +72,7 @@ pub fn title(out: &mut Document, profile: &Profile) {
 pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
     let verdict = analysis::verdict(profile);
     if let Some(verdict) = verdict {
-        let outside = ratio(
-            verdict.outside_ns,
-            verdict.outside_ns.saturating_add(verdict.working_ns),
-        );
-        let mostly_outside = if outside >= 0.5 {
-            format!(
-                " But {} of the run came before or after that.",
-                percent(outside)
-            )
-        } else {
-            String::new()
-        };
-        out.paragraph(
-            format!("{}.", verdict.headline()),
-            verdict.figures() + &mostly_outside,
-        );
+        out.paragraph(format!("{}.", verdict.headline()), verdict.figures());
     }
     out.paragraph("Captured:", captured(profile));
     notes(out, profile, options);
@@ -99,7 +84,11 @@ pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
 /// Processes often word one note a little differently.
 pub fn notes(out: &mut Document, profile: &Profile, options: &Options) {
     let (limit, mut seen) = (options.limit(2), BTreeMap::<&str, usize>::new());
-    for note in &profile.notes {
+    for note in profile
+        .notes
+        .iter()
+        .filter(|note| concerns(&note.code, profile, options))
+    {
         let before = seen.entry(&note.code).or_default();
         *before += 1;
         if *before <= limit {
@@ -113,6 +102,23 @@ pub fn notes(out: &mut Document, profile: &Profile, options: &Options) {
             counted(hidden as u64, "more note")
         ));
     }
+}
+
+/// Whether a note says anything about the chosen kernels.
+fn concerns(code: &str, profile: &Profile, options: &Options) -> bool {
+    let Some(ids) = &options.kernels else {
+        return true;
+    };
+    ids.iter().map(|&id| &profile[id]).any(|kernel| match code {
+        "unsampled_kernels" => false,
+        "no_lines" | "cubin_missing" => kernel.lines.is_empty(),
+        "debug_build" | "own_debug_build" => kernel.debug_info,
+        "source_stale" | "source_missing" => kernel
+            .sources
+            .values()
+            .any(|source| source.state != SourceState::Saved),
+        _ => true,
+    })
 }
 
 fn captured(profile: &Profile) -> String {
@@ -141,7 +147,7 @@ fn captured(profile: &Profile) -> String {
         let others = if others.is_empty() {
             String::new()
         } else {
-            format!(" (and {})", others.join(", "))
+            format!(" (besides {})", others.join(", "))
         };
         parts.push(counted(placed, "PC sample") + &others);
     } else if launches > 0 {

@@ -91,9 +91,13 @@ pub fn waits(kernel: &Kernel, line: &Line) -> Option<String> {
             causes.push(cause);
         }
     }
-    let lines = if causes.len() == 1 { "line" } else { "lines" };
+    let on = match causes.len() {
+        _ if causes[0].contains(':') => "at",
+        1 => "on line",
+        _ => "on lines",
+    };
     Some(format!(
-        "line {} waits for the {} on {lines} {}",
+        "line {} waits for the {} {on} {}",
         own.line,
         kind.describe(),
         causes.join(", ")

@@ -1,0 +1,72 @@
+//! Loading, analyses and views, on made-up profiles with known answers.
+
+mod arbitrary;
+mod callers;
+mod files;
+mod idle;
+mod kernels;
+mod lines;
+mod ranks;
+mod views;
+
+use gpuprof_report::model::{Kernel, Profile};
+use gpuprof_report::view::{self, Options};
+
+const US: u64 = 1_000;
+const MS: u64 = 1_000_000;
+
+fn kernel<'a>(profile: &'a Profile, name: &str) -> &'a Kernel {
+    let found = profile.kernels.iter().find(|kernel| kernel.name == name);
+    found.unwrap_or_else(|| panic!("no kernel is named {name}"))
+}
+
+fn codes(profile: &Profile) -> Vec<&str> {
+    profile
+        .notes
+        .iter()
+        .map(|note| note.code.as_str())
+        .collect()
+}
+
+fn note<'a>(profile: &'a Profile, code: &str) -> &'a str {
+    let found = profile.notes.iter().find(|note| note.code == code);
+    &found
+        .unwrap_or_else(|| panic!("no {code} among {:?}", codes(profile)))
+        .message
+}
+
+fn json(profile: &Profile) -> serde_json::Value {
+    view::json::value(profile, &Options::default())
+}
+
+fn written(write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+/// Without gpuprof's own styles, but with any other escape code.
+fn text(profile: &Profile, options: &Options) -> String {
+    let styled = written(|out| {
+        view::text::write(
+            &view::sections::report(profile, options),
+            view::text::DEFAULT_WIDTH,
+            out,
+        )
+    });
+    ["0", "1", "2", "31", "33", "36"]
+        .iter()
+        .fold(styled, |text, code| {
+            text.replace(&format!("\x1b[{code}m"), "")
+        })
+}
+
+/// As text, Markdown, CSV and JSON.
+fn all_views(profile: &Profile, options: &Options) -> [String; 4] {
+    [
+        text(profile, options),
+        written(|out| view::markdown::write(&view::sections::report(profile, options), out)),
+        written(|out| view::csv::write(profile, options, out)),
+        written(|out| view::json::write(profile, options, out)),
+    ]
+}
