@@ -137,6 +137,13 @@ impl Cupti {
         unsafe { self.table.cuptiActivityDisable(kind) }
     }
 
+    /// Has Blackwell and later GPUs time kernels in hardware. CUPTI wants it after `cuInit` and
+    /// before the first context.
+    pub fn enable_hardware_timestamps(&self) -> Result<()> {
+        // SAFETY: no pointer is passed.
+        unsafe { self.table.cuptiActivityEnableHWTrace(1) }
+    }
+
     /// Delivers the buffers whose records are all complete. Any thread may call it at any time.
     pub fn flush_activity(&self) -> Result<()> {
         // SAFETY: no pointer is passed.

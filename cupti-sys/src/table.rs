@@ -48,6 +48,7 @@ table! {
     fn cuptiActivityRegisterTimestampCallback(clock: Clock);
     fn cuptiActivityEnable(kind: ActivityKind);
     fn cuptiActivityDisable(kind: ActivityKind);
+    fn cuptiActivityEnableHWTrace(enable: u8);
     fn cuptiActivityFlushAll(flags: u32);
     fn cuptiActivityGetNextRecord(buffer: *mut u8, used: usize, record: *mut *mut u8);
     fn cuptiActivityGetNumDroppedRecords(context: Context, stream: u32, dropped: *mut usize);

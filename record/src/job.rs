@@ -185,6 +185,7 @@ pub fn rank(lookup: Lookup) -> Option<(u32, Option<u32>)> {
         ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID"),
     ]
     .into_iter()
+    .filter(|(rank, ..)| *rank != "SLURM_PROCID" || !in_slurm_shell(lookup))
     .find_map(|(rank, size, proof)| {
         lookup(proof)?;
         Some((
@@ -192,6 +193,13 @@ pub fn rank(lookup: Lookup) -> Option<(u32, Option<u32>)> {
             number(size).or_else(|| number("SLURM_NTASKS").filter(|_| rank == "SLURM_PROCID")),
         ))
     })
+}
+
+/// The shell of `salloc` or `srun --pty` is task 0 of a step, but what is typed into it is no rank.
+fn in_slurm_shell(lookup: Lookup) -> bool {
+    const FIRST_SPECIAL_STEP: u32 = 0xffff_fff0;
+    let step = lookup("SLURM_STEP_ID").and_then(|step| step.parse::<u32>().ok());
+    lookup("SLURM_PTY_PORT").is_some() || step.is_none_or(|step| step >= FIRST_SPECIAL_STEP)
 }
 
 /// What the launcher gives every rank of one job, and no rank of another.
@@ -258,6 +266,12 @@ mod tests {
                 Some(16),
             ),
             ("SLURM_PROCID=0 SLURM_NTASKS=9", None, None),
+            ("SLURM_PROCID=0 SLURM_STEP_ID=4294967290", None, None),
+            (
+                "SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_PTY_PORT=4",
+                None,
+                None,
+            ),
             ("RANK=1", None, None),
             ("PMI_RANK=first", None, None),
         ] {

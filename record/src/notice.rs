@@ -70,6 +70,8 @@ notices! {
         "The libcupti that --cupti or GPUPROF_CUPTI names was passed over for another. {why}.";
     MigrationsUntraced { error: String } => "migrations_untraced",
         "The program uses unified memory, whose migrations CUPTI cannot trace here ({error}). Their time is counted in the kernels and host code that waited for them.";
+    NoHardwareTimestamps { error: String } => "no_hardware_timestamps",
+        "Kernels were timed in the usual way, because hardware timestamps could not be had ({error}). They need a Blackwell or later GPU, CUPTI 12.8 or later, and no MPS, MIG or virtual GPU.";
     CuptiStopped { error: String } => "cupti_stopped",
         "CUPTI stopped during the run ({error}), and later GPU work is missing. This happens when another profiler or monitor takes the GPU's counters: stop it, or use --no-pc-sampling.";
     OtherSubscriber => "other_subscriber",

@@ -104,6 +104,14 @@ fn each_gpu_is_sampled_and_copies_between_them_are_seen() {
 }
 
 #[test]
+fn hardware_timestamps_fall_back_where_there_are_none() {
+    let report = Sandbox::new().profile("launches.c", &["--hardware-timestamps", "--", "3", "10"]);
+    assert!(
+        report.kernel("work")["gpu_time_ns"] == 30_000 && report.has_note("no_hardware_timestamps")
+    );
+}
+
+#[test]
 fn cupti_12_gives_the_same_profile() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("launches.c", &[]);

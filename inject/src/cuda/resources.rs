@@ -35,6 +35,13 @@ pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceDa
     };
     let event = match id {
         ResourceId::CU_INIT_FINISHED => {
+            if cuda.session.process.options.hardware_timestamps
+                && let Err(error) = cuda.cupti.enable_hardware_timestamps()
+            {
+                cuda.session.note(Notice::NoHardwareTimestamps {
+                    error: error.to_string(),
+                });
+            }
             cuda.migrations
                 .get_or_init(|| activity::trace_migrations(cuda.cupti));
             None

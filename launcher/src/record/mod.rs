@@ -109,6 +109,10 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
         ));
     }
     let reports = ranks::is_reporter(&folder, &job, &options);
+    // Where the ranks share no disk, none of them is the last in its folder.
+    if !reports && claim == Claim::Created {
+        say(format_args!("the job's profile is in {}", folder.display()));
+    }
     Ok(Outcome::Recorded(Recording {
         folder,
         status,

@@ -35,6 +35,7 @@ pub struct Options {
     pub no_command_line: bool,
     pub cupti: Option<PathBuf>,
     pub yield_cupti: bool,
+    pub hardware_timestamps: bool,
 }
 
 pub struct OptionSpec {

@@ -44,6 +44,8 @@ pub const TABLE: &[OptionSpec] = &[
         "Host samples a second for each running thread"),
     option!("stack-every", Some("N"), stack_every = |value| values::number(value, 0..=1_000_000).map(Some),
         "Take the host stack of about one launch in N, or of none with 0 [default: 1]"),
+    option!("hardware-timestamps", None, hardware_timestamps = values::switch,
+        "Have the GPU time kernels itself, which costs less; Blackwell and later"),
     option!("delay", Some("TIME"), delay = |value| values::duration(value).map(Some),
         "Start recording this long after the program starts"),
     option!("duration", Some("TIME"), duration = |value| values::positive_duration(value).map(Some),
