@@ -22,6 +22,12 @@ pub enum Command {
     /// Show a saved profile
     Report(report::Args),
 
+    /// Compare two profiles, and fail on a regression
+    Diff(crate::diff::Args),
+
+    /// Say what a stall reason means and what helps
+    Explain(crate::explain::Args),
+
     /// Profile a bundled sample, or with no GPU show a recording of a real one
     Demo(demo::Args),
 
@@ -44,6 +50,9 @@ impl Command {
             Self::Record(args) => record::run(args),
 
             Self::Report(args) => report::run(args),
+
+            Self::Diff(args) => crate::diff::run(args),
+            Self::Explain(args) => crate::explain::run(args),
 
             Self::Demo(args) => demo::run(args),
 

@@ -2,8 +2,10 @@
 
 mod cli;
 mod demo;
+mod diff;
 
 mod doctor;
+mod explain;
 mod library;
 mod list;
 mod listing;

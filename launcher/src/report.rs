@@ -19,6 +19,10 @@ pub struct Args {
     #[arg(short, long, value_name = "PATTERN")]
     kernel: Option<String>,
 
+    /// With --kernel: show its machine instructions under their lines. Needs nvdisasm
+    #[arg(long, requires = "kernel")]
+    sass: bool,
+
     /// Show every row, not just the top ones
     #[arg(short, long)]
     all: bool,
@@ -104,6 +108,10 @@ pub fn load(request: &Request) -> anyhow::Result<Profile> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    anyhow::ensure!(
+        !args.sass || matches!(args.format, Format::Text | Format::Markdown),
+        "--sass needs --format text or markdown"
+    );
     let profile = args.input.load()?;
     let kernels = args
         .kernel
@@ -112,6 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let options = view::Options {
         kernels,
         all: args.all,
+        sass: args.sass,
     };
     let document = || view::sections::report(&profile, &options);
     let width = if args.output.is_some() {

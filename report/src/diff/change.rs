@@ -152,7 +152,7 @@ impl Change {
         self.rise_ns() > self.old_ns * threshold
     }
 
-    pub(super) fn regressed(self, threshold: f64) -> bool {
+    pub fn regressed(self, threshold: f64) -> bool {
         self.trend() == Trend::Slower && self.is_above(threshold)
     }
 }

@@ -9,7 +9,7 @@ mod counters;
 mod discover;
 mod gpus;
 mod kernels;
-mod lines;
+pub(crate) mod lines;
 mod merge;
 mod notes;
 mod scan;

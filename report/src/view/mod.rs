@@ -1,7 +1,9 @@
 //! A profile as text, JSON, CSV or Markdown.
 
 pub mod csv;
+pub mod diff;
 pub mod document;
+pub mod explain;
 pub mod format;
 pub mod json;
 pub mod markdown;
@@ -17,6 +19,8 @@ pub struct Options {
     pub kernels: Option<Vec<KernelId>>,
     /// Lift the top-N cuts.
     pub all: bool,
+    /// Show the instructions of `kernels` too.
+    pub sass: bool,
 }
 
 impl Options {

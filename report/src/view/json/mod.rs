@@ -14,6 +14,7 @@ use super::Options;
 
 use crate::analysis;
 use crate::model::{ClockError, Gpu, Process, Profile};
+pub use stream::write_value;
 
 pub const SCHEMA: u32 = 1;
 

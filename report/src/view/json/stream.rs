@@ -27,6 +27,12 @@ pub fn write<I: Iterator<Item = Value>>(
     writeln!(out)
 }
 
+/// Writes a value that is held whole.
+pub fn write_value(value: &Value, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(Escaped(out), value)?;
+    writeln!(out)
+}
+
 struct Rows<F>(F);
 
 impl<I: Iterator<Item = Value>, F: Fn() -> I> Serialize for Rows<F> {

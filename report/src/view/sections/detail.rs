@@ -38,6 +38,9 @@ pub fn section(out: &mut Document, profile: &Profile, ids: &[KernelId], options:
             annotated::section(out, kernel, options);
             offsets(out, kernel, options);
         }
+        if options.sass {
+            super::sass::section(out, kernel, options);
+        }
         super::findings::of_kernel(out, profile, id);
         launched_from(out, profile, kernel, &callers[id.index()], options);
     }

@@ -10,6 +10,7 @@ mod idle;
 mod kernels;
 mod overview;
 mod ranks;
+mod sass;
 pub mod words;
 
 use super::Options;
@@ -106,7 +107,7 @@ pub fn kernel_argument(profile: &Profile, kernel: &Kernel) -> String {
 }
 
 /// Says how many of `rows` a table leaves out.
-fn more(table: &mut Table, rows: usize, limit: usize) {
+pub(super) fn more(table: &mut Table, rows: usize, limit: usize) {
     if rows > limit {
         table.aside(
             0,
