@@ -14,6 +14,7 @@ mod gpu_counters;
 mod list;
 
 mod stat;
+mod host;
 
 mod jit;
 
@@ -22,6 +23,9 @@ mod jobs;
 mod launcher;
 
 mod recordings;
+mod nvtx;
+
+mod python;
 
 mod report;
 

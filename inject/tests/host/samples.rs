@@ -1,3 +1,4 @@
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gpuprof_inject::{clock, threads};
@@ -40,17 +41,20 @@ fn milliseconds_under(
         / 1_000_000
 }
 
-fn started() -> Recorder {
+/// One at a time, since each sampler follows every thread and they share the locked memory.
+fn started() -> (MutexGuard<'static, ()>, Recorder) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let mut recorder = Recorder::new();
     recorder.host.origin_of_call(false);
     recorder.host.start_sampling();
     recorder.read();
-    recorder
+    (turn, recorder)
 }
 
 #[test]
 fn a_thread_started_later_has_samples_for_its_cpu_time() {
-    let mut recorder = started();
+    let (_turn, mut recorder) = started();
     let (thread, callers) = std::thread::spawn(|| (threads::current_id(), spin(300)))
         .join()
         .unwrap();
@@ -60,7 +64,7 @@ fn a_thread_started_later_has_samples_for_its_cpu_time() {
 
 #[test]
 fn many_short_sleeps_weigh_as_much_as_one_long_one() {
-    let mut recorder = started();
+    let (_turn, mut recorder) = started();
     let start_ns = clock::now_ns();
     let (short, long) = (nap(400, 1), nap(1, 400));
     let elapsed_ms = (clock::now_ns() - start_ns) / 1_000_000;
@@ -85,7 +89,7 @@ fn many_short_sleeps_weigh_as_much_as_one_long_one() {
 
 #[test]
 fn nothing_is_sampled_while_the_window_is_closed() {
-    let mut recorder = started();
+    let (_turn, mut recorder) = started();
     recorder.host.set_recording(false);
     let outside = spin(50);
     let slept = nap(1, 50);
