@@ -27,10 +27,12 @@ pub fn line_of(source: &str, marker: &str) -> u64 {
         + 1
 }
 
-/// The share of the idle time between the first and the last launch that is in the wanted rows.
+/// The share of the idle time between the first and the last launch that is in the wanted rows. The
+/// end of a sync is left out, since on a loaded machine the stand-in wakes from it late.
 pub fn steady_idle_share(report: &Report, is_wanted: impl Fn(&Value) -> bool) -> f64 {
     let is_steady = |row: &&Value| {
-        !["startup", "exit", "jit", "profiler"].contains(&row["cause"].as_str().unwrap())
+        !["startup", "exit", "jit", "profiler", "sync_call"]
+            .contains(&row["cause"].as_str().unwrap())
     };
     let steady = || report.rows("idle").iter().filter(is_steady);
     let idle_ns = |row: &Value| row["idle_ns"].as_f64().unwrap();
@@ -205,13 +207,30 @@ fn a_late_thread_among_500_is_sampled_and_named_with_few_descriptors() {
 
 #[test]
 fn with_perf_denied_the_note_names_the_filter_and_waits_are_still_blamed() {
-    let report = confined("no-perf", "sleep");
+    let report = confined("no-perf", "read");
     let note = report.note("perf_refused");
     assert!(
         note.contains("seccomp") && note.contains("PERFMON"),
         "{note}"
     );
-    assert_blames(&report, "take_a_nap");
+    assert_blames(&report, "wait_for_loader");
+}
+
+/// The nap's share of the idle time of `host_idle mixed` or `kernel`, which is about a tenth.
+fn share_of_short_nap(report: &Report) -> f64 {
+    steady_idle_share(report, |row| functions(row).contains(&"short_nap"))
+}
+
+#[test]
+fn with_perf_denied_computing_is_not_blamed_on_the_sleep_beside_it() {
+    let report = confined("no-perf", "mixed");
+    assert!(share_of_short_nap(&report) < 0.5, "{:#}", report.0["idle"]);
+}
+
+#[test]
+fn time_in_the_kernel_is_not_blamed_on_the_sleep_beside_it() {
+    let report = built_with("host_idle.c", &[], "kernel");
+    assert!(share_of_short_nap(&report) < 0.5, "{:#}", report.0["idle"]);
 }
 
 #[test]

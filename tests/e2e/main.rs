@@ -22,8 +22,8 @@ mod jobs;
 
 mod launcher;
 
-mod recordings;
 mod nvtx;
+mod recordings;
 
 mod python;
 

@@ -1,7 +1,8 @@
-/* Leaves the GPU idle in a known function. `host_idle spin|sleep|read|crowd` */
+/* Leaves the GPU idle in a known function. `host_idle spin|sleep|read|mixed|kernel|crowd` */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <string.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -44,6 +45,19 @@ NAMED static void wait_for_loader(void) {
   CHECK(write(requests[1], &byte, 1) != 1 || read(replies[0], &byte, 1) != 1);
 }
 
+NAMED static void short_nap(void) { CHECK(usleep(PAUSE_MS * 100)); }
+
+static void compute_then_nap(void) {
+  prepare_batch();
+  short_nap();
+}
+
+static void call_the_kernel_then_nap(void) {
+  static char bytes[4 << 20];
+  for (long end = cpu_ms() + PAUSE_MS; cpu_ms() < end;) CHECK(getrandom(bytes, sizeof bytes, 0) < 0);
+  short_nap();
+}
+
 static void *loader(void *unused) {
   for (char byte; read(requests[0], &byte, 1) == 1;) CHECK(usleep(PAUSE_MS * 1000) || write(replies[1], &byte, 1) != 1);
   return unused;
@@ -82,7 +96,11 @@ int main(int count, char **arguments) {
     CHECK(pthread_create(&thread, NULL, late_thread, NULL) || pthread_join(thread, NULL));
   }
   if (!strcmp(mode, "read")) CHECK(pipe(requests) || pipe(replies) || pthread_create(&thread, NULL, loader, NULL));
-  train(!strcmp(mode, "sleep") ? take_a_nap : !strcmp(mode, "read") ? wait_for_loader : prepare_batch);
+  train(!strcmp(mode, "sleep")    ? take_a_nap
+        : !strcmp(mode, "read")   ? wait_for_loader
+        : !strcmp(mode, "mixed")  ? compute_then_nap
+        : !strcmp(mode, "kernel") ? call_the_kernel_then_nap
+                                  : prepare_batch);
   puts("done");
   return 0;
 }

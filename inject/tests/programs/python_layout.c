@@ -24,6 +24,8 @@ int main(void) {
     SHOW("thread_next", PyThreadState, next);
     SHOW("thread_pthread", PyThreadState, thread_id);
     SHOW("code_first_line", PyCodeObject, co_firstlineno);
+    SHOW("code_flags", PyCodeObject, co_flags);
+    printf("resumable_flags %d\n", CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR);
     SHOW("code_file", PyCodeObject, co_filename);
     SHOW("code_name", PyCodeObject, co_name);
     SHOW("code_lines", PyCodeObject, co_linetable);

@@ -267,8 +267,14 @@ impl Walk<'_> {
             *next
         };
         let within = pass(span.start)..pass(span.end);
-        self.ledger
-            .sampled(self.process, self.index, phase, span, &samples[within]);
+        self.ledger.sampled(
+            self.process,
+            self.index,
+            phase,
+            span,
+            &samples[within],
+            self.trace.sees_running,
+        );
     }
 }
 

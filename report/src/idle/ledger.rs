@@ -124,6 +124,7 @@ impl Ledger {
         phase: Phase,
         span: Range<u64>,
         samples: &[HostSample],
+        sees_running: bool,
     ) {
         let (mut at, mut uncovered_ns, mut last) = (span.start, span.end - span.start, None);
         for (index, sample) in samples.iter().enumerate() {
@@ -138,12 +139,13 @@ impl Ledger {
             };
             let own_ns = (sample.time_ns - at).min(sample.weight_ns);
             let (hole_ns, tail_ns) = (sample.time_ns - at - own_ns, span.end - sample.time_ns);
-            let before_ns = if hole_ns <= PREEMPTED_NS || last == Some(culprit) {
+            let before_ns = if sees_running && (hole_ns <= PREEMPTED_NS || last == Some(culprit)) {
                 hole_ns
             } else {
                 0
             };
-            let after_ns = if tail_ns <= PREEMPTED_NS && index + 1 == samples.len() {
+            let after_ns = if sees_running && tail_ns <= PREEMPTED_NS && index + 1 == samples.len()
+            {
                 tail_ns
             } else {
                 0

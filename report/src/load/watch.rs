@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuprof_record::{Notice, ThreadId};
+use gpuprof_record::{HostSample, Notice, ThreadId, ThreadState};
 
 use super::scan::Scan;
 use crate::idle::Trace;
@@ -62,6 +62,9 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
         .notes
         .iter()
         .any(|note| note.code == Notice::ConditionalGraph.code());
+    let is_running =
+        |sample: &HostSample| sample.state == ThreadState::Running && sample.weight_ns > 0;
+    trace.sees_running = (trace.threads.iter()).any(|thread| thread.samples.iter().any(is_running));
     trace.main_thread = main_thread(scan, trace);
     trace.gpus = trace
         .lanes

@@ -178,7 +178,8 @@ impl Ranges {
 
     /// For ranges that their thread or process is leaving open.
     pub fn cut<'a>(&self, host: &Host, ranges: impl Iterator<Item = &'a mut OpenRange>) {
-        for open in ranges {
+        // A process may be told more than once that it is ending.
+        for open in ranges.filter(|open| open.unsent_from_ns == open.began_ns) {
             self.finish(host, open);
             // With a window, the end of the recording is not that of the program.
             if host.window.is_open() {

@@ -9,7 +9,7 @@ use crate::host::memory::Memory;
 const NO_ANCHOR: u64 = u64::MAX;
 
 /// A frame as it stands in memory.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Link {
     /// The address of the code object.
     pub code: u64,

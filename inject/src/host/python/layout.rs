@@ -8,6 +8,8 @@ pub const TEXT_STATE: u64 = 32;
 pub const THREAD_NEXT: u64 = 8;
 /// From this value up, a frame's owner says that it only marks an entry into the evaluation loop.
 pub const ENTRY_OWNER: u8 = 3;
+/// The flags of a generator, a coroutine and an asynchronous generator.
+pub const RESUMABLE_FLAGS: u32 = 0x2a0;
 
 /// How frames are tied to the call of the evaluation loop that runs them. Each such call keeps something
 /// on the native stack, whose address is the frames' anchor.
@@ -47,6 +49,7 @@ pub struct Layout {
     /// A pointer into `code_instructions`, or where there are none, an index.
     pub frame_position: u64,
     pub code_instructions: Option<u64>,
+    pub code_flags: u64,
     pub code_first_line: u64,
     pub code_file: u64,
     pub code_name: u64,
@@ -68,6 +71,7 @@ const PYTHON_3_10: Layout = Layout {
     frame_code: 32,
     frame_position: 96,
     code_instructions: None,
+    code_flags: 36,
     code_first_line: 40,
     code_file: 104,
     code_name: 112,
@@ -88,6 +92,7 @@ const PYTHON_3_11: Layout = Layout {
     frame_previous: 48,
     frame_position: 56,
     code_instructions: Some(184),
+    code_flags: 48,
     code_first_line: 72,
     code_file: 112,
     code_name: 120,

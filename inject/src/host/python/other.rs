@@ -3,17 +3,18 @@
 
 use std::sync::Arc;
 
-use gpuprof_record::ThreadId;
+use gpuprof_record::{ThreadId, limits};
 use rustc_hash::FxHashMap;
 
 use super::chain::{self, Link, field};
 use super::code::{self, Backward, Code, Stamp};
-use super::layout::THREAD_NEXT;
+use super::layout::{Layout, RESUMABLE_FLAGS, THREAD_NEXT};
 use super::{Interpreter, Python, PythonFrame, mix};
 use crate::clock;
-use crate::host::memory::Checked;
+use crate::host::memory::{Checked, Memory};
 
 const MAX_THREADS: usize = 4096;
+const MAX_TRIES: usize = 6;
 const MAX_STAMPS: usize = 10_000;
 /// Checking a code object takes up to four system calls, so that of an outer frame is trusted this long.
 const STAMP_LIFE_NS: u64 = 10_000_000;
@@ -110,8 +111,9 @@ impl OtherFrames {
         thread: PythonThread,
     ) -> Option<PythonStack> {
         for links in &mut self.readings {
-            self.memory.forget();
-            chain::read(&interpreter.layout, thread.state, &mut self.memory, links)?;
+            (0..MAX_TRIES).find_map(|_| {
+                read_whole_chain(&interpreter.layout, thread, &mut self.memory, links)
+            })?;
         }
         if self.thread_at(interpreter, thread.state)?.pthread != thread.pthread {
             return None;
@@ -173,12 +175,32 @@ impl OtherFrames {
     }
 }
 
+/// A generator that yields while it is being read is cut off from its callers.
+fn read_whole_chain(
+    layout: &Layout,
+    thread: PythonThread,
+    memory: &mut Checked,
+    links: &mut Vec<Link>,
+) -> Option<()> {
+    memory.forget();
+    chain::read(layout, thread.state, memory, links)?;
+    match links.last() {
+        Some(outermost) if links.len() <= limits::STACK_DEPTH => {
+            let flags = memory.int(outermost.code.wrapping_add(layout.code_flags))?;
+            (flags & RESUMABLE_FLAGS == 0).then_some(())
+        }
+        _ => Some(()),
+    }
+}
+
 /// How many of the outermost frames both readings have. The innermost of those may have moved on to
 /// another instruction, but then what it called is not known.
 fn steady_frames(first: &[Link], second: &[Link]) -> usize {
     let pairs = || first.iter().rev().zip(second.iter().rev());
     let equal = pairs()
-        .take_while(|(first, second)| first == second)
+        .take_while(|(first, second)| {
+            (first.code, first.position) == (second.code, second.position)
+        })
         .count();
     let moved_on = pairs()
         .nth(equal)

@@ -22,7 +22,7 @@ pub struct Tick {
 #[derive(Default)]
 pub struct Watch {
     /// The thread's CPU time at the previous tick.
-    cpu_ns: Option<u64>,
+    pub cpu_ns: Option<u64>,
     /// The wait that it was found in then, with the time that has not been sent yet.
     wait: Option<HostSample>,
 }

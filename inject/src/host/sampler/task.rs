@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use gpuprof_record::{HostSample, ThreadId, ThreadState};
+use gpuprof_record::{Frame, HostSample, Stack, ThreadId, ThreadState};
 
 use super::blocked::Watch;
 use super::buffers::{Buffer, Buffers, Size};
@@ -15,6 +15,9 @@ use crate::{clock, threads};
 const NAME_INTERVAL_NS: u64 = 200_000_000;
 /// When memory is short, a thread that has not run for this long gives up its large buffer.
 const IDLE_AFTER_NS: u64 = 2_000_000_000;
+
+/// CPU time with no sample for this many periods was spent in the kernel.
+const UNSAMPLED_PERIODS: u64 = 4;
 
 /// Where samples go, and what is needed to make them.
 pub struct Sink {
@@ -36,6 +39,8 @@ pub struct Task {
     next_naming_ns: u64,
     found_ns: u64,
     last_sample_ns: Option<u64>,
+    /// The CPU time at the first tick after the latest sample.
+    sampled_cpu_ns: Option<u64>,
 }
 
 impl Task {
@@ -50,6 +55,7 @@ impl Task {
             next_naming_ns: 0,
             found_ns: clock::now_ns(),
             last_sample_ns: None,
+            sampled_cpu_ns: None,
         }
     }
 
@@ -61,6 +67,7 @@ impl Task {
         {
             return;
         }
+        self.sampled_cpu_ns = None;
         self.check_name(sink.host);
         let Some(buffer) = self.buffer.as_mut().filter(|_| !self.is_ours) else {
             return;
@@ -88,6 +95,33 @@ impl Task {
                     });
                 }
             });
+    }
+
+    /// Perf sees nothing of a long system call. Its time gets a sample with no known place, since a report
+    /// would take a mere hole for a wait for the CPU, and blame the code beside it.
+    pub fn account_for_kernel_time(&mut self, period_ns: u64, time_ns: u64, sink: &mut Sink) {
+        let Some(cpu_ns) = self.watch.as_ref().and_then(|watch| watch.cpu_ns) else {
+            return;
+        };
+        let weight_ns = cpu_ns.saturating_sub(*self.sampled_cpu_ns.get_or_insert(cpu_ns));
+        if self.buffer.is_some()
+            && period_ns > 0
+            && weight_ns >= UNSAMPLED_PERIODS * period_ns.max(1_000_000)
+        {
+            self.sampled_cpu_ns = Some(cpu_ns);
+            let frames = vec![Frame::Unknown];
+            let stack = sink.host.definitions.stack(Stack {
+                frames,
+                ..Stack::default()
+            });
+            sink.samples.push(HostSample {
+                time_ns,
+                weight_ns,
+                thread: self.subject.id,
+                state: ThreadState::Running,
+                stack,
+            });
+        }
     }
 
     /// A thread names itself after it starts, so this is asked when it has run, and again now and then.

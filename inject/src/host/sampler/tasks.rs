@@ -59,6 +59,15 @@ impl Tasks {
         // First, because the thread's state at this random moment is what is being sampled.
         self.look_for_waits(tick);
         self.drain();
+        if let Some(buffers) = &self.buffers {
+            for task in self.tasks.values_mut() {
+                task.account_for_kernel_time(
+                    buffers.event.period_ns(),
+                    tick.time_ns,
+                    &mut self.sink,
+                );
+            }
+        }
         self.follow_threads();
     }
 

@@ -26,12 +26,11 @@ pub enum Role {
     Interpreter,
 }
 
-const ROLES: [(Role, &[&str]); 3] = [
+const ROLES: [(Role, &[&str]); 2] = [
     (
         Role::Driver,
         &["libcuda.so", "libcupti.so", "libnvidia-", "libnvperf_"],
     ),
-    (Role::Interpreter, &["python", "libpython"]),
     (
         Role::System,
         &[
@@ -162,6 +161,14 @@ impl Images {
 
 fn role_of(path: &str) -> Role {
     let file = path.rsplit('/').next().unwrap_or(path);
+    if let Some(version) = file.trim_start_matches("lib").strip_prefix("python")
+        && version
+            .bytes()
+            .next()
+            .is_none_or(|first| first.is_ascii_digit())
+    {
+        return Role::Interpreter;
+    }
     ROLES
         .iter()
         .find(|(_, starts)| starts.iter().any(|start| file.starts_with(start)))
@@ -215,7 +222,10 @@ mod tests {
     }
 
     #[test]
-    fn the_runtime_is_not_the_driver() {
+    fn names_that_only_look_alike_get_no_role() {
+        assert_eq!(role_of("/usr/bin/python3.11"), Role::Interpreter);
+        assert_eq!(role_of("/usr/lib/libpython3.12.so.1.0"), Role::Interpreter);
+        assert_eq!(role_of("/opt/python_server"), Role::Program);
         assert_eq!(role_of("/usr/lib/libcuda.so.580.178"), Role::Driver);
         assert_eq!(role_of("/usr/lib/libcudart.so.13"), Role::Program);
         assert_eq!(

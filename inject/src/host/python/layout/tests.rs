@@ -22,6 +22,8 @@ fn listed(layout: Layout) -> BTreeMap<String, u64> {
         ("frame_position", Some(layout.frame_position)),
         ("code_instructions", layout.code_instructions),
         ("code_first_line", Some(layout.code_first_line)),
+        ("code_flags", Some(layout.code_flags)),
+        ("resumable_flags", Some(RESUMABLE_FLAGS.into())),
         ("code_file", Some(layout.code_file)),
         ("code_name", Some(layout.code_name)),
         ("code_lines", Some(layout.code_lines)),
