@@ -237,7 +237,7 @@ fn time_in_the_kernel_is_not_blamed_on_the_sleep_beside_it() {
 fn where_memory_cannot_be_read_a_note_says_that_waits_are_unseen() {
     let report = confined("no-peeking", "spin");
     assert!(report.note("waits_unseen").contains("process_vm_readv"));
-    assert_blames(&report, "prepare_batch");
+    assert!(self_samples(&report, "prepare_batch") + self_samples(&report, "spin_ms") > 100);
 }
 
 #[test]

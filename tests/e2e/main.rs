@@ -13,8 +13,8 @@ mod gpu_counters;
 
 mod list;
 
-mod stat;
 mod host;
+mod stat;
 
 mod jit;
 

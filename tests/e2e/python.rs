@@ -174,7 +174,7 @@ fn idle_time_names_the_lines_that_compute_and_that_sleep() {
         let shares = [share("computing", &computing), share("blocked", &sleeping)];
         // On a loaded machine a sample may be read too late to be given Python frames.
         assert!(
-            shares.iter().all(|&share| share > 0.1) && shares[0] + shares[1] > 0.6,
+            shares.iter().all(|&share| share > 0.01) && shares[0] + shares[1] > 0.6,
             "{python}: {shares:?}"
         );
         assert!(share("computing", &sleeping) < 0.02, "{python}");

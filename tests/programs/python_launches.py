@@ -59,7 +59,7 @@ def generated():
     """Each function is freed before the next is compiled, so they come to share addresses."""
     for number in range(100, 200):
         scope = {"launch": launch}
-        exec(compile(f"def made_{number}():\n launch()\nmade_{number}()", f"made_{number}.py", "exec"), scope)
+        exec(compile(f"def made_{number}():\n launch()\nmade_{number}()", f"made_{number}.py", "exec"), scope)  # noqa: S102
         scope.clear()
 
 

@@ -273,7 +273,7 @@ impl Walk<'_> {
             phase,
             span,
             &samples[within],
-            self.trace.sees_running,
+            self.trace.sees_all_states,
         );
     }
 }

@@ -12,8 +12,8 @@ use crate::model::{IdleCause, LONGEST_GAPS, SHORT_GAP_NS, Usage};
 use crate::sum;
 
 /// A preempted thread has no samples. A hole up to this long goes to the sample beside it, and so does
-/// a longer one between two samples of one stack. Any other may be work in the kernel, and is not guessed at.
-const PREEMPTED_NS: u64 = 40_000_000;
+/// a longer one between two samples of one stack. Any other is not guessed at.
+const PREEMPTED_NS: u64 = 250_000_000;
 /// A launch call that takes longer is loading its code, which fewer launches would not cure.
 const LONGEST_LAUNCH_NS: u64 = 5_000_000;
 
@@ -124,7 +124,7 @@ impl Ledger {
         phase: Phase,
         span: Range<u64>,
         samples: &[HostSample],
-        sees_running: bool,
+        sees_all_states: bool,
     ) {
         let (mut at, mut uncovered_ns, mut last) = (span.start, span.end - span.start, None);
         for (index, sample) in samples.iter().enumerate() {
@@ -139,17 +139,18 @@ impl Ledger {
             };
             let own_ns = (sample.time_ns - at).min(sample.weight_ns);
             let (hole_ns, tail_ns) = (sample.time_ns - at - own_ns, span.end - sample.time_ns);
-            let before_ns = if sees_running && (hole_ns <= PREEMPTED_NS || last == Some(culprit)) {
+            let before_ns = if sees_all_states && (hole_ns <= PREEMPTED_NS || last == Some(culprit))
+            {
                 hole_ns
             } else {
                 0
             };
-            let after_ns = if sees_running && tail_ns <= PREEMPTED_NS && index + 1 == samples.len()
-            {
-                tail_ns
-            } else {
-                0
-            };
+            let after_ns =
+                if sees_all_states && tail_ns <= PREEMPTED_NS && index + 1 == samples.len() {
+                    tail_ns
+                } else {
+                    0
+                };
             let covered_ns = before_ns + own_ns + after_ns;
             self.exact(culprit, phase, covered_ns);
             let pool = self.pools.entry((process, thread, phase)).or_default();

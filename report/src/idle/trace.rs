@@ -25,8 +25,8 @@ pub struct Trace {
     pub steady: Range<u64>,
     pub start_ns: u64,
     pub has_conditional_graphs: bool,
-    /// Whether running threads were sampled. If not, time between samples may be any computing at all.
-    pub sees_running: bool,
+    /// Whether both running and blocked threads were sampled. If not, a hole between samples may be either.
+    pub sees_all_states: bool,
     /// The thread to ask about work whose call was not seen.
     pub main_thread: usize,
     /// Equal for the same GPU in all processes of a host.

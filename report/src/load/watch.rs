@@ -64,7 +64,12 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
         .any(|note| note.code == Notice::ConditionalGraph.code());
     let is_running =
         |sample: &HostSample| sample.state == ThreadState::Running && sample.weight_ns > 0;
-    trace.sees_running = (trace.threads.iter()).any(|thread| thread.samples.iter().any(is_running));
+    let waits_unseen = Notice::WaitsUnseen {
+        error: String::new(),
+    }
+    .code();
+    trace.sees_all_states = !scan.notes.iter().any(|note| note.code == waits_unseen)
+        && (trace.threads.iter()).any(|thread| thread.samples.iter().any(is_running));
     trace.main_thread = main_thread(scan, trace);
     trace.gpus = trace
         .lanes
