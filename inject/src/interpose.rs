@@ -40,6 +40,8 @@ macro_rules! trampoline {
     };
 }
 
+pub(crate) use trampoline;
+
 macro_rules! interpose {
     ($($name:ident)*) => {
         $(#[allow(non_snake_case)]

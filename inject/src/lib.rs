@@ -6,6 +6,7 @@
 //! the timers, and the *writer* thread turns the queues into frames.
 
 pub mod clock;
+mod compilers;
 mod cuda;
 mod ending;
 mod events;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use gpuprof_record::job::{self, ORIGIN_VARIABLE, Origin, RANK_LAUNCH_VARIABLE, from_environment};
 use gpuprof_record::wire::LAUNCHER_VARIABLE;
 
-use crate::{clock, cuda, guard, interpose, process, session};
+use crate::{clock, compilers, cuda, guard, interpose, process, session};
 
 /// What was true at load. It never changes, so a forked child can use it.
 pub struct Loaded {
@@ -48,6 +48,7 @@ fn on_load() {
         // SAFETY: the handler only stores to atomics, and the library is never unloaded.
         unsafe { libc::pthread_atfork(None, None, Some(on_fork_in_child)) };
 
+        compilers::start(set_variable);
         claim_variable("NVTX_INJECTION64_PATH", path);
         if !claim_variable("CUDA_INJECTION64_PATH", path) {
             cuda::subscribe_early();
@@ -64,6 +65,7 @@ fn on_load() {
 extern "C" fn on_fork_in_child() {
     START_NS.store(clock::now_ns(), Relaxed);
     process::forget();
+    compilers::after_fork();
 }
 
 /// The driver calls this inside `cuInit`.

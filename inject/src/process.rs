@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use gpuprof_record::Notice;
 use gpuprof_record::options::Options;
 
+use crate::compilers::Texts;
 use crate::guard;
 use crate::host::Host;
 use crate::outbox::Outbox;
@@ -19,6 +20,7 @@ pub struct Process {
     pub options: Options,
     pub outbox: &'static Outbox,
     pub host: Host,
+    pub(crate) texts: Texts,
     /// Set once recording has started, or has been found not to be wanted.
     pub(crate) session: OnceLock<Option<&'static Session>>,
 }
@@ -53,6 +55,7 @@ fn create() -> &'static Process {
         options,
         outbox,
         host,
+        texts: Texts::default(),
         session: OnceLock::new(),
     }));
     let winner = CURRENT

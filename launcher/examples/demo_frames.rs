@@ -80,10 +80,6 @@ fn main() -> Result<()> {
         Record::Process(process(start_ns)),
         Record::Note(Notice::DemoRecording.into()),
         Record::CudaStarted { time_ns: start_ns },
-        Record::SourceText {
-            path: SOURCE_PATH.into(),
-            blob: BlobId::of(&fs::read(source)?),
-        },
     ];
     for mut record in replayed {
         match &mut record {
@@ -100,10 +96,12 @@ fn main() -> Result<()> {
                 }
                 ops.0.retain(|op| op.start_ns >= start_ns);
             }
-            Record::Name { .. }
-            | Record::Module(_)
-            | Record::Cubin { .. }
-            | Record::Shape { .. } => {}
+            Record::Cubin { crc, .. } => records.push(Record::SourceText {
+                crc: *crc,
+                path: SOURCE_PATH.into(),
+                blob: BlobId::of(&fs::read(source)?),
+            }),
+            Record::Name { .. } | Record::Module(_) | Record::Shape { .. } => {}
             _ => continue,
         }
         records.push(record);

@@ -74,8 +74,9 @@ pub enum Record {
         crc: CubinCrc,
         blob: blob::BlobId,
     },
-    /// Source that the program handed to a compiler, under the file name that line tables give it.
+    /// Source that the program handed to a compiler, under the file name that this cubin gives it.
     SourceText {
+        crc: CubinCrc,
         path: String,
         blob: blob::BlobId,
     },

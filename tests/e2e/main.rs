@@ -14,6 +14,7 @@ mod gpu_counters;
 mod list;
 
 mod host;
+mod compilers;
 mod stat;
 
 mod jit;

@@ -17,6 +17,8 @@ pub enum Role {
     LaunchKernelEx,
     BeginCapture,
     EndCapture,
+    /// `cuModuleLoadData`.
+    LoadModule,
     LoadModuleWithOptions,
     LoadLibrary,
     /// Its first parameter receives a module or a library.
@@ -146,9 +148,8 @@ fn role_of(stem: &str) -> Role {
         "LaunchKernelEx" => Role::LaunchKernelEx,
         "ModuleLoadDataEx" => Role::LoadModuleWithOptions,
         "LibraryLoadData" => Role::LoadLibrary,
-        "ModuleLoad" | "ModuleLoadData" | "ModuleLoadFatBinary" | "LibraryLoadFromFile" => {
-            Role::Load
-        }
+        "ModuleLoadData" => Role::LoadModule,
+        "ModuleLoad" | "ModuleLoadFatBinary" | "LibraryLoadFromFile" => Role::Load,
         "ModuleGetFunction" | "LibraryGetKernel" | "LibraryGetModule" | "KernelGetFunction" => {
             Role::Derive
         }

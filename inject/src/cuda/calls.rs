@@ -136,7 +136,11 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
                 cuda.session.note(Notice::JitBrokeLaunch);
             }
         }
-        Role::Load | Role::LoadModuleWithOptions | Role::LoadLibrary | Role::Derive
+        Role::Load
+        | Role::LoadModule
+        | Role::LoadModuleWithOptions
+        | Role::LoadLibrary
+        | Role::Derive
             if succeeded =>
         {
             // SAFETY: the role says which parameters these are.

@@ -22,6 +22,7 @@ pub struct Thread {
     /// The modules loaded during that call: how many, and the last.
     pub loaded: Cell<(u32, CubinCrc)>,
     pub forced: RefCell<Option<jit::Forced>>,
+    pub replaced: RefCell<Option<jit::Replaced>>,
     pub builds: RefCell<handles::Cache>,
     pub contexts: RefCell<sampling::SettledContexts>,
     /// A pseudo-random number that changes with each recorded call.
@@ -93,6 +94,7 @@ fn create(cuda: &Cuda) -> &Thread {
         call: Cell::default(),
         loaded: Cell::default(),
         forced: RefCell::default(),
+        replaced: RefCell::default(),
         builds: RefCell::default(),
         contexts: RefCell::default(),
         dice: Cell::new(id.0),

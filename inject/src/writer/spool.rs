@@ -65,7 +65,7 @@ impl Spool {
             .ok_or_else(|| io::Error::other("the program closed our temporary file"))
     }
 
-    /// Moves a cubin into the profile, the first time that it is asked for.
+    /// Moves a cubin into the profile with the source that NVRTC built it from, the first time that it is asked for.
     pub fn save(&mut self, crc: CubinCrc, session: &Session, frames: &mut Frames) {
         let (Some(kept), Some(folder)) = (self.unsaved.remove(&crc), frames.folder()) else {
             return;
@@ -83,8 +83,27 @@ impl Spool {
             }
             Kept::Lost(error) => Err(error),
         };
-        match cubin.and_then(|cubin| blob::store(folder, &cubin)) {
-            Ok(blob) => frames.push(&Record::Cubin { crc, blob }),
+        let process = session.process;
+        let store = |cubin: Vec<u8>| {
+            let mut records = vec![Record::Cubin {
+                crc,
+                blob: blob::store(folder, &cubin)?,
+            }];
+            // The report names a text that is missing, and the lines are worth having without it.
+            records.extend(
+                process
+                    .texts
+                    .of_cubin(&cubin, process.outbox)
+                    .into_iter()
+                    .filter_map(|(path, text)| {
+                        let blob = blob::store(folder, &text).ok()?;
+                        Some(Record::SourceText { crc, path, blob })
+                    }),
+            );
+            Ok(records)
+        };
+        match cubin.and_then(store) {
+            Ok(records) => records.iter().for_each(|record| frames.push(record)),
             Err(error) => session.note(Notice::CubinNotSaved {
                 error: error.to_string(),
             }),

@@ -172,11 +172,7 @@ fn row(
         .for_each(|durations| launches.merge(durations));
     let mut configs: Vec<_> = configs.into_iter().collect();
     configs.sort_by_key(|(_, durations)| Reverse((durations.total_ns, durations.count)));
-    let module = build.and_then(|crc| {
-        scans
-            .iter()
-            .find_map(|scan| Some(&scan.tables.modules.get(&crc)?.0))
-    });
+    let module = build.and_then(|crc| scans.iter().find_map(|scan| scan.tables.modules.get(&crc)));
     let saved = |crc, scan: &Scan| {
         Some(SavedCubin {
             blob: *scan.tables.cubins.get(&crc)?,

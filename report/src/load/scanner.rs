@@ -81,12 +81,11 @@ impl Scanner<'_> {
             Record::Device(device) => drop(tables.devices.insert(device.id, device)),
             Record::ThreadName { thread, name } => drop(tables.thread_names.insert(thread, name)),
             Record::Name { id, text } => drop(tables.names.insert(id, text.into())),
-            Record::Module(module) => {
-                let before = tables.source_texts.len();
-                tables.modules.entry(module.crc).or_insert((module, before));
-            }
+            Record::Module(module) => _ = tables.modules.entry(module.crc).or_insert(module),
             Record::Cubin { crc, blob } => drop(tables.cubins.insert(crc, blob)),
-            Record::SourceText { path, blob } => tables.source_texts.push((path, blob)),
+            Record::SourceText { crc, path, blob } => {
+                tables.source_texts.insert((crc, path), blob);
+            }
             Record::Image(image) => drop(tables.images.insert(image.id, image)),
             Record::PythonCode(code) => drop(tables.codes.insert(code.id, code)),
             Record::Stack(stack) => drop(tables.stacks.insert(stack.id, stack)),

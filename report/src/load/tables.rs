@@ -26,10 +26,9 @@ pub struct Tables {
     /// The ranges that have the selected name, and those together with all that they enclose.
     pub named_ranges: FxHashSet<RangeId>,
     pub selected_ranges: FxHashSet<RangeId>,
-    /// Each with the number of source texts that came before it.
-    pub modules: FxHashMap<CubinCrc, (Module, usize)>,
+    pub modules: FxHashMap<CubinCrc, Module>,
     pub cubins: FxHashMap<CubinCrc, BlobId>,
-    pub source_texts: Vec<(String, BlobId)>,
+    pub source_texts: FxHashMap<(CubinCrc, String), BlobId>,
 }
 
 impl Tables {
@@ -63,17 +62,8 @@ impl Tables {
         self.ranges.push(range);
     }
 
-    /// The text that the program compiled under `path`. Programs give many texts one name, such as
-    /// `default_program`: a module is built from the last one before it.
+    /// The text that the program handed to a compiler as `path`, to build this cubin.
     pub fn compiled_text(&self, crc: CubinCrc, path: &str) -> Option<BlobId> {
-        let before = self.modules.get(&crc).map_or(0, |&(_, before)| before);
-        let (earlier, later) = self.source_texts.split_at(before);
-        let named = |(name, blob): &(String, BlobId)| (name == path).then_some(*blob);
-        earlier.iter().rev().find_map(named).or_else(|| {
-            let mut texts = later.iter().filter_map(named);
-            texts
-                .next()
-                .filter(|&first| texts.all(|other| other == first))
-        })
+        self.source_texts.get(&(crc, path.into())).copied()
     }
 }

@@ -25,8 +25,6 @@ pub(super) struct Needs {
     pub process: Process,
     pub images: BTreeMap<ImageId, Image>,
     pub addresses: FxHashSet<(ImageId, u64)>,
-    /// Text that the program handed to a compiler.
-    pub handed_over: BTreeMap<String, BlobId>,
     /// These two hold a Unix time by which the code had been made. The start of the run would not
     /// do: JIT frameworks write their source files while they run.
     pub cubins: BTreeMap<BlobId, u64>,
@@ -69,7 +67,6 @@ impl Needs {
                 Record::Process(process) => needs.process = process,
                 Record::Cubin { blob, .. } => _ = cubins.insert(blob),
                 Record::PythonCode(code) => _ = python_files.insert(code.file),
-                Record::SourceText { path, blob } => _ = needs.handed_over.insert(path, blob),
                 Record::Image(image) => _ = needs.images.insert(image.id, image),
                 Record::Stack(stack) => {
                     needs

@@ -80,8 +80,7 @@ impl<'a> Sources<'a> {
             if matches!(
                 sidecar.sources.get(path),
                 Some(SourceState::Saved(_) | SourceState::Stale(_))
-            ) || needs.handed_over.contains_key(path)
-            {
+            ) {
                 continue;
             }
             let state = if !needs.process.save_source {
@@ -93,10 +92,6 @@ impl<'a> Sources<'a> {
             };
             sidecar.sources.insert(path.clone(), state);
         }
-        let handed_over = needs.handed_over.iter();
-        sidecar
-            .sources
-            .extend(handed_over.map(|(path, &blob)| (path.clone(), SourceState::Saved(blob))));
     }
 
     /// Tries the command line's rules on files that are missing or stale, and says whether any changed.

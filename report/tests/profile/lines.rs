@@ -166,15 +166,23 @@ fn stale_and_missing_source_are_flagged_and_windows_text_reads_the_same() {
 }
 
 #[test]
-fn a_module_has_the_text_that_was_compiled_just_before_it() {
+fn a_cubin_has_the_text_that_it_was_compiled_from() {
     let mut run = recorded("lines");
-    let texts = ["earlier\n", "right\n", "later\n"].map(|line| line.repeat(99).into_bytes());
-    let [earlier, right, later] = texts.each_ref().map(|text| Record::SourceText {
-        path: SOURCE.into(),
-        blob: BlobId::of(text),
+    let own = run.records.iter().find_map(|record| match record {
+        Record::Cubin { crc, .. } => Some(*crc),
+        _ => None,
     });
-    run.records.splice(0..0, [earlier, right]);
-    run.push(later);
+    let texts = ["earlier\n", "right\n", "later\n"].map(|line| line.repeat(99).into_bytes());
+    for (crc, text) in [CubinCrc(1), own.unwrap(), CubinCrc(2)]
+        .into_iter()
+        .zip(&texts)
+    {
+        run.push(Record::SourceText {
+            crc,
+            path: SOURCE.into(),
+            blob: BlobId::of(text),
+        });
+    }
     for text in &texts {
         run.source("unrelated", text, SourceState::Saved);
     }

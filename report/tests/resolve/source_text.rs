@@ -70,24 +70,6 @@ fn a_script_is_stale_if_it_changed_after_it_was_first_seen() {
 }
 
 #[test]
-fn text_that_the_program_handed_over_wins() {
-    let profile = Profile::new();
-    profile.write("relative/src/truth.cu", &truth_text());
-    let path = "relative/src/truth.cu";
-    let handed = Record::SourceText {
-        path: path.into(),
-        blob: blob::store(&profile.folder(), b"handed").unwrap(),
-    };
-    profile.record(0, &[profile.cubin(b"relative/src"), handed]);
-    for trusted in [false, true] {
-        assert_eq!(
-            profile.text(&profile.resolve_with(trusted, &[(".", ".")]), path),
-            Text::Saved("handed".into())
-        );
-    }
-}
-
-#[test]
 fn missing_text_has_its_reason() {
     let profile = Profile::new();
     assert!(

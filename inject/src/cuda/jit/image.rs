@@ -24,14 +24,11 @@ pub unsafe fn classify(image: *const c_void) -> Code {
     if image.is_null() {
         return Code::Machine;
     }
-    // SAFETY: comparing stops at the first byte that differs, so it never passes the end of a text.
-    let starts_with =
-        |magic: [u8; 4]| (0..4).all(|index| unsafe { *image.add(index) } == magic[index]);
     // SAFETY: each magic number vouches for the header behind it, and that for its stated size.
     unsafe {
-        if starts_with(WRAPPER_MAGIC) {
+        if starts_with(image, WRAPPER_MAGIC) {
             classify(image.add(8).cast::<*const c_void>().read_unaligned())
-        } else if starts_with(FAT_BINARY_MAGIC) {
+        } else if starts_with(image, FAT_BINARY_MAGIC) {
             let (header_bytes, body_bytes) = (
                 image.add(6).cast::<u16>().read_unaligned(),
                 image.add(8).cast::<u64>().read_unaligned(),
@@ -40,12 +37,30 @@ pub unsafe fn classify(image: *const c_void) -> Code {
                 image.add(header_bytes.into()),
                 body_bytes as usize,
             ))
-        } else if starts_with(ELF_MAGIC) {
+        } else if starts_with(image, ELF_MAGIC) {
             Code::Machine
         } else {
             Code::Ptx
         }
     }
+}
+
+/// Whether it is PTX as a C string, with no container around it.
+///
+/// # Safety
+/// As for [`classify`].
+pub unsafe fn is_text(image: *const c_void) -> bool {
+    // SAFETY: the caller vouches for the image.
+    let has = |magic| unsafe { starts_with(image.cast(), magic) };
+    !image.is_null()
+        && ![WRAPPER_MAGIC, FAT_BINARY_MAGIC, ELF_MAGIC]
+            .into_iter()
+            .any(has)
+}
+
+unsafe fn starts_with(image: *const u8, magic: [u8; 4]) -> bool {
+    // SAFETY: comparing stops at the first byte that differs, so it never passes the end of a text.
+    (0..4).all(|index| unsafe { *image.add(index) } == magic[index])
 }
 
 /// An entry is `kind:u16 version:u16 header_bytes:u32 payload_bytes:u64 …`.

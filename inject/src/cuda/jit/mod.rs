@@ -4,6 +4,7 @@
 //! changes the call, however the program found the function. The driver's cache is keyed by the
 //! options, so what is forced here never reaches a run without gpuprof.
 
+mod bare_ptx;
 mod image;
 mod option_list;
 
@@ -17,6 +18,8 @@ use cupti_sys::raw::{
 use gpuprof_record::options::JitInfo;
 use gpuprof_record::{CubinCrc, Notice};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::bare_ptx::Replaced;
 
 use self::image::Code;
 use self::option_list::{OptionList, RawOptions};
@@ -96,6 +99,10 @@ unsafe fn swap_options(
 /// `data` is that of the entry of a call with this role.
 pub unsafe fn before(cuda: &Cuda, thread: &Thread, role: Role, data: &CallbackData) {
     let wanted = cuda.session.process.options.jit_info;
+    if role == Role::LoadModule && wanted != JitInfo::Off {
+        // SAFETY: the role says which call this is.
+        thread.replaced.replace(unsafe { bare_ptx::before(data) });
+    }
     // SAFETY: the role says which parameters these are, and the program vouches for their arrays.
     let Some(mut list) =
         (unsafe { swap_options(role, data, None).and_then(|caller| OptionList::copy_of(caller)) })
@@ -150,6 +157,9 @@ pub unsafe fn after(cuda: &Cuda, thread: &Thread, role: Role, data: &CallbackDat
     // SAFETY: the role says which parameters these are. The calls on a link take it first, and the
     // program keeps its options valid as long as the driver writes to them.
     unsafe {
+        if let Some(replaced) = thread.replaced.take() {
+            bare_ptx::after(cuda, data, replaced);
+        }
         if let Some(Forced { mut list, debug }) = thread.forced.take() {
             swap_options(role, data, Some(list.caller));
             let succeeded = calls::status_of(data) == DriverStatus::SUCCESS;

@@ -57,7 +57,7 @@ pub fn notes(profile: &Profile) -> Vec<Note> {
         },
         &|kernels| {
             format!(
-                "There is no line info for {kernels}. If the code is yours, build it with -lineinfo; if it is PTX compiled at run time, record with --jit-info=lines."
+                "There is no line info for {kernels}. If the code is yours, build it with -lineinfo; if it is PTX compiled at run time, record with --jit-info=lines, and load fat binaries and PTX older than version 3 with cuModuleLoadDataEx. Numba needs `@cuda.jit(lineinfo=True)`, and a recent JAX XLA_FLAGS=--xla_gpu_generate_line_info=true."
             )
         },
     );

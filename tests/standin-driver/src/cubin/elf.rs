@@ -83,11 +83,7 @@ pub fn write(text: &str, ptx: &Ptx, debug: bool, lines: bool) -> Vec<u8> {
     if debug {
         add_data(&mut elf, ".nv_debug_info_reg_sass", &[0; 4]);
     }
-    let has_places = functions
-        .iter()
-        .flat_map(|function| function.1)
-        .any(|instruction| instruction.place.is_some());
-    if debug || lines || has_places && !ptx.is_old {
+    if debug || lines || ptx.has_places && !ptx.is_old {
         let paths: Vec<_> = ptx.files.values().copied().collect();
         add_lines(&mut elf, ".debug_line", &paths, &functions, |instruction| {
             let (number, line) = instruction.place?;

@@ -20,6 +20,8 @@ pub struct Entry<'a> {
 pub struct Ptx<'a> {
     /// The driver ignores the `.loc` of such PTX unless line info is asked for.
     pub is_old: bool,
+    /// One `.loc`, even in an unused function, gives PTX lines to the whole module.
+    pub has_places: bool,
     pub files: BTreeMap<u32, &'a str>,
     pub entries: Vec<Entry<'a>>,
 }
@@ -71,6 +73,7 @@ pub fn parse(text: &str) -> Ptx<'_> {
             {
                 let mut numbers = numbers(rest);
                 place = numbers.next().zip(numbers.next());
+                ptx.has_places = true;
             }
             depth += usize::from(piece.ends_with('{'));
             depth = depth.saturating_sub(piece.ends_with('}').into());

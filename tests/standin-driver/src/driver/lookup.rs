@@ -83,5 +83,7 @@ driver_api! {
         result.set_if_wanted(found.is_none().into());
         function.set(found.unwrap_or(std::ptr::null()))
     }
+    // The real NVRTC asks for the driver's cache this way, and crashes if the function is absent.
+    Anytime cuGetExportTable = 135 => (_table: usize, _id: usize) { Err(NOT_FOUND) }
     Anytime cuGetErrorString = 372 | cuGetErrorName = 373 => (code: i32, text: Ptr<*const c_char>) { text.set(error_name(code)?.as_ptr()) }
 }

@@ -1,0 +1,118 @@
+//! Lines for PTX that goes through `cuModuleLoadData`, which takes no options.
+//!
+//! One `.loc` anywhere in a module makes the compiler write PTX lines for all of its functions. So
+//! the driver gets a copy that ends in an unused function with one. That function is dropped, the
+//! machine code and the line numbers stay as they are, and the driver's cache is keyed by the text.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::null_mut;
+
+use cupti_sys::DriverError;
+use cupti_sys::raw::{CallbackData, DriverStatus, ModuleLoadDataExParams, ModuleLoadDataParams};
+use gpuprof_record::Notice;
+
+use super::image;
+use crate::cuda::{Cuda, calls};
+
+/// The end of the copy, but for the number of its file.
+const APPENDIX: &str = include_str!("bare_ptx_appendix.ptx");
+
+/// The image of a call in progress.
+pub struct Replaced {
+    own: *const c_void,
+    _copy: CString,
+}
+
+/// # Safety
+/// `data` is that of the entry of `cuModuleLoadData`.
+pub unsafe fn before(data: &CallbackData) -> Option<Replaced> {
+    // SAFETY: these are that call's parameters, and an image without a magic number is a C string.
+    unsafe {
+        let params = data.params.cast::<ModuleLoadDataParams>().as_mut()?;
+        if !image::is_text(params.image) {
+            return None;
+        }
+        let copy = with_appendix(CStr::from_ptr(params.image.cast()))?;
+        let own = std::mem::replace(&mut params.image, copy.as_ptr().cast());
+        Some(Replaced { own, _copy: copy })
+    }
+}
+
+/// If the copy failed to load, the program gets the result of its own text, whatever that is.
+///
+/// # Safety
+/// `data` is that of the exit of the call whose image was replaced.
+pub unsafe fn after(cuda: &Cuda, data: &CallbackData, replaced: Replaced) -> Option<()> {
+    // SAFETY: these are the arguments of the program's own call, and its place for the result.
+    unsafe {
+        let params = data.params.cast::<ModuleLoadDataParams>().as_mut()?;
+        params.image = replaced.own;
+        if calls::status_of(data) == DriverStatus::SUCCESS {
+            return Some(());
+        }
+        let result = data.return_value.cast::<DriverStatus>().as_mut()?;
+        let own_call = ModuleLoadDataExParams {
+            module: params.module,
+            image: replaced.own,
+            option_count: 0,
+            options: null_mut(),
+            option_values: null_mut(),
+        };
+        match cuda.driver?.module_load_data_ex(&own_call) {
+            Ok(()) => {
+                cuda.session.note(Notice::JitRefused);
+                *result = DriverStatus::SUCCESS;
+            }
+            Err(DriverError::Call { status, .. }) => *result = status,
+            Err(_) => return None,
+        }
+    }
+    Some(())
+}
+
+/// `None` for PTX that has lines, and for PTX before version 3, whose `.loc` the compiler ignores.
+fn with_appendix(ptx: &CStr) -> Option<CString> {
+    let text = String::from_utf8_lossy(ptx.to_bytes());
+    let words = || {
+        let code = text.lines().filter_map(|line| line.split("//").next());
+        code.flat_map(|code| code.split([' ', '\t', ';', '{', '}']))
+            .filter(|word| !word.is_empty())
+    };
+    let after = |directive| {
+        words()
+            .zip(words().skip(1))
+            .filter(move |(word, _)| *word == directive)
+            .map(|(_, next)| next)
+    };
+    let major: u32 = after(".version").next()?.split('.').next()?.parse().ok()?;
+    if major < 3 || words().any(|word| word == ".loc") {
+        return None;
+    }
+    let last_file = after(".file")
+        .filter_map(|number| number.parse::<u32>().ok())
+        .max();
+    let file = last_file.unwrap_or(0).checked_add(1)?;
+    let appendix = APPENDIX.replace("FILE", &file.to_string());
+    CString::new([ptx.to_bytes(), appendix.as_bytes()].concat()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_ptx_that_would_gain_lines_is_copied() {
+        for ptx in [
+            c"",
+            c"\x7fTileIR",
+            c".version 1.4\nret;",
+            c".version 8.0\n{\t.loc\t1 2 3\n}",
+        ] {
+            assert_eq!(with_appendix(ptx), None, "{ptx:?}");
+        }
+        let ptx = c"// .loc 1 2 3\r\n.version 8.0\r\n.file 7 \"a.cu\"\r\n.local .b8 a; // \xff";
+        let copy = with_appendix(ptx).unwrap();
+        let added = copy.to_bytes().strip_prefix(ptx.to_bytes()).unwrap();
+        assert!(added.starts_with(b"\n.file 8 "));
+    }
+}
