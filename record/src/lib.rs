@@ -16,6 +16,7 @@ pub mod limits;
 pub mod notice;
 pub mod options;
 mod process;
+pub mod ptx_path;
 pub mod resolved;
 mod series;
 mod tally;

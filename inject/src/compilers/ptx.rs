@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use gpuprof_record::ptx_path::unescape;
 use object::Endianness;
 use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, SectionHeader};
@@ -48,26 +49,6 @@ pub fn files(ptx: &[u8]) -> impl Iterator<Item = (&[u8], Vec<u8>)> {
         .filter(|line| line.trim_ascii_start().starts_with(b".file"))
         .filter_map(|line| line.split(|&byte| byte == b'"').nth(1))
         .map(|spelling| (spelling, unescape(spelling)))
-}
-
-/// Bytes outside ASCII are written in octal.
-fn unescape(mut spelling: &[u8]) -> Vec<u8> {
-    let mut path = Vec::new();
-    loop {
-        let (byte, rest) = match *spelling {
-            [
-                b'\\',
-                a @ b'0'..=b'3',
-                b @ b'0'..=b'7',
-                c @ b'0'..=b'7',
-                ref rest @ ..,
-            ] => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), rest),
-            [b'\\', byte, ref rest @ ..] | [byte, ref rest @ ..] => (byte, rest),
-            [] => return path,
-        };
-        path.push(byte);
-        spelling = rest;
-    }
 }
 
 #[cfg(test)]

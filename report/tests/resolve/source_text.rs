@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use gpuprof_record::{Record, blob};
+use gpuprof_record::Record;
 
 use crate::profile::{Profile, TRUTH, Text, python, set_modified, truth_text};
 
@@ -31,6 +31,18 @@ fn a_cubins_source_is_checked_by_size_and_time() {
             expected
         );
     }
+}
+
+#[test]
+fn a_folder_with_an_accent_is_found_though_the_cubin_spells_it_in_octal() {
+    let profile = Profile::new();
+    set_modified(
+        profile.write("cafés/truth.cu", &truth_text()),
+        SystemTime::UNIX_EPOCH + Duration::from_secs(COMPILED_S),
+    );
+    profile.record(0, &[profile.cubin(br"caf\303\251s")]);
+    let text = profile.text(&profile.resolve(), r"caf\303\251s/truth.cu");
+    assert_eq!(text, Text::Saved(truth_text()));
 }
 
 #[test]
