@@ -42,6 +42,8 @@ enum Format {
     /// A row for each kernel; with --kernel, for each of its lines
     Csv,
     Markdown,
+    /// One file to open in a browser, with source, flame graph and timeline
+    Html,
 }
 
 /// The arguments of every command that opens a profile.
@@ -135,6 +137,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Csv => view::csv::write(&profile, &options, out),
         Format::Markdown => view::markdown::write(&document(), out),
         Format::Json => view::json::write(&profile, &options, out),
+        Format::Html => view::html::write(&profile, &options, out),
     })?;
     Ok(ExitCode::SUCCESS)
 }

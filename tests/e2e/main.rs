@@ -24,6 +24,8 @@ mod jobs;
 mod launcher;
 
 mod nvtx;
+mod page;
+
 mod recordings;
 
 mod python;

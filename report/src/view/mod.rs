@@ -1,10 +1,11 @@
-//! A profile as text, JSON, CSV or Markdown.
+//! A profile as text, JSON, CSV, Markdown or HTML.
 
 pub mod csv;
 pub mod diff;
 pub mod document;
 pub mod explain;
 pub mod format;
+pub mod html;
 pub mod json;
 pub mod markdown;
 pub mod sections;

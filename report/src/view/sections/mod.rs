@@ -8,7 +8,7 @@ mod host;
 mod hot_lines;
 mod idle;
 mod kernels;
-mod overview;
+pub(super) mod overview;
 mod ranks;
 mod sass;
 pub mod words;

@@ -1,0 +1,47 @@
+//! The report as one HTML file that needs no network and no server.
+//!
+//! This module only gathers data. The page's code is in `report/page`, and `report/page/types.d.ts`
+//! describes what it is given.
+
+mod embedded;
+mod flame;
+mod kernels;
+mod listing;
+mod overview;
+mod shell;
+mod sources;
+mod stacks;
+mod timeline;
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::Options;
+use crate::model::Profile;
+use embedded::Embedded;
+
+pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+    let (timeline, mut files) = (timeline::read(profile)?, sources::Files::default());
+    let heading = overview::heading(profile);
+    let mut data = overview::value(profile, options);
+    data["kernels"] = kernels::all(profile, options, &mut files);
+    data["files"] = files.finish();
+    data["work"] = flame::work(profile);
+    data["host"] = flame::host(profile);
+    data["stacks"] = stacks::value(profile);
+    let parts = [
+        Embedded::of("profile", &data)?,
+        Embedded::of("timeline", &timeline)?,
+    ];
+    shell::write(&heading, &parts, out)
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, row: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(row).collect()
+}
+
+/// A share, with the digits that can be seen and no more.
+fn fraction(value: f64) -> Value {
+    json!(format!("{value:.6e}").parse::<f64>().unwrap_or(0.0))
+}

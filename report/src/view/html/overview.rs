@@ -1,0 +1,94 @@
+//! The run as a whole.
+
+use serde_json::{Value, json};
+
+use super::list;
+use super::shell::Heading;
+use crate::analysis;
+use crate::model::{Gpu, Profile, StackId};
+use crate::view::Options;
+use crate::view::document::{Block, Document};
+use crate::view::sections;
+
+/// The overview's tables stop here; the flame graphs have everything.
+const MOST_ROWS: usize = 200;
+
+/// In the words of the text report.
+pub fn heading(profile: &Profile) -> Heading {
+    let mut document = Document::default();
+    sections::overview::title(&mut document, profile);
+    let (title, detail) = match document.blocks.pop() {
+        Some(Block::Heading { title, detail }) => (title, detail),
+        _ => Default::default(),
+    };
+    let title = title.strip_prefix("gpuprof: ").unwrap_or(&title).into();
+    Heading { title, detail }
+}
+
+/// The verdict, what was captured and where the time went, in the words of the text report.
+fn summary(profile: &Profile, options: &Options) -> Value {
+    let mut document = Document::default();
+    sections::overview::section(&mut document, profile, options);
+    let paragraph = |block| match block {
+        Block::Paragraph { lead, text } => Some(json!({ "lead": lead, "text": text })),
+        _ => None,
+    };
+    document.blocks.into_iter().filter_map(paragraph).collect()
+}
+
+pub fn value(profile: &Profile, options: &Options) -> Value {
+    let (ranks, position) = (analysis::ranks(profile), |stack: Option<StackId>| {
+        stack.map(|stack| stack.0)
+    });
+    json!({
+        "summary": summary(profile, options),
+        "verdict": analysis::verdict(profile),
+        "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
+        "findings": [],
+        "wall_ns": profile.wall_ns,
+        "exact": profile.sampling.serialized,
+        "stall_words": Value::Object(analysis::stalls::REASONS.iter().map(|reason| (reason.name.into(), reason.words.into())).collect()),
+        "gpus": list(profile.gpus.iter().enumerate(), |(position, own)| gpu(profile, position, own)),
+        "idle": list(&profile.idle, |row| json!({ "cause": row.cause.describe(), "stack": position(row.stack), "time_ns": row.idle_ns })),
+        "waits": list(analysis::waiting(profile).iter().take(MOST_ROWS), |row| json!({ "api": *row.api, "stack": position(row.stack), "calls": row.calls, "time_ns": row.host_ns })),
+        "operators": list(analysis::operators(profile).iter().take(MOST_ROWS), |row| json!({ "name": row.name, "count": row.work.count, "time_ns": row.work.measured_ns() })),
+        "transfers": list(analysis::transfers(profile), |total| json!({
+            "kind": total.kind.describe(),
+            "count": total.durations.count,
+            "bytes": total.bytes,
+            "time_ns": total.durations.measured_ns(),
+            "bytes_per_s": total.bytes_per_second(),
+        })),
+        "ranges": list(&profile.ranges, |range| json!({ "name": *range.name, "parent": range.parent.map(|parent| parent.0) })),
+        "range_totals": list(analysis::ranges(profile), |row| json!({
+            "range": row.range.0,
+            "depth": row.depth,
+            "count": profile[row.range].spans,
+            "host_ns": (profile[row.range].spans > 0).then_some(profile[row.range].host_ns),
+            "time_ns": row.gpu_time_ns(),
+        })),
+        "ranks": ranks.totals,
+        "slowest_rank": ranks.compute.map(|spread| spread.max_rank),
+    })
+}
+
+fn gpu(profile: &Profile, position: usize, gpu: &Gpu) -> Value {
+    let hosts_differ = profile.gpus.iter().any(|other| other.host != gpu.host);
+    let mut users: Vec<String> = gpu
+        .processes
+        .iter()
+        .map(|&process| profile[process].label())
+        .collect();
+    users.dedup();
+    let mut about = vec![gpu.device.name.clone()];
+    about.extend(hosts_differ.then(|| gpu.host.clone()));
+    about.extend((profile.processes.len() > 1).then(|| crate::view::format::name_list(users, 3)));
+    about.retain(|fact| !fact.is_empty());
+    json!({
+        "name": if profile.gpus.len() == 1 { "GPU".into() } else { format!("GPU #{}", position + 1) },
+        "about": about.join(", "),
+        "busy_ns": gpu.usage.busy_ns(),
+        "watched_ns": gpu.usage.watched_ns(),
+        "activity": gpu.activity,
+    })
+}
