@@ -5,6 +5,8 @@ import { embedded } from "./base/embedded.js";
 import { currentRoute, link } from "./base/route.js";
 import { followTheme } from "./base/theme.js";
 import { hideTooltip } from "./base/tooltip.js";
+import { diffKernelView } from "./diff/kernel.js";
+import { diffView } from "./diff/summary.js";
 import { flameView } from "./flame/view.js";
 import { kernelsView } from "./kernels/table.js";
 import { kernelView } from "./kernels/view.js";
@@ -21,6 +23,12 @@ import { timelineView } from "./timeline/view.js";
  * @property {(data: Data, state: URLSearchParams, left: AbortSignal) => Content | Promise<Content>} render
  */
 /** @typedef {import("./base/dom.js").Children} Content */
+
+/** @type {View<Diff>[]} */
+const DIFF_VIEWS = [
+  { id: "diff", title: "Comparison", render: diffView },
+  { id: "kernel", under: "diff", render: diffKernelView },
+];
 
 /** @param {Profile} profile @returns {View<Profile>[]} */
 function profileViews(profile) {
@@ -74,8 +82,12 @@ function run(data, views) {
 followTheme();
 fill(shellPart("main"));
 try {
-  const profile = /** @type {Profile} */ (await embedded("profile"));
-  await run(profile, profileViews(profile));
+  if (document.getElementById("diff")) {
+    await run(/** @type {Diff} */ (await embedded("diff")), DIFF_VIEWS);
+  } else {
+    const profile = /** @type {Profile} */ (await embedded("profile"));
+    await run(profile, profileViews(profile));
+  }
 } catch (error) {
   fill(
     shellPart("main"),

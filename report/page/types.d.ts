@@ -7,15 +7,17 @@ interface Profile {
   notes: Note[];
   findings: Finding[];
   wall_ns: number;
-  exact: boolean;
+  /** What running threads were sampled on, if not time. Their samples then have no `time_ns`. */
+  host_event: string | null;
   stall_words: Record<string, string>;
   gpus: Gpu[];
   kernels: Kernel[];
   files: SourceFile[];
   stacks: Stacks;
   work: Work[];
-  host: { stack: number; blocked: boolean; time_ns: number }[];
-  idle: { cause: string; stack: number | null; time_ns: number }[];
+  host: { stack: number; blocked: boolean; samples: number; time_ns: number }[];
+  /** `outside` is start-up and exit. */
+  idle: { cause: string; outside: boolean; stack: number | null; time_ns: number }[];
   waits: { api: string; stack: number | null; calls: number; time_ns: number }[];
   operators: { name: string; count: number; time_ns: number | null }[];
   transfers: { kind: string; count: number; bytes: number; time_ns: number | null; bytes_per_s: number | null }[];
@@ -42,10 +44,13 @@ interface Finding {
   title: string;
   evidence: string;
   advice: string;
-  stake: string | null;
+  /** Of the time from the first GPU work to the last. */
+  share: number;
+  time_ns: number;
+  where: string;
   kernel: number | null;
   place: Place | null;
-  stack: number | null;
+  rank: number | null;
 }
 
 interface Gpu {
@@ -54,6 +59,16 @@ interface Gpu {
   busy_ns: number;
   watched_ns: number;
   activity: { start_ns: number; bucket_ns: number; busy_ns: number[] };
+  counters: Series[];
+}
+
+/** Means over equal steps of time. */
+interface Series {
+  label: string;
+  unit: string;
+  start_ns: number;
+  step_ns: number;
+  values: (number | null)[];
 }
 
 type Place = [file: number, line: number];
@@ -82,7 +97,9 @@ interface Kernel {
   causes_known: boolean;
   stalls: Stalls;
   lines: Line[];
+  findings: Finding[];
   listing: { title: string; hint: string | null; rows: ListingRow[] };
+  counters: { label: string; unit: string; value: number }[] | null;
   config_count: number;
   configs: Config[];
   callers: { stack: number | null; captured_by: number | null; launches: number; time_ns: number | null }[];

@@ -28,7 +28,7 @@ export function stallColour(reason) {
   return STALL_COLOURS.get(reason) ?? "#7f8a99";
 }
 
-/** @param {Profile} profile @param {string} reason */
+/** @param {Profile | Diff} data @param {string} reason */
 export function stallWords({ stall_words }, reason) {
   return Object.hasOwn(stall_words, reason) ? stall_words[reason] : reason;
 }

@@ -1,7 +1,7 @@
 // Draws a flame graph, root at the top, and lets pointer and keyboard move through it.
 
 import { fill, h } from "../base/dom.js";
-import { duration, matcher, percent } from "../base/format.js";
+import { matcher, percent } from "../base/format.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
 import { FLAME_COLOURS } from "./tree.js";
 
@@ -17,21 +17,21 @@ export function flameFacts(node, root) {
     h(
       "span",
       "",
-      `${node.estimated ? "about " : ""}${duration(node.ns)}, ${percent(node.ns / root.ns)} of ${root.name}`,
+      `${node.estimated ? "about " : ""}${root.describe(node.weight)}, ${percent(node.weight / root.weight)} of ${root.name}`,
     ),
     node.detail && h("small", "", node.detail),
   ];
 }
 
-/** The time in matching boxes, with none counted inside another. @param {FlameBox} root @param {string} query */
-export function matchedNs(root, query) {
+/** The weight of matching boxes, with none counted inside another. @param {FlameBox} root @param {string} query */
+export function matchedWeight(root, query) {
   const [matches, pending] = [matcher(query), [...root.children]];
-  let ns = 0;
+  let weight = 0;
   for (let node = pending.pop(); node; node = pending.pop()) {
-    if (matches(node.name)) ns += node.ns;
+    if (matches(node.name)) weight += node.weight;
     else for (const child of node.children) pending.push(child);
   }
-  return ns;
+  return weight;
 }
 
 /** @param {(node: FlameBox) => void} zoomTo */
@@ -91,11 +91,11 @@ export function flameGraph(zoomTo) {
     path.slice(0, -1).forEach((node, depth) => place(node, depth, 0, 1));
     const pending = [{ node: zoomed, depth: path.length - 1, left: 0 }];
     for (const { node, depth, left } of pending) {
-      place(node, depth, left, node.ns / zoomed.ns);
+      place(node, depth, left, node.weight / zoomed.weight);
       let at = left;
-      for (const child of node.children.filter((child) => child.ns / zoomed.ns >= NARROWEST_BOX)) {
+      for (const child of node.children.filter((child) => child.weight / zoomed.weight >= NARROWEST_BOX)) {
         pending.push({ node: child, depth: depth + 1, left: at });
-        at += child.ns / zoomed.ns;
+        at += child.weight / zoomed.weight;
       }
     }
     fill(element, [...boxes.values()]).style.height = `${rows * FLAME_ROW_PX}px`;

@@ -1,9 +1,9 @@
 // The flame graph's modes, search and zoom.
 
 import { checkBox, fill, h, legendKey, searchBox } from "../base/dom.js";
-import { duration, percent } from "../base/format.js";
+import { percent } from "../base/format.js";
 import { currentRoute, link, remember } from "../base/route.js";
-import { flameFacts, flameGraph, matchedNs } from "./graph.js";
+import { flameFacts, flameGraph, matchedWeight } from "./graph.js";
 import { FLAME_COLOURS, gpuTree, hostTree, idleTree } from "./tree.js";
 
 const FLAME_MODES = [
@@ -56,7 +56,7 @@ export function flameView(profile, state) {
       legend,
       [...kinds].map((kind) => legendKey(FLAME_COLOURS[kind], kind)),
     );
-    fill(body, root.ns > 0 ? graph.element : h("p", "empty", mode.none));
+    fill(body, root.weight > 0 ? graph.element : h("p", "empty", mode.none));
     return root;
   }
   /** @param {import("./tree.js").FlameNode} node */
@@ -72,9 +72,9 @@ export function flameView(profile, state) {
   }
   function show() {
     const [root] = zoomed.path;
-    if (root.ns === 0) return void fill(facts);
-    const ns = search.value.trim() ? matchedNs(root, search.value) : null;
-    fill(status, ns !== null && (ns > 0 ? `${duration(ns)} match, ${percent(ns / root.ns)}` : "No match"));
+    if (root.weight === 0) return void fill(facts);
+    const weight = search.value.trim() ? matchedWeight(root, search.value) : null;
+    fill(status, weight !== null && (weight > 0 ? `${root.describe(weight)} match, ${percent(weight / root.weight)}` : "No match"));
     fill(facts, flameFacts(zoomed, root), zoomed.href && h("a", { href: zoomed.href }, "Open the kernel"));
     graph.draw(zoomed, search.value);
   }
@@ -99,7 +99,7 @@ export function flameView(profile, state) {
     h("div", "segments", modes),
     profile.stacks.frames.some((frame) => frame.python) && option("python", "Python frames only"),
     mode.id === "gpu" && profile.ranges.length > 0 && option("ranges", "By NVTX range"),
-    mode.id === "host" && option("blocked", "With blocked time"),
+    mode.id === "host" && !profile.host_event && option("blocked", "With blocked time"),
     h("div", "aside", status, search),
   );
   const help = h("p", "hint", mode.about, " Click or Enter zooms, the arrow keys move, Escape shows everything.");

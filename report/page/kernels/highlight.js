@@ -6,7 +6,7 @@ import { h } from "../base/dom.js";
 const GPU_CODE = {
   comment: /\/\/.*/,
   string: /"[^"\n]*"/,
-  keyword: { pattern: /(^[ \t]*(?:@!?%?\w+[ \t]+)?)[a-z.][\w.:]*/im, lookbehind: true },
+  keyword: { pattern: /(^[ \t]*(?:@!?%?\w+[ \t]+)?)[a-z.][\w.:]*/im, lookbehind: true, greedy: true },
   function: /%[\w.]+|\bU?[RP](?:\d+|Z|T)\b/,
   number: /\b(?:0[xfd][\da-f]+|\d+(?:\.\d+)?(?:e[+-]?\d+)?)\b/i,
 };

@@ -15,7 +15,7 @@ export function lineFacts(scene, place) {
   const title = h("h3", { title: profile.files[place[0]].path }, placeText(profile, place));
   if (!spot) return [title, h("p", "faint", "No sample fell on this line.")];
   const [stalls, samples] = [stallsAt(spot), sum(spot.members, (line) => line.samples)];
-  const [low, high] = shareInterval(kernel, spot.share).map(percent);
+  const [low, high] = shareInterval(kernel, spot.share).map((share) => `${(share * 100).toFixed(1)}%`);
   const unexplained = sum(spot.members, (line) => line.cause_not_found);
   return [
     title,

@@ -4,6 +4,7 @@ import { button, card, figure, fill, h } from "../base/dom.js";
 import { count, counted, duration, fileName, percent, sum } from "../base/format.js";
 import { remark } from "../base/notes.js";
 import { link, remember } from "../base/route.js";
+import { withUnit } from "../base/series.js";
 import { stallBar, stallLegend } from "../base/stalls.js";
 import { findingsCard } from "../overview/findings.js";
 import { callersCard, configsCard } from "./callers.js";
@@ -14,8 +15,8 @@ import { sourceFile } from "./source.js";
 
 /** @param {Profile} profile @param {URLSearchParams} state */
 export function kernelView(profile, state) {
-  const position = profile.kernels.findIndex((kernel) => kernel.id === state.get("id"));
-  if (position < 0) {
+  const kernel = profile.kernels.find((kernel) => kernel.id === state.get("id"));
+  if (!kernel) {
     return h(
       "p",
       "empty",
@@ -23,14 +24,13 @@ export function kernelView(profile, state) {
       h("a", { href: link("kernels") }, "See those that it has."),
     );
   }
-  const kernel = profile.kernels[position];
   return [
     kernelHead(profile, kernel),
     h("div", "notes", caveats(kernel).map(remark)),
     kernel.stalls.length > 0 && codePanes(profile, kernel, state),
     findingsCard(
       profile,
-      profile.findings.filter((finding) => finding.kernel === position),
+      kernel.findings,
     ),
     h("div", "pairs", callersCard(profile, kernel), configsCard(kernel)),
   ];
@@ -56,6 +56,7 @@ function kernelHead(profile, kernel) {
       figure("Launches", count(kernel.launches)),
       figure("Mean", duration(kernel.mean_ns), range),
       figure("Samples", count(kernel.samples)),
+      kernel.counters?.map(({ label, unit, value }) => figure(label, withUnit(value, unit))),
     ),
     kernel.stalls.length > 0 &&
       h("div", "stalls", stallBar(profile, kernel.stalls), stallLegend(profile, kernel.stalls)),

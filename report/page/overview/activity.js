@@ -1,8 +1,9 @@
 // GPU busy time over the run.
 
 import { card, h } from "../base/dom.js";
-import { duration, instant, percent } from "../base/format.js";
+import { instant, percent } from "../base/format.js";
 import { link } from "../base/route.js";
+import { fullScale, seriesFacts, withUnit } from "../base/series.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
 import { ticks } from "../timeline/viewport.js";
 
@@ -11,7 +12,6 @@ const CHARTED_GPUS = 8;
 const OPENED_FRACTION = 0.04;
 
 /** @typedef {{ fromNs: number, toNs: number }} Extent */
-/** @typedef {{ startNs: number, stepNs: number, values: (number | null)[], full: number }} Series */
 
 /** @param {Profile} profile */
 export function activityCard(profile) {
@@ -23,12 +23,11 @@ export function activityCard(profile) {
   };
   const rows = gpus.map((gpu) => {
     const { start_ns, bucket_ns, busy_ns } = gpu.activity;
-    const busy = { startNs: start_ns, stepNs: bucket_ns, values: busy_ns.map((ns) => ns / bucket_ns), full: 1 };
-    return seriesRow(
-      gpu.name,
-      gpu.about,
-      seriesChart(busy, extent, (value) => `${percent(value)} busy`),
-    );
+    const values = busy_ns.map((ns) => (100 * ns) / bucket_ns);
+    const busy = seriesChart({ label: "busy", unit: "%", start_ns, step_ns: bucket_ns, values }, extent);
+    const counters = gpu.counters.map((series) => seriesRow(series.label, `0 to ${withUnit(fullScale(series), series.unit)}`, seriesChart(series, extent)));
+    const name = `${gpu.name}, ${percent(gpu.busy_ns / gpu.watched_ns)} busy`;
+    return h("div", "", seriesRow(name, gpu.about, busy), h("div", "dense counters", counters));
   });
   const rest = rows.splice(CHARTED_GPUS);
   const folded = rest.length > 0 && h("details", "", h("summary", "", `${rest.length} more GPUs`), rest);
@@ -58,8 +57,9 @@ function timeAxis({ fromNs, toNs }) {
   );
 }
 
-/** @param {Series} series @param {Extent} extent @param {(value: number) => string} describe */
-function seriesChart({ startNs, stepNs, values, full }, { fromNs, toNs }, describe) {
+/** @param {Series} series @param {Extent} extent */
+function seriesChart(series, { fromNs, toNs }) {
+  const [{ start_ns: startNs, step_ns: stepNs, values }, full] = [series, fullScale(series)];
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   const area = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
   svg.setAttribute("viewBox", `${(fromNs - startNs) / stepNs} 0 ${(toNs - fromNs) / stepNs} 100`);
@@ -73,11 +73,9 @@ function seriesChart({ startNs, stepNs, values, full }, { fromNs, toNs }, descri
     return fromNs + ((event.clientX - left) / width) * (toNs - fromNs);
   };
   const pointermove = (/** @type {PointerEvent} */ event) => {
-    const step = Math.floor((timeAt(event) - startNs) / stepNs);
-    const value = values[step] ?? null;
-    if (value === null) return hideTooltip();
-    const when = `${duration(stepNs)} from ${instant(startNs + step * stepNs, stepNs)}`;
-    showTooltip(event, h("b", "", describe(value)), h("small", "", when));
+    const facts = seriesFacts(series, timeAt(event));
+    if (facts) showTooltip(event, facts);
+    else hideTooltip();
   };
   const click = (/** @type {MouseEvent} */ event) => {
     const [ns, halfNs] = [timeAt(event), ((toNs - fromNs) * OPENED_FRACTION) / 2];

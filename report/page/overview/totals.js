@@ -55,7 +55,7 @@ function flameLink(mode) {
 function idleCard(profile) {
   const rows = bySite(
     profile,
-    profile.idle.map((row) => ({ ...row, what: row.cause })),
+    profile.idle.map((row) => ({ ...row, what: row.cause, stack: row.outside ? null : row.stack })),
   );
   return (
     rows.length > 0 && card("Why the GPU was idle", flameLink("idle"), siteTable(rows, "Cause", "Idle", "var(--idle)"))
@@ -118,7 +118,7 @@ function transfersCard({ transfers: rows }) {
     figureColumn("Count", (row) => row.count, count),
     figureColumn("Size", (row) => row.bytes, bytes),
     figureColumn("GPU time", (row) => row.time_ns),
-    figureColumn("Per second", (row) => row.bytes_per_s, bytes),
+    figureColumn("Rate", (row) => row.bytes_per_s, (rate) => bytes(rate) + (rate === null ? "" : "/s")),
   ];
   return rows.length > 0 && card("Copies", null, table(columns, rows));
 }

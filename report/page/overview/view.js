@@ -15,9 +15,10 @@ export function overviewView(profile) {
   return [
     verdictPanel(profile),
     noteList(profile.notes),
-    profile.kernels.length > 0 && card("Top kernels", allKernels, topKernels(profile)),
     findingsCard(profile, profile.findings),
     activityCard(profile),
+    profile.kernels.length > 0 && card("Top kernels", allKernels, topKernels(profile)),
+    
     h("div", "pairs", totalsCards(profile)),
   ];
 }

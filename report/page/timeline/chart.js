@@ -2,6 +2,7 @@
 
 import { h } from "../base/dom.js";
 import { matcher } from "../base/format.js";
+import { seriesFacts } from "../base/series.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
 import { listenToTimeline, timeUnder } from "./input.js";
 import { spanColour, spanFacts, spanName } from "./labels.js";
@@ -53,9 +54,19 @@ export function timelineChart(profile, labels, rows, owner) {
     repaint();
   }
   /** @param {MouseEvent} event */
+  function rowUnder({ offsetX, offsetY }) {
+    return offsetX < NAMES_PX || offsetY < AXIS_PX ? -1 : Math.floor((offsetY + element.scrollTop - AXIS_PX) / ROW_PX);
+  }
+  /** @param {MouseEvent} event */
+  function factsUnder(event) {
+    const [series, span] = [rows[rowUnder(event)]?.series, spanOf(under(event))];
+    if (series) return seriesFacts(series, timeUnder(canvas, viewport, event));
+    return span && spanFacts(profile, labels[span.label], span);
+  }
+  /** @param {MouseEvent} event */
   function under(event) {
-    const row = Math.floor((event.offsetY + element.scrollTop - AXIS_PX) / ROW_PX);
-    if (event.offsetX < NAMES_PX || event.offsetY < AXIS_PX || !rows[row]) return null;
+    const row = rowUnder(event);
+    if (!rows[row]) return null;
     const { position, awayNs } = nearestSpan(rows[row].spans, timeUnder(canvas, viewport, event));
     return awayNs <= (REACH_PX * viewport.widthNs) / (canvas.clientWidth - NAMES_PX) ? { row, position } : null;
   }
@@ -63,7 +74,7 @@ export function timelineChart(profile, labels, rows, owner) {
   function step(rowStep, spanStep) {
     const [from, start] = [spanOf(picture.chosen), picture.chosen];
     let row = start ? start.row + rowStep : 0;
-    while (rows[row]?.heading) row += start ? rowStep : 1;
+    while (rows[row]?.spans.length === 0) row += start ? rowStep : 1;
     if (!rows[row]) return;
     const middleNs = from ? (from.startNs + from.endNs) / 2 : viewport.fromNs + viewport.widthNs / 2;
     const position = start && spanStep ? start.position + spanStep : nearestSpan(rows[row].spans, middleNs).position;
@@ -81,8 +92,8 @@ export function timelineChart(profile, labels, rows, owner) {
     step,
     pick: (event) => choose(under(event)),
     hover(event) {
-      const span = event && spanOf(under(event));
-      if (event && span) showTooltip(event, spanFacts(profile, labels[span.label], span));
+      const facts = event && factsUnder(event);
+      if (event && facts) showTooltip(event, facts);
       else hideTooltip();
     },
     fitChosen() {

@@ -1,6 +1,7 @@
 // Paints the rows that are on screen.
 
 import { instant } from "../base/format.js";
+import { fullScale } from "../base/series.js";
 import { resolved } from "../base/theme.js";
 import { firstReaching } from "./rows.js";
 import { ticks } from "./viewport.js";
@@ -38,13 +39,14 @@ export function paintTimeline(canvas, picture, scrolledPx) {
   for (const ns of times) box("var(--faint-line)", Math.round(xOf(ns)), 0, 1, height);
 
   for (let at = Math.floor(scrolledPx / ROW_PX); at < Math.min(rows.length, (scrolledPx + height) / ROW_PX); at++) {
-    const [{ name, heading, spans }, top] = [rows[at], AXIS_PX + at * ROW_PX - scrolledPx];
+    const [{ name, heading, spans, series }, top] = [rows[at], AXIS_PX + at * ROW_PX - scrolledPx];
     pen.font = `${heading ? 600 : 400} 12px ${fontFamily}`;
     if (heading) box("var(--sunken)", 0, top + 1, width, ROW_PX - 2);
     pen.fillStyle = resolved(heading ? "var(--text)" : "var(--faint)");
     pen.fillText(name, heading ? 16 : 24, top + ROW_PX / 2, heading ? undefined : NAMES_PX - 30);
     const spanTop = top + (ROW_PX - SPAN_PX) / 2;
     paintSpans(pen, picture, spans, { xOf, top: spanTop, right: width });
+    if (series) paintSeries(pen, series, { xOf, top: spanTop, right: width });
     const span = chosen?.row === at ? spans[chosen.position] : null;
     if (span && span.endNs >= viewport.fromNs) {
       const left = Math.max(xOf(span.startNs), NAMES_PX);
@@ -63,10 +65,22 @@ export function paintTimeline(canvas, picture, scrolledPx) {
   }
 }
 
+/** @typedef {{ xOf: (ns: number) => number, top: number, right: number }} Strip */
+
+/** @param {CanvasRenderingContext2D} pen @param {Series} series @param {Strip} strip */
+function paintSeries(pen, series, { xOf, top, right }) {
+  const [{ start_ns, step_ns, values }, full] = [series, fullScale(series)];
+  const edge = (/** @type {number} */ step) => Math.min(Math.max(xOf(start_ns + step * step_ns), NAMES_PX), right);
+  pen.beginPath();
+  values.forEach((value, step) => value && pen.rect(edge(step), top + SPAN_PX, edge(step + 1) - edge(step), (-SPAN_PX * value) / full));
+  pen.fillStyle = resolved("var(--launch)");
+  pen.fill();
+}
+
 /**
  * Spans narrower than a pixel share one, which is the darker the more of it they fill.
  * @param {CanvasRenderingContext2D} pen @param {Picture} picture @param {import("./rows.js").Span[]} spans
- * @param {{ xOf: (ns: number) => number, top: number, right: number }} place
+ * @param {Strip} strip
  */
 function paintSpans(pen, { viewport, look }, spans, { xOf, top, right }) {
   const pixelNs = viewport.widthNs / (right - NAMES_PX);

@@ -9,7 +9,7 @@
  * @property {number} count More than 1 for a block of merged spans.
  * @property {number} totalNs The time of a block's members.
  */
-/** @typedef {{ name: string, heading: boolean, onGpu: boolean, spans: Span[] }} Row */
+/** @typedef {{ name: string, heading: boolean, onGpu: boolean, spans: Span[], series?: Series }} Row */
 
 /** Past this, a lane's spans overlap in its last row. */
 const MOST_ROWS_A_LANE = 32;
@@ -24,6 +24,9 @@ export function rowsOf(profile, { lanes, labels }) {
     const group = gpu ? [gpu.name, gpu.about].filter(Boolean).join(": ") : (lane.group ?? "");
     if (group !== lastGroup) {
       rows.push({ name: group, heading: true, onGpu: false, spans: [] });
+      for (const series of gpu?.counters ?? []) {
+        rows.push({ name: series.label, heading: false, onGpu: false, spans: [], series });
+      }
       [lastGroup, lastName] = [group, ""];
     }
     // A sample's time is only roughly known, so samples that overlap were not at once.

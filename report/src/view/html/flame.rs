@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{fraction, list};
+use super::{list, rounded};
 use crate::model::{Kernel, Profile, Samples, SiteId, ThreadState, Work};
 use crate::sum::add;
 
@@ -58,22 +58,22 @@ fn own_lines(kernel: &Kernel, sites: &BTreeSet<SiteId>) -> Option<Value> {
         .into_iter()
         .filter_map(|(line, samples)| Some((line?, samples)));
     Some(list(placed, |(line, samples)| {
-        json!([line, fraction(samples.share_of(whole).value)])
+        json!([line, rounded(samples.share_of(whole).value)])
     }))
 }
 
-/// Host time by stack and state.
+/// Host samples by stack and state.
 pub fn host(profile: &Profile) -> Value {
-    let mut rows: BTreeMap<_, u64> = BTreeMap::new();
+    let mut rows: BTreeMap<_, (u64, u64)> = BTreeMap::new();
     for total in &profile.host {
-        add(
-            rows.entry((total.stack, total.state == ThreadState::Blocked))
-                .or_default(),
-            total.time_ns,
-        );
+        let (samples, time_ns) = rows
+            .entry((total.stack, total.state == ThreadState::Blocked))
+            .or_default();
+        add(samples, total.samples);
+        add(time_ns, total.time_ns);
     }
     list(
         rows,
-        |((stack, blocked), time_ns)| json!({ "stack": stack.0, "blocked": blocked, "time_ns": time_ns }),
+        |((stack, blocked), (samples, time_ns))| json!({ "stack": stack.0, "blocked": blocked, "samples": samples, "time_ns": time_ns }),
     )
 }

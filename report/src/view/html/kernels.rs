@@ -5,14 +5,17 @@ use serde_json::{Value, json};
 
 use super::listing::Listing;
 use super::sources::Files;
-use super::{fraction, list};
+use super::{list, rounded};
 use crate::analysis::{self, Caller, RankWork};
+use crate::findings;
 use crate::model::{Kernel, KernelId, Line, Profile, Samples, Stalls};
 use crate::view::Options;
 use crate::view::format::{dimensions, shortened};
 
 /// nvdisasm takes a good part of a second for each.
 const DISASSEMBLED_KERNELS: usize = 20;
+/// Each kernel's findings take a pass over all the work.
+const JUDGED_KERNELS: usize = 200;
 const MOST_CONFIGS: usize = 20;
 const LONGEST_NAME: usize = 4_000;
 
@@ -29,6 +32,9 @@ pub fn all<'a>(profile: &'a Profile, options: &Options, files: &mut Files<'a>) -
         let mut value = figures(kernel, &callers[id.index()], &ranks[id.index()]);
         value["listed"] = listed[id.index()].into();
         value["lines"] = list(&kernel.lines, |own| line(kernel, own, files));
+        let judged = options.all || options.kernels.is_some() || id.index() < JUDGED_KERNELS;
+        let found = (listed[id.index()] && judged).then(|| findings::of_kernel(profile, id));
+        value["findings"] = super::findings::value(profile, found.unwrap_or_default(), files);
         value["listing"] = listings[id.index()].value(kernel, |place| files.place(kernel, place));
         value
     })
@@ -77,9 +83,10 @@ fn figures(kernel: &Kernel, callers: &[Caller], ranks: &[RankWork]) -> Value {
         "samples": kernel.sampled.then_some(samples.count),
         "effective_samples": samples.effective_count(),
         "few_samples": kernel.sampled && kernel.has_few_samples(),
-        "unplaced": fraction(kernel.unplaced.share_of(samples).value),
+        "unplaced": rounded(kernel.unplaced.share_of(samples).value),
         "causes_known": kernel.causes_known,
         "stalls": stalls(&kernel.stalls, samples),
+        "counters": kernel.counters.as_ref().map(super::counters::means),
         "config_count": kernel.configs.len(),
         "configs": list(kernel.configs.iter().take(MOST_CONFIGS), |(config, launches)| json!({
             "grid": dimensions(config.grid),
@@ -104,13 +111,13 @@ fn figures(kernel: &Kernel, callers: &[Caller], ranks: &[RankWork]) -> Value {
 /// Shares of `whole`, heaviest first.
 fn stalls(stalls: &Stalls, whole: Samples) -> Value {
     list(stalls.ranked(), |(reason, samples)| {
-        json!([reason, fraction(samples.share_of(whole).value)])
+        json!([reason, rounded(samples.share_of(whole).value)])
     })
 }
 
 fn line<'a>(kernel: &'a Kernel, line: &Line, files: &mut Files<'a>) -> Value {
     let whole = kernel.samples();
-    let share = |samples: Samples| fraction(samples.share_of(whole).value);
+    let share = |samples: Samples| rounded(samples.share_of(whole).value);
     json!({
         "places": list([&line.place].into_iter().chain(&line.inlined_at), |place| files.place(kernel, place)),
         "samples": line.samples().count,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::sources::LONGEST_LINE;
-use super::{fraction, list};
+use super::{list, rounded};
 use crate::cubin::{self, Cubin, Function};
 use crate::model::{Kernel, LineKind, Place, Stalls};
 use crate::view::format::{count, shortened};
@@ -114,7 +114,7 @@ impl Listing {
     pub fn value(&self, kernel: &Kernel, mut place: impl FnMut(&Place) -> Value) -> Value {
         let whole = kernel.samples();
         let rows = list(&self.rows, |row| {
-            let share = fraction(row.stalls.total().share_of(whole).value);
+            let share = rounded(row.stalls.total().share_of(whole).value);
             json!([
                 row.label,
                 row.text,

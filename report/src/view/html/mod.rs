@@ -3,7 +3,9 @@
 //! This module only gathers data. The page's code is in `report/page`, and `report/page/types.d.ts`
 //! describes what it is given.
 
+mod counters;
 mod embedded;
+mod findings;
 mod flame;
 mod kernels;
 mod listing;
@@ -26,6 +28,7 @@ pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::R
     let heading = overview::heading(profile);
     let mut data = overview::value(profile, options);
     data["kernels"] = kernels::all(profile, options, &mut files);
+    data["findings"] = findings::value(profile, crate::findings::findings(profile), &mut files);
     data["files"] = files.finish();
     data["work"] = flame::work(profile);
     data["host"] = flame::host(profile);
@@ -41,7 +44,7 @@ fn list<T>(items: impl IntoIterator<Item = T>, row: impl FnMut(T) -> Value) -> V
     items.into_iter().map(row).collect()
 }
 
-/// A share, with the digits that can be seen and no more.
-fn fraction(value: f64) -> Value {
+/// Without the digits that nobody sees.
+fn rounded(value: f64) -> Value {
     json!(format!("{value:.6e}").parse::<f64>().unwrap_or(0.0))
 }

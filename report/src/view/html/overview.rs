@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::list;
 use super::shell::Heading;
 use crate::analysis;
-use crate::model::{Gpu, Profile, StackId};
+use crate::model::{Gpu, GpuId, IdleCause, Profile, StackId};
 use crate::view::Options;
 use crate::view::document::{Block, Document};
 use crate::view::sections;
@@ -44,12 +44,11 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
         "summary": summary(profile, options),
         "verdict": analysis::verdict(profile),
         "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
-        "findings": [],
         "wall_ns": profile.wall_ns,
-        "exact": profile.sampling.serialized,
-        "stall_words": Value::Object(analysis::stalls::REASONS.iter().map(|reason| (reason.name.into(), reason.words.into())).collect()),
+        "host_event": host_event(profile),
+        "stall_words": stall_words(),
         "gpus": list(profile.gpus.iter().enumerate(), |(position, own)| gpu(profile, position, own)),
-        "idle": list(&profile.idle, |row| json!({ "cause": row.cause.describe(), "stack": position(row.stack), "time_ns": row.idle_ns })),
+        "idle": list(&profile.idle, |row| json!({ "cause": row.cause.describe(), "outside": matches!(row.cause, IdleCause::Startup | IdleCause::Exit), "stack": position(row.stack), "time_ns": row.idle_ns })),
         "waits": list(analysis::waiting(profile).iter().take(MOST_ROWS), |row| json!({ "api": *row.api, "stack": position(row.stack), "calls": row.calls, "time_ns": row.host_ns })),
         "operators": list(analysis::operators(profile).iter().take(MOST_ROWS), |row| json!({ "name": row.name, "count": row.work.count, "time_ns": row.work.measured_ns() })),
         "transfers": list(analysis::transfers(profile), |total| json!({
@@ -72,6 +71,22 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
     })
 }
 
+pub fn stall_words() -> Value {
+    let reasons = analysis::stalls::REASONS.iter();
+    Value::Object(reasons.map(|reason| (reason.name.into(), reason.words.into())).collect())
+}
+
+/// The event that running threads were sampled on, if that is not time.
+fn host_event(profile: &Profile) -> Option<&str> {
+    let mut samplers = profile
+        .processes
+        .iter()
+        .filter_map(|process| process.host_sampler.as_ref());
+    samplers
+        .find(|sampler| sampler.frequency_hz == 0)
+        .map(|sampler| sampler.event.as_str())
+}
+
 fn gpu(profile: &Profile, position: usize, gpu: &Gpu) -> Value {
     let hosts_differ = profile.gpus.iter().any(|other| other.host != gpu.host);
     let mut users: Vec<String> = gpu
@@ -90,5 +105,6 @@ fn gpu(profile: &Profile, position: usize, gpu: &Gpu) -> Value {
         "busy_ns": gpu.usage.busy_ns(),
         "watched_ns": gpu.usage.watched_ns(),
         "activity": gpu.activity,
+        "counters": super::counters::over_time(profile, GpuId::at(position)),
     })
 }

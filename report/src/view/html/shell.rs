@@ -24,6 +24,7 @@ const STYLES: &[&str] = page_files![
     "styles/overview.css",
     "styles/source.css",
     "styles/charts.css",
+    "styles/diff.css",
 ];
 
 const HIGHLIGHTER_LICENCE: &str = include_str!("../../../page/vendor/prism/LICENSE");
@@ -49,6 +50,7 @@ const MODULES: &[&str] = page_files![
     "base/notes.js",
     "base/stacks.js",
     "base/stalls.js",
+    "base/series.js",
     "overview/verdict.js",
     "overview/findings.js",
     "overview/activity.js",
@@ -73,6 +75,9 @@ const MODULES: &[&str] = page_files![
     "timeline/chart.js",
     "timeline/view.js",
     "ranks/view.js",
+    "diff/change.js",
+    "diff/summary.js",
+    "diff/kernel.js",
     "main.js",
 ];
 

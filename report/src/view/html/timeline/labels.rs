@@ -47,6 +47,9 @@ fn value(profile: &Profile, label: Label) -> Value {
                 }
             }
         }
+        Label::Call(site) if profile[site].kind == CallKind::Profiler => {
+            json!({ "kind": "call", "name": IdleCause::Profiler.describe(), "stack": null })
+        }
         Label::Call(site) => {
             let site = &profile[site];
             let waits = matches!(site.kind, CallKind::Sync | CallKind::BlockingCopy);

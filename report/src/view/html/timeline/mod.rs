@@ -251,6 +251,9 @@ fn remarks(profile: &Profile, cell_ns: Option<u64>, untimed: u64) -> Vec<String>
     {
         remarks.push(format!("From {} on, --max-size kept totals but no timeline: empty lanes there do not mean idle time.", duration(ns)));
     }
+    if profile.counters.iter().any(|series| !series.aligned) {
+        remarks.push("The counters' times may be some milliseconds off.".into());
+    }
     match profile.clock_error {
         ClockError::OneClock => {}
         ClockError::AtMostNs(ns) => remarks.push(format!("Times on different hosts may be off by {}.", duration(ns))),

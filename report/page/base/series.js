@@ -1,0 +1,23 @@
+// Figures over time.
+
+import { h } from "./dom.js";
+import { duration, instant, percent } from "./format.js";
+
+/** @param {number} value @param {string} unit */
+export function withUnit(value, unit) {
+  return unit === "%" ? percent(value / 100) : `${value.toLocaleString("en-US", { maximumSignificantDigits: 3 })} ${unit}`;
+}
+
+/** The value at the top of a chart. @param {Series} series */
+export function fullScale({ unit, values }) {
+  return unit === "%" ? 100 : Math.max(...values.map((value) => value ?? 0));
+}
+
+/** Null where nothing was measured. @param {Series} series @param {number} ns */
+export function seriesFacts({ label, unit, start_ns, step_ns, values }, ns) {
+  const step = Math.floor((ns - start_ns) / step_ns);
+  const value = values[step] ?? null;
+  if (value === null) return null;
+  const when = `mean over ${duration(step_ns)} from ${instant(start_ns + step * step_ns, step_ns)}`;
+  return [h("b", "", `${label} ${withUnit(value, unit)}`), h("small", "", when)];
+}

@@ -1,0 +1,25 @@
+//! What to try next.
+
+use serde_json::{Value, json};
+
+use super::list;
+use super::sources::Files;
+use crate::findings::Finding;
+use crate::model::Profile;
+
+pub fn value<'a>(profile: &'a Profile, found: Vec<Finding>, files: &mut Files<'a>) -> Value {
+    list(found, |finding| {
+        let line = finding.kernel.zip(finding.line.as_ref());
+        json!({
+            "title": finding.rule.title(),
+            "evidence": finding.evidence,
+            "advice": finding.advice,
+            "share": finding.share,
+            "time_ns": finding.at_stake_ns,
+            "where": finding.place(profile),
+            "kernel": finding.kernel.map(|kernel| kernel.0),
+            "place": line.map(|(kernel, place)| files.place(&profile[kernel], place)),
+            "rank": finding.rank,
+        })
+    })
+}
