@@ -5,7 +5,9 @@ import { duration, instant, percent } from "./format.js";
 
 /** @param {number} value @param {string} unit */
 export function withUnit(value, unit) {
-  return unit === "%" ? percent(value / 100) : `${value.toLocaleString("en-US", { maximumSignificantDigits: 3 })} ${unit}`;
+  return unit === "%"
+    ? percent(value / 100)
+    : `${value.toLocaleString("en-US", { maximumSignificantDigits: 3 })} ${unit}`;
 }
 
 /** The value at the top of a chart. @param {Series} series */

@@ -90,7 +90,10 @@ export function shareColumn(value, whole, colour) {
   return { title: "Share", cell };
 }
 
-/** @param {string} text @param {string} [href] */
+/** A long name loses its middle, since generated names differ at their ends. @param {string} text @param {string} [href] */
 export function nameCell(text, href) {
-  return href ? h("a", { href, title: text }, text) : h("span", { title: text }, text);
+  const letters = [...text.replace(/\s/g, " ")];
+  const tail = letters.length > 48 ? letters.splice(-18).join("") : "";
+  const properties = { href, title: text, class: tail && "long-name" };
+  return h(href ? "a" : "span", properties, tail ? [h("span", "", letters.join("")), tail] : text);
 }

@@ -14,7 +14,11 @@ export function changeText({ old_ns, new_ns, rise, trend }, asTime = false) {
 
 /** @param {Change} change @param {boolean} [asTime] */
 export function changeBadge(change, asTime) {
-  return h("span", { class: `badge ${change.trend}`, title: `noise ±${duration(change.noise_ns)}` }, changeText(change, asTime));
+  return h(
+    "span",
+    { class: `badge ${change.trend}`, title: `noise ±${duration(change.noise_ns)}` },
+    changeText(change, asTime),
+  );
 }
 
 /** The old bar above the new. @param {Change} change @param {number} fullNs */
@@ -36,8 +40,14 @@ export function changeColumns(rows, changeOf, asTime) {
     return change && of(change);
   };
   return [
-    figureColumn("Old", ifTimed((change) => change.old_ns)),
-    figureColumn("New", ifTimed((change) => change.new_ns)),
+    figureColumn(
+      "Old",
+      ifTimed((change) => change.old_ns),
+    ),
+    figureColumn(
+      "New",
+      ifTimed((change) => change.new_ns),
+    ),
     { title: "Old and new", kind: "text", cell: ifTimed((change) => pairedBars(change, fullNs)) },
     {
       title: "Change",

@@ -13,7 +13,13 @@ import { beforeAndAfter } from "./summary.js";
 /** @param {Diff} diff @param {URLSearchParams} state */
 export function diffKernelView(diff, state) {
   const kernel = diff.kernels.find((kernel) => kernel.new?.id === state.get("id"));
-  if (!kernel) return h("p", "empty", "This comparison has no such kernel. ", h("a", { href: link("diff") }, "See those that it has."));
+  if (!kernel)
+    return h(
+      "p",
+      "empty",
+      "This comparison has no such kernel. ",
+      h("a", { href: link("diff") }, "See those that it has."),
+    );
   const { mean, stalls, lines } = kernel;
   const head = h(
     "section",
@@ -23,15 +29,24 @@ export function diffKernelView(diff, state) {
       "dl",
       "figures",
       mean && figure("Mean", changeText(mean), `${duration(mean.old_ns)} → ${duration(mean.new_ns)}`),
-      figure("Launches", beforeAndAfter(kernel, (side) => side.launches)),
-      figure("Registers", beforeAndAfter(kernel, (side) => side.registers)),
+      figure(
+        "Launches",
+        beforeAndAfter(kernel, (side) => side.launches),
+      ),
+      figure(
+        "Registers",
+        beforeAndAfter(kernel, (side) => side.registers),
+      ),
     ),
   );
-  const reason = (/** @type {{ reason: string }} */ row) => legendKey(stallColour(row.reason), h("b", { title: row.reason }, stallWords(diff, row.reason)));
+  const reason = (/** @type {{ reason: string }} */ row) =>
+    legendKey(stallColour(row.reason), h("b", { title: row.reason }, stallWords(diff, row.reason)));
   return [
     head,
-    stalls.length === 0 && remark("Stalls and lines are compared only where both profiles have enough samples of the kernel."),
-    kernel.lines_matched_by === "number" && remark("Without the source text of both builds, lines are matched by number, and an edit may have shifted them."),
+    stalls.length === 0 &&
+      remark("Stalls and lines are compared only where both profiles have enough samples of the kernel."),
+    kernel.lines_matched_by === "number" &&
+      remark("Without the source text of both builds, lines are matched by number, and an edit may have shifted them."),
     partsCard("Lines", lines, lineCell),
     partsCard("Stalls", stalls, reason),
   ];

@@ -10,14 +10,28 @@ import { changeColumns, changeText } from "./change.js";
 /** @param {Diff} diff @param {URLSearchParams} state */
 export function diffView(diff, state) {
   const total = (/** @type {string} */ name, /** @type {Change} */ change) =>
-    figure(name, changeText(change), `${duration(change.old_ns)} → ${duration(change.new_ns)}, noise ±${duration(change.noise_ns)}`);
+    figure(
+      name,
+      changeText(change),
+      `${duration(change.old_ns)} → ${duration(change.new_ns)}, noise ±${duration(change.noise_ns)}`,
+    );
   const head = h(
     "section",
     { class: `card verdict outcome ${diff.outcome}`, "aria-label": "Verdict" },
-    h("div", "", h("h2", "", diff.headline.lead), h("p", "", diff.headline.text, diff.per_launch && " The old totals are scaled to the new launch counts.")),
+    h(
+      "div",
+      "",
+      h("h2", "", diff.headline.lead),
+      h("p", "", diff.headline.text, diff.per_launch && " The old totals are scaled to the new launch counts."),
+    ),
     h("dl", "figures", total("GPU time", diff.gpu_time), total("In kernels", diff.kernel_time)),
   );
-  return [head, noteList(diff.warnings), matchedCard(diff, state), h("div", "pairs", loneCard(diff, "new"), loneCard(diff, "vanished"))];
+  return [
+    head,
+    noteList(diff.warnings),
+    matchedCard(diff, state),
+    h("div", "pairs", loneCard(diff, "new"), loneCard(diff, "vanished")),
+  ];
 }
 
 /** `32`, or `32 → 40`. @param {KernelDiff} kernel @param {(side: KernelSide) => number | null} of */
@@ -65,7 +79,11 @@ function loneCard(diff, status) {
   const columns = [
     { title: "Kernel", kind: "name", cell: (row) => nameCell(row.name) },
     figureColumn("GPU time", (row) => row.gpu_time_ns),
-    figureColumn("Share", (row) => row.share, (share) => percent(share ?? 0)),
+    figureColumn(
+      "Share",
+      (row) => row.share,
+      (share) => percent(share ?? 0),
+    ),
     figureColumn("Launches", (row) => row.launches, count),
   ];
   return rows.length > 0 && card(status === "new" ? "New kernels" : "Vanished kernels", null, table(columns, rows));

@@ -66,7 +66,8 @@ export class FlameNode {
 function addFrames(node, weight, frames, { pythonOnly }) {
   const kept = pythonOnly && frames.some((frame) => frame.python) ? frames.filter((frame) => frame.python) : frames;
   return kept.reduce(
-    (parent, frame) => parent.add(weight, frameText(frame), frame.python ? "Python" : "native", frame.file ?? frame.image),
+    (parent, frame) =>
+      parent.add(weight, frameText(frame), frame.python ? "Python" : "native", frame.file ?? frame.image),
     node,
   );
 }

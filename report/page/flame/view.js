@@ -74,7 +74,10 @@ export function flameView(profile, state) {
     const [root] = zoomed.path;
     if (root.weight === 0) return void fill(facts);
     const weight = search.value.trim() ? matchedWeight(root, search.value) : null;
-    fill(status, weight !== null && (weight > 0 ? `${root.describe(weight)} match, ${percent(weight / root.weight)}` : "No match"));
+    fill(
+      status,
+      weight !== null && (weight > 0 ? `${root.describe(weight)} match, ${percent(weight / root.weight)}` : "No match"),
+    );
     fill(facts, flameFacts(zoomed, root), zoomed.href && h("a", { href: zoomed.href }, "Open the kernel"));
     graph.draw(zoomed, search.value);
   }

@@ -77,9 +77,10 @@ function addedUp(ties) {
   return [...totals.values()].sort((a, b) => b.share - a.share);
 }
 
-/** What the samples of a spot waited for. @param {Kernel} kernel @param {Spot} spot */
-export function waitsOf(kernel, { members, place }) {
-  const waits = members.flatMap((line) => line.waits);
+/** What a spot's samples waited for. @param {Kernel} kernel @param {Spot} spot @param {boolean} [elsewhere] Only outside it. */
+export function waitsOf(kernel, { members, place }, elsewhere = false) {
+  const inside = new Set(elsewhere ? members : []);
+  const waits = members.flatMap((line) => line.waits).filter(([cause]) => !inside.has(kernel.lines[cause]));
   return addedUp(
     waits.map(([cause, instruction, share]) => ({ place: placeIn(kernel.lines[cause], place[0]), instruction, share })),
   );

@@ -6,7 +6,7 @@ import { counted, percent } from "../base/format.js";
 import { remark } from "../base/notes.js";
 import { stallBar } from "../base/stalls.js";
 import { highlighted } from "./highlight.js";
-import { placeKey, placeText, samePlace, stallsAt, waitsOf } from "./lines.js";
+import { placeKey, placeText, stallsAt, waitsOf } from "./lines.js";
 
 /**
  * What the parts of the kernel view share.
@@ -95,10 +95,11 @@ export function sourceFile(scene, file) {
 function sourceRows(scene, place, code, hottest) {
   const { profile, kernel } = scene;
   const spot = scene.spots.get(placeKey(place));
+  const isCall = spot && spot.own < spot.share / 2;
   const heat = (/** @type {number} */ share, /** @type {string} */ colour) =>
     h(
       "span",
-      { class: "heat", style: { background: tint(colour, (0.75 * share) / hottest) } },
+      { class: "heat", style: { background: tint(colour, ((isCall ? 0.25 : 0.75) * share) / hottest) } },
       share > 0 && percent(share),
     );
   const row = h(
@@ -113,11 +114,9 @@ function sourceRows(scene, place, code, hottest) {
     spot ? stallBar(profile, stallsAt(spot), hottest) : h("span"),
     heat(kernel.causes_known ? (spot?.caused ?? 0) : 0, "var(--cause)"),
     h("span", "number", String(place[1])),
-    h("code", "", code, spot && spot.own < spot.share / 2 && h("span", "tag", "in inlined code")),
+    h("code", "", code, isCall && h("span", "tag", "in inlined code")),
   );
-  const waits = spot
-    ? waitsOf(kernel, spot).filter((tie) => tie.share >= NOTED_WAIT && !samePlace(tie.place, place))
-    : [];
+  const waits = spot ? waitsOf(kernel, spot, true).filter((tie) => tie.share >= NOTED_WAIT) : [];
   const asides = waits.map(({ place: cause, instruction, share }) => {
     const target = placeButton(scene, cause, cause[0] === place[0] ? `line ${cause[1]}` : undefined);
     return h(

@@ -28,10 +28,7 @@ export function kernelView(profile, state) {
     kernelHead(profile, kernel),
     h("div", "notes", caveats(kernel).map(remark)),
     kernel.stalls.length > 0 && codePanes(profile, kernel, state),
-    findingsCard(
-      profile,
-      kernel.findings,
-    ),
+    findingsCard(profile, kernel.findings),
     h("div", "pairs", callersCard(profile, kernel), configsCard(kernel)),
   ];
 }

@@ -25,7 +25,9 @@ export function activityCard(profile) {
     const { start_ns, bucket_ns, busy_ns } = gpu.activity;
     const values = busy_ns.map((ns) => (100 * ns) / bucket_ns);
     const busy = seriesChart({ label: "busy", unit: "%", start_ns, step_ns: bucket_ns, values }, extent);
-    const counters = gpu.counters.map((series) => seriesRow(series.label, `0 to ${withUnit(fullScale(series), series.unit)}`, seriesChart(series, extent)));
+    const counters = gpu.counters.map((series) =>
+      seriesRow(series.label, `0 to ${withUnit(fullScale(series), series.unit)}`, seriesChart(series, extent)),
+    );
     const name = `${gpu.name}, ${percent(gpu.busy_ns / gpu.watched_ns)} busy`;
     return h("div", "", seriesRow(name, gpu.about, busy), h("div", "dense counters", counters));
   });

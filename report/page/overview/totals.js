@@ -118,7 +118,11 @@ function transfersCard({ transfers: rows }) {
     figureColumn("Count", (row) => row.count, count),
     figureColumn("Size", (row) => row.bytes, bytes),
     figureColumn("GPU time", (row) => row.time_ns),
-    figureColumn("Rate", (row) => row.bytes_per_s, (rate) => bytes(rate) + (rate === null ? "" : "/s")),
+    figureColumn(
+      "Rate",
+      (row) => row.bytes_per_s,
+      (rate) => bytes(rate) + (rate === null ? "" : "/s"),
+    ),
   ];
   return rows.length > 0 && card("Copies", null, table(columns, rows));
 }

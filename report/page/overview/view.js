@@ -18,7 +18,7 @@ export function overviewView(profile) {
     findingsCard(profile, profile.findings),
     activityCard(profile),
     profile.kernels.length > 0 && card("Top kernels", allKernels, topKernels(profile)),
-    
+
     h("div", "pairs", totalsCards(profile)),
   ];
 }

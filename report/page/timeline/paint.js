@@ -72,7 +72,10 @@ function paintSeries(pen, series, { xOf, top, right }) {
   const [{ start_ns, step_ns, values }, full] = [series, fullScale(series)];
   const edge = (/** @type {number} */ step) => Math.min(Math.max(xOf(start_ns + step * step_ns), NAMES_PX), right);
   pen.beginPath();
-  values.forEach((value, step) => value && pen.rect(edge(step), top + SPAN_PX, edge(step + 1) - edge(step), (-SPAN_PX * value) / full));
+  values.forEach(
+    (value, step) =>
+      value && pen.rect(edge(step), top + SPAN_PX, edge(step + 1) - edge(step), (-SPAN_PX * value) / full),
+  );
   pen.fillStyle = resolved("var(--launch)");
   pen.fill();
 }
@@ -88,7 +91,7 @@ function paintSpans(pen, { viewport, look }, spans, { xOf, top, right }) {
   const flush = () => {
     if (pixel.x < 0) return;
     const { colour, dim } = look(pixel.label);
-    [pen.fillStyle, pen.globalAlpha] = [resolved(colour), dim ? 0.15 : Math.min(1, 0.45 + pixel.filled)];
+    [pen.fillStyle, pen.globalAlpha] = [resolved(colour), dim ? 0.15 : Math.min(1, 0.65 + pixel.filled)];
     pen.fillRect(pixel.x, top, 1, SPAN_PX);
     Object.assign(pixel, { x: -1, filled: 0, weight: 0 });
   };

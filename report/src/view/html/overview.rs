@@ -73,7 +73,11 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
 
 pub fn stall_words() -> Value {
     let reasons = analysis::stalls::REASONS.iter();
-    Value::Object(reasons.map(|reason| (reason.name.into(), reason.words.into())).collect())
+    Value::Object(
+        reasons
+            .map(|reason| (reason.name.into(), reason.words.into()))
+            .collect(),
+    )
 }
 
 /// The event that running threads were sampled on, if that is not time.

@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { column, open, region, reopen, reportOf, shown } from "./browser.js";
+
+const chosenLine = (page) => page.locator(".source [aria-current]").getAttribute("data-line");
+
+function openKernel(name, kernel) {
+  return open(name, `#kernel?id=${reportOf(name).kernels.find((row) => row.name === kernel).id}`);
+}
+
+export function kernelTests() {
+  it("searches and sorts kernels, and a link restores both", async () => {
+    const [page, { kernels }] = [await open("train", "#kernels"), reportOf("train")];
+    assert.deepEqual(
+      await column("Kernels"),
+      kernels.map((kernel) => kernel.name),
+    );
+    await page.keyboard.press("/");
+    await page.keyboard.type("ELEMENTWISE");
+    const matching = kernels.filter((kernel) => kernel.demangled.includes("elementwise"));
+    assert.equal(await page.getByRole("status").textContent(), `${matching.length} of ${kernels.length} kernels`);
+    const launches = async () => (await column("Kernels", 4)).map((text) => Number(text.replace(",", "")));
+    const falling = matching.map((kernel) => kernel.launches).sort((a, b) => b - a);
+    await page.getByRole("button", { name: "Launches" }).click();
+    assert.deepEqual(await launches(), falling);
+    await page.keyboard.press("Enter");
+    await reopen();
+    assert.deepEqual(await launches(), falling.toReversed());
+    await page.getByRole("searchbox").fill("no such kernel");
+    await page.getByText("No kernel matches.").waitFor();
+  });
+
+  it("leads from a finding to its line", async () => {
+    const page = await open("lines");
+    await region("Findings").getByRole("link", { name: "gather (truth.cu:29)" }).click();
+    await shown("kernel");
+    assert.equal(await chosenLine(page), "29");
+    assert.match(await page.locator(".source [aria-current]").textContent(), /float loaded = in\[j\]/);
+    await page.goBack();
+    await shown("overview");
+  });
+
+  it("leads from a stalled line to its cause and back", async () => {
+    const page = await open("lines");
+    await region("Top kernels").getByRole("link", { name: "gather", exact: true }).click();
+    await shown("kernel");
+    assert.equal(await chosenLine(page), "31");
+    const { lines } = reportOf("lines").kernels.find((kernel) => kernel.name === "gather");
+    const heat = await page.locator('[data-line="31"] .heat').first().textContent();
+    assert.equal(heat, `${Math.round(lines[0].share.value * 100)}%`);
+    assert((await page.locator(".source .token-keyword").allTextContents()).includes("__global__"));
+
+    await page.locator(".code-aside").getByRole("button", { name: "line 29" }).click();
+    assert.equal(await chosenLine(page), "29");
+    assert.match((await page.locator(".listing .marked").allTextContents()).join(), /LDG/);
+    await reopen();
+    assert.equal(await chosenLine(page), "29");
+    await page.getByRole("group", { name: "Holds up" }).getByRole("button", { name: "truth.cu:31" }).click();
+    assert.equal(await chosenLine(page), "31");
+    await page.keyboard.press("ArrowUp");
+    assert(Number(await chosenLine(page)) < 31);
+  });
+
+  it("follows inlined code to its caller", async () => {
+    const page = await openKernel("lines", "math_bound");
+    assert.equal(await chosenLine(page), "19");
+    await page.getByRole("group", { name: "Inlined into" }).getByRole("button", { name: "truth.cu:24" }).click();
+    assert.match(await page.locator(".source [aria-current]").textContent(), /in inlined code$/);
+    assert.match(await page.getByRole("group", { name: "Inlines" }).textContent(), /truth\.cu:19/);
+  });
+
+  it("unfolds the rest of the file", async () => {
+    const page = await openKernel("lines", "gather");
+    assert.equal(await page.locator('[data-line="1"]').count(), 0);
+    await page.locator("button.fold").first().click();
+    assert.equal(await page.locator('[data-line="1"]').count(), 1);
+  });
+
+  it("shows PTX and the cure where nvdisasm does not work", async () => {
+    await open("no-nvdisasm", `#kernel?id=${reportOf("no-nvdisasm").kernels[0].id}`);
+    assert.match(await region("PTX").textContent(), /No assembly: .*pip install.*nvidia-cuda-nvdisasm.*ld\.global/s);
+  });
+
+  it("lists a kernel's callers with their Python frames", async () => {
+    await openKernel("job", "attention");
+    await region("Callers").locator("summary").first().click();
+    assert.deepEqual(await region("Callers").locator("details[open] .python").allTextContents(), [
+      "launch",
+      "forward",
+      "step",
+      "<module>",
+    ]);
+  });
+}
