@@ -254,7 +254,7 @@ fn what_stands_in_a_programs_way_is_named() {
         ("static_program", "no_host_lines")
     );
     assert_eq!(
-        doctor("script").code("program: preloading"),
+        doctor("./script").code("program: preloading"),
         "static_program"
     );
     let plain = doctor(&sandbox.compile("long_kernels.c", &[]));
