@@ -8,6 +8,8 @@ use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
 
 use crate::{Code, Count, Event, Group, Machine, Measured, Modes, Reading, Refusal, TermReadings};
 
+const RESERVED_FILES: usize = 16;
+
 /// Counters for the next programs that the opening thread starts, and for all their descendants.
 ///
 /// They are opened on that thread, switched off. A child inherits them, and its `exec` switches them on.
@@ -34,6 +36,10 @@ type Lanes = Vec<(Option<String>, Option<RawFd>)>;
 
 impl Counters {
     pub fn open(groups: &[Group], machine: &Machine) -> Self {
+        // Held meanwhile, so that counters never take the descriptors that starting a program needs.
+        let _reserve: Vec<File> = (0..RESERVED_FILES)
+            .flat_map(|_| File::open("/dev/null"))
+            .collect();
         let mut events = Vec::new();
         let mut numbers = 0..;
         for group in groups {

@@ -212,7 +212,7 @@ impl Cupti {
     }
 
     /// The first call gives only the image's size; the second touches the hardware.
-    fn fetch_availability_image(&self, context: Context) -> Result<()> {
+    pub(crate) fn fetch_availability_image(&self, context: Context) -> Result<()> {
         let mut params = CounterAvailabilityParams {
             size: size_of::<CounterAvailabilityParams>(),
             context,

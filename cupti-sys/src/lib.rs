@@ -16,7 +16,7 @@ mod version;
 pub use activity::{
     Activities, Activity, Device, Kernel, Memcpy, Memset, Placement, UnifiedMemory,
 };
-pub use counters::{CounterPlan, CounterSample, CounterSampler};
+pub use counters::{CounterPlan, CounterSample, CounterSampler, Drained};
 pub use cupti::Cupti;
 pub use driver::{Driver, DriverError, DriverVersion};
 pub use error::{Error, Result};

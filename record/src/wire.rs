@@ -17,6 +17,11 @@ pub const SOCKET_VARIABLE: &str = "GPUPROF_SOCKET";
 /// The launcher's pid, by which the process that it started knows itself.
 pub const LAUNCHER_VARIABLE: &str = "GPUPROF_LAUNCHER_PID";
 
+/// The abstract socket name that a process binds while it has this GPU's sampler.
+pub fn sampler_lock_name(uuid: [u8; 16]) -> String {
+    format!("gpuprof-sampler-{:032x}", u128::from_be_bytes(uuid))
+}
+
 /// The outer error is the connection's; the inner one is the file's.
 pub fn request(
     stream: &mut (impl Read + Write),

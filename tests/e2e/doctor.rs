@@ -305,3 +305,64 @@ fn missing_line_info_is_seen_however_the_code_is_packed() {
         );
     }
 }
+
+#[test]
+fn an_absent_libcupti_and_a_stub_are_told_apart() {
+    let sandbox = Sandbox::new();
+    let stub = Doctor::of(
+        with_library(&sandbox, "libcupti.so.13", "int nothing;")
+            .env("GPUPROF_CUPTI", sandbox.path("")),
+    );
+    assert!(
+        stub.says("libcupti", "it is a stub"),
+        "{}",
+        stub.row("libcupti")
+    );
+    // A machine may have a real one, which is then the one found.
+    let absent = Doctor::on_standin(&[("STANDIN_NO_CUPTI", "1")]);
+    assert!(
+        absent.says("libcupti", "pip install nvidia-cuda-cupti")
+            == (absent.code("tracing") == "no_cupti")
+    );
+    assert!(!absent.says("libcupti", "it is a stub") && !absent.says("libcupti", "cupti-13/"));
+}
+
+#[test]
+fn a_setuid_program_is_named() {
+    use std::os::unix::fs::{PermissionsExt, chown};
+    let sandbox = Sandbox::new();
+    let copy = sandbox.path("setuid");
+    std::fs::copy("/bin/true", &copy).unwrap();
+    // Root can give a file away; for anyone else, `su` is another user's setuid program.
+    let program = if chown(&copy, Some(65_533), None).is_ok() {
+        "./setuid"
+    } else {
+        "su"
+    };
+    std::fs::set_permissions(&copy, PermissionsExt::from_mode(0o4755)).unwrap();
+    assert_eq!(
+        Doctor::of(&mut sandbox.gpuprof(&["doctor", program])).code("program: preloading"),
+        "setuid_program"
+    );
+}
+
+#[test]
+#[ignore = "needs perf events: run tests/run"]
+fn a_container_that_limits_perf_is_told_what_to_allow() {
+    let sandbox = Sandbox::new();
+    let confine = sandbox.compile("host_confine.c", &[]);
+    let doctor = Doctor::of(
+        sandbox
+            .standin(&confine)
+            .args(["no-perf", GPUPROF, "doctor"]),
+    );
+    assert!(
+        doctor.says("perf sampling", "--cap-add PERFMON")
+            && doctor.says("hardware counters", "--cap-add PERFMON")
+    );
+    assert_eq!(doctor.gpu_codes(), "ok ok ok ok ok ok ok");
+    assert_eq!(
+        Doctor::of(&mut sandbox.gpuprof(&["doctor"])).code("perf sampling"),
+        "ok"
+    );
+}

@@ -234,3 +234,20 @@ fn record_samples_on_an_event_or_says_why_not() {
             && refused.rows("host")[0]["function"] == "spin"
     );
 }
+
+#[test]
+#[ignore = "needs perf events: run tests/run"]
+fn a_low_limit_on_files_costs_counts_but_not_the_run() {
+    let script = format!(
+        "ulimit -n 40; exec \"$0\" stat --no-gpu --format=json -e {} true",
+        ["faults"; 40].join(",")
+    );
+    let stat = json(Sandbox::new().command("sh").args(["-c", &script, GPUPROF]));
+    assert!(
+        stat["events"][0]["value"].is_number()
+            && stat["events"][39]["reason"]
+                .as_str()
+                .unwrap()
+                .contains("ulimit -n")
+    );
+}

@@ -13,4 +13,4 @@ mod plan;
 mod sampler;
 
 pub use plan::CounterPlan;
-pub use sampler::{CounterSample, CounterSampler};
+pub use sampler::{CounterSample, CounterSampler, Drained};

@@ -14,16 +14,25 @@ pub struct CounterPlan {
     /// Turing and GA100 can trigger only on a count of system clock cycles.
     pub(super) trigger: TriggerMode,
     chosen: Vec<(usize, &'static CStr)>,
+    /// The host object may go on reading this.
+    _availability: Vec<u8>,
 }
 
 impl CounterPlan {
     /// Each entry of `wanted` lists the names of one counter. Counters that the chip lacks are left
     /// out, and then the last ones until the rest fit one pass.
     ///
-    /// Ask [`Cupti::counters_available`] first. The profiler stays initialized from here on.
-    pub fn new(cupti: &Cupti, device_index: usize, wanted: &[&[&'static CStr]]) -> Result<Self> {
+    /// This first asks what [`Cupti::counters_available`] asks, about `context` on that device. Unlike that, it
+    /// leaves the profiler initialized, which the samplers of other GPUs need too.
+    pub fn new(
+        cupti: &Cupti,
+        context: Context,
+        device_index: usize,
+        wanted: &[&[&'static CStr]],
+    ) -> Result<Self> {
         // SAFETY: the block holds no pointer.
         unsafe { call!(cupti, cuptiProfilerInitialize, ProfilerInitializeParams {}) }?;
+        cupti.fetch_availability_image(context)?;
         // SAFETY: the block holds no pointer.
         let chip = unsafe {
             call!(
@@ -45,7 +54,7 @@ impl CounterPlan {
         let chip = unsafe { CStr::from_ptr(chip) };
         let availability = availability(cupti, device_index)?;
         for count in (1..=wanted.len()).rev() {
-            let mut plan = Self::empty(cupti, device_index, chip, &availability)?;
+            let mut plan = Self::empty(cupti, device_index, chip, availability.clone())?;
             for (place, names) in wanted[..count].iter().enumerate() {
                 let name = names.iter().find(|name| plan.add(name).is_ok());
                 plan.chosen.extend(name.map(|&name| (place, name)));
@@ -72,7 +81,12 @@ impl CounterPlan {
         self.chosen.iter().map(|(_, name)| name.as_ptr()).collect()
     }
 
-    fn empty(cupti: &Cupti, device_index: usize, chip: &CStr, availability: &[u8]) -> Result<Self> {
+    fn empty(
+        cupti: &Cupti,
+        device_index: usize,
+        chip: &CStr,
+        availability: Vec<u8>,
+    ) -> Result<Self> {
         // SAFETY: the name and the image outlive the call.
         let made = unsafe {
             call!(
@@ -99,6 +113,7 @@ impl CounterPlan {
             config: Vec::new(),
             trigger,
             chosen: Vec::new(),
+            _availability: availability,
         })
     }
 

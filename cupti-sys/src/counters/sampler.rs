@@ -8,6 +8,17 @@ const HARDWARE_BUFFER_BYTES: usize = 64 << 20;
 /// Samples decoded at a time.
 const IMAGE_SAMPLES: u32 = 4096;
 
+/// At a short interval, samples can come faster than they are evaluated. A drain must end all the same.
+const IMAGES_PER_DRAIN: usize = 8;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Drained {
+    /// The hardware buffer was full, and samples were lost.
+    pub overflowed: bool,
+    /// More samples are waiting.
+    pub is_behind: bool,
+}
+
 /// CUPTI does not say which clock the times are on.
 #[derive(Debug)]
 pub struct CounterSample<'a> {
@@ -90,10 +101,10 @@ impl CounterSampler {
         .map(drop)
     }
 
-    /// Hands over the samples taken so far. Returns whether the hardware buffer has overflowed.
-    pub fn drain(&mut self, mut take: impl FnMut(CounterSample)) -> Result<bool> {
+    /// Hands over the samples taken so far.
+    pub fn drain(&mut self, mut take: impl FnMut(CounterSample)) -> Result<Drained> {
         let mut overflowed = false;
-        loop {
+        for _ in 0..IMAGES_PER_DRAIN {
             let mut decode = PmDecodeParams {
                 size: PM_DECODE_PARAMS_BYTES,
                 sampler: self.sampler,
@@ -110,9 +121,16 @@ impl CounterSampler {
             let delivered = self.deliver(&mut take)?;
             self.clear()?;
             if decode.stop != DecodeStop::COUNTER_DATA_FULL || delivered == 0 {
-                return Ok(overflowed);
+                return Ok(Drained {
+                    overflowed,
+                    is_behind: false,
+                });
             }
         }
+        Ok(Drained {
+            overflowed,
+            is_behind: true,
+        })
     }
 
     /// Call it, like [`Self::disable`], only while no other thread uses the GPU and no capture is open.

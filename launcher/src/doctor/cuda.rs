@@ -1,11 +1,13 @@
 //! The checks that call NVIDIA's libraries. They run only in a child.
 
 use std::ffi::CStr;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 
 use cupti_sys::raw::{DeviceAttribute, DriverStatus};
 use cupti_sys::{CollectionMode, Cupti, Driver, DriverError, Found, PcSampler, SamplerConfig};
-use gpuprof_record::Notice;
 use gpuprof_record::options::Options;
+use gpuprof_record::{Notice, wire};
 
 use super::finding::{Finding, Reason};
 
@@ -145,7 +147,7 @@ pub fn launch(ordinal: u32) -> Finding<()> {
     Ok(driver.synchronize()?)
 }
 
-/// Call it only once a trial recording has shown that the sampler is free.
+/// CUPTI names them only while a sampler is enabled, so this takes the library's precautions.
 pub fn stall_reasons(ordinal: u32) -> Finding<Vec<String>> {
     let failed = |error: &dyn std::fmt::Display| {
         Reason::from(Notice::SamplingFailed {
@@ -154,7 +156,11 @@ pub fn stall_reasons(ordinal: u32) -> Finding<Vec<String>> {
     };
     let driver = started()?;
     let cupti = find_cupti(driver.version().ok())?.cupti;
-    let context = driver.create_context(driver.device(ordinal)?)?;
+    let device = driver.device(ordinal)?;
+    let context = driver.create_context(device)?;
+    let lock =
+        SocketAddr::from_abstract_name(wire::sampler_lock_name(driver.device_uuid(device)?))?;
+    let _lock = UnixDatagram::bind_addr(&lock).map_err(|_| Notice::SamplingElsewhere)?;
     cupti
         .counters_available(context)
         .map_err(|error| failed(&error))?;

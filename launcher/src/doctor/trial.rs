@@ -209,7 +209,8 @@ impl Trial {
             }
         });
         match event {
-            Some(event) if samples > 0 => {
+            // With too little locked memory there are samples, but they have no callers.
+            Some(event) if samples > 0 && self.note(&["host_memory_limit"]).is_none() => {
                 Ok(format!("{samples} samples of a test loop, on {event}"))
             }
             _ => Err(self.why(&["perf", "host", "threads_unseen"], "host samples")),

@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 /// CUPTI's conversion from the GPU's clock is not exact.
-const SLACK_NS: u64 = 2_000_000;
+pub const SLACK_NS: u64 = 2_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CounterClock {

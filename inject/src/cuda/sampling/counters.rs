@@ -5,15 +5,17 @@
 
 use std::time::Duration;
 
-use cupti_sys::{Context, CounterPlan, CounterSample, CounterSampler, Error, Status};
+use cupti_sys::{Context, CounterPlan, CounterSample, CounterSampler, Drained, Error, Status};
 use gpuprof_record::{DeviceId, GpuCounter, GpuCounterBatch, GpuCounterSample, Notice, Record};
 
-use super::counter_clock::{CounterClock, wall_offset_ns};
+use super::counter_clock::{CounterClock, SLACK_NS, wall_offset_ns};
 use super::gpu_lock::GpuLock;
 use crate::clock;
 use crate::cuda::Cuda;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_millis(1);
+/// A sample from further in the future than this has no true time.
+const MAX_DRIFT_NS: u64 = 1_000_000_000;
 const BATCH_SAMPLES: usize = 4096;
 /// What one sample takes in memory, and at most on disk.
 const SAMPLE_BYTES: usize = size_of::<GpuCounterSample>() + 4 * GpuCounter::ALL.len();
@@ -70,9 +72,9 @@ pub fn start(cuda: &Cuda, context: Context, counting: &mut Vec<Counting>) -> Res
     let ordinal = driver.current_device().map_err(failure)?;
     let lock = GpuLock::acquire(driver.device_uuid(ordinal).map_err(failure)?)
         .ok_or(Notice::CountersElsewhere)?;
-    cuda.cupti.counters_available(context).map_err(refusal)?;
     let plan = CounterPlan::new(
         &cuda.cupti,
+        context,
         ordinal as usize,
         &GpuCounter::ALL.map(GpuCounter::metrics),
     )
@@ -120,9 +122,10 @@ pub fn start(cuda: &Cuda, context: Context, counting: &mut Vec<Counting>) -> Res
 }
 
 impl Counting {
-    pub fn drain(&mut self, cuda: &Cuda) {
+    /// Returns whether more samples are waiting.
+    pub fn drain(&mut self, cuda: &Cuda) -> bool {
         if self.failed {
-            return;
+            return false;
         }
         // A report cuts samples to the window by their times. This only saves the space of those far outside it.
         let is_open = cuda.session.window.is_open();
@@ -137,19 +140,29 @@ impl Counting {
         });
         self.sink.send(cuda, self.device, samples);
         match drained {
-            Ok(false) => {}
-            Ok(true) => cuda.session.note(Notice::CountersOverflow),
+            Ok(Drained {
+                overflowed: false, ..
+            }) => {}
+            Ok(_) => cuda.session.note(Notice::CountersOverflow),
             Err(error) => {
                 self.failed = true;
                 cuda.session.note(refusal(error));
             }
+        }
+        drained.is_ok_and(|drained| drained.is_behind)
+    }
+
+    /// The program is ending, and does not wait for more than one drain.
+    pub fn drain_last(&mut self, cuda: &Cuda) {
+        if self.drain(cuda) {
+            cuda.session.note(Notice::CountersOverflow);
         }
     }
 
     /// Only while no other thread uses the GPU and no capture is open.
     pub fn disable(mut self, cuda: &Cuda) {
         let stopped = self.sampler.stop();
-        self.drain(cuda);
+        self.drain_last(cuda);
         if let (Err(error), false) = (stopped.and(self.sampler.disable()), self.failed) {
             cuda.session.note(failure(error));
         }
@@ -173,9 +186,13 @@ impl Sink {
             )
         };
         let clock = *self.clock.get_or_insert_with(find);
+        let start_ns = Some(clock.to_ours(sample.start)).filter(|start_ns| {
+            (self.began_ns.saturating_sub(SLACK_NS)..clock::now_ns() + MAX_DRIFT_NS)
+                .contains(start_ns)
+        })?;
         let values = sample.values.iter().map(|&value| value as f32).collect();
         Some(GpuCounterSample {
-            start_ns: clock.to_ours(sample.start),
+            start_ns,
             duration_ns: sample.end - sample.start,
             values,
         })

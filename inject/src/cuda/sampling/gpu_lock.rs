@@ -18,7 +18,7 @@ pub struct GpuLock(Option<(Sender<()>, JoinHandle<()>)>);
 impl GpuLock {
     /// `None` if another process has it. Where there can be no lock, asking CUPTI is the only guard.
     pub fn acquire(uuid: [u8; 16]) -> Option<Self> {
-        let name = format!("gpuprof-sampler-{:032x}", u128::from_be_bytes(uuid));
+        let name = gpuprof_record::wire::sampler_lock_name(uuid);
         let ((answer, answered), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
         let hold = move || {
             let socket = SocketAddr::from_abstract_name(name)

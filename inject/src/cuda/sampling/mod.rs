@@ -257,10 +257,9 @@ impl Samplers {
             return;
         }
         state.skipped_drains = 0;
-        state
-            .counting
-            .iter_mut()
-            .for_each(|counting| counting.drain(cuda));
+        for counting in &mut state.counting {
+            counting.drain(cuda);
+        }
         let (keep, closed_ns) = (self.keeps_samples(&state), self.closed_ns.load(Relaxed));
         let delivering = state
             .running
@@ -351,7 +350,7 @@ impl Samplers {
             });
             counting
                 .iter_mut()
-                .for_each(|counting| counting.drain(cuda));
+                .for_each(|counting| counting.drain_last(cuda));
         });
     }
 }

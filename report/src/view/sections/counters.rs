@@ -49,7 +49,7 @@ fn over_time(series: &CounterSeries, totals: &CounterTotals) -> Table {
         ("Counter", Kind::Text),
         ("Mean", Kind::Figure),
         ("Highest", Kind::Figure),
-        ("Over time", Kind::Bar),
+        ("Over time", Kind::Text),
     ]);
     let buckets = series.buckets(STRIP_WIDTH);
     for metric in GpuMetric::ALL {
