@@ -112,7 +112,7 @@ pub fn kept(frames: &[(&Frame, Role)]) -> Vec<bool> {
                 Role::System => in_cuda,
                 _ => in_cuda && frame.kind == FrameKind::Unnamed,
             };
-            !in_cuda && !(has_python && role == Role::Interpreter)
+            !(in_cuda || has_python && role == Role::Interpreter)
         })
         .collect();
     for (index, pair) in frames.windows(2).enumerate() {

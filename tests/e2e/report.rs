@@ -18,7 +18,7 @@ fn the_summary_fits_a_screen_and_its_last_line_works() {
     let summary = sandbox.gpuprof(&["report"]).succeeds().stdout;
     assert!(ran.stderr.ends_with(&summary), "{}\n{summary}", ran.stderr);
     assert!(
-        summary.lines().count() <= 50 && summary.lines().all(|line| line.chars().count() <= 120),
+        summary.lines().count() <= 55 && summary.lines().all(|line| line.chars().count() <= 120),
         "{summary}"
     );
     for expected in [

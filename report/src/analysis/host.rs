@@ -59,7 +59,7 @@ fn self_function(profile: &Profile, stack: StackId) -> String {
             python.function.to_string()
         }
         _ if leaf.kind == FrameKind::Unnamed && leaf.image.is_some() => {
-            format!("[{}]", leaf.image_name())
+            format!("[{}]", leaf.image_name().trim_matches(['[', ']']))
         }
         _ => leaf.function.to_string(),
     }

@@ -164,7 +164,7 @@ pub fn ranges(out: &mut Document, profile: &Profile, options: &Options) {
     out.table(table);
 }
 
-/// In the summary only the waits that are a twentieth of the run.
+/// In the summary only the waits that are a tenth of the run.
 pub fn waiting(out: &mut Document, profile: &Profile, options: &Options) {
     let mut by_line: BTreeMap<_, (u64, u64)> = BTreeMap::new();
     for row in analysis::waiting(profile).into_iter().filter(|row| {
@@ -184,7 +184,7 @@ pub fn waiting(out: &mut Document, profile: &Profile, options: &Options) {
     );
     let mut rows: Vec<_> = by_line
         .into_iter()
-        .filter(|(_, (host_ns, _))| options.all || *host_ns > recorded_ns / 20)
+        .filter(|(_, (host_ns, _))| options.all || *host_ns > recorded_ns / 10)
         .collect();
     rows.sort_by_key(|&(_, time)| std::cmp::Reverse(time));
     if rows.is_empty() {

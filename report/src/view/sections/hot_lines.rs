@@ -20,10 +20,13 @@ pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
     let weighty = sampled
         .enumerate()
         .filter(|(rank, kernel)| *rank == 0 || kernel.launches.total_ns >= least_ns);
-    let top: Vec<&Kernel> = weighty
+    let mut top: Vec<&Kernel> = weighty
         .map(|(_, kernel)| kernel)
         .take(options.limit(3))
         .collect();
+    if top.iter().all(|kernel| kernel.lines.is_empty()) {
+        top.truncate(options.limit(2));
+    }
     let lines_each = options.limit(if top.len() == 1 { 6 } else { 3 });
     for kernel in top {
         out.heading(shortened(&kernel.name, options.limit(80)), basis(kernel));

@@ -193,7 +193,8 @@ fn time(profile: &Profile, has_work: bool) -> String {
         });
     }
     let transfers = analysis::transfers(profile);
-    let kinds: [(&str, fn(Transfer) -> bool); 2] = [
+    type IsKind = fn(Transfer) -> bool;
+    let kinds: [(&str, IsKind); 2] = [
         ("copy", |kind| matches!(kind, Transfer::Copy { .. })),
         ("migration", |kind| {
             matches!(kind, Transfer::Migration { .. })
