@@ -6,6 +6,12 @@ mod demo;
 
 mod harness;
 
+mod diff;
+
+mod findings;
+
+mod schema;
+
 mod doctor;
 mod hazards;
 

@@ -1,11 +1,13 @@
 //! The rules about time in which the GPU had nothing to do.
 
+use std::cmp::Reverse;
+
 use super::grid::TINY_NS;
 use super::{Finding, Rule, Run, heaviest};
 use crate::analysis::{call_site, kernel_work, waiting};
-use crate::model::{CallKind, IdleCause, KernelId, Work, WorkTotal};
+use crate::model::{CallKind, FrameId, IdleCause, KernelId, Work, WorkTotal};
 use crate::sum::{ratio, total};
-use crate::view::format::{count, counted, duration, percent, shortened};
+use crate::view::format::{count, counted, duration, shortened};
 
 const LEAST_STARVED_SHARE: f64 = 0.2;
 /// Fewer gaps than this are taken for set-up, unless they add up to [`LONG_WAIT_NS`].
@@ -17,76 +19,72 @@ const LEAST_TINY_LAUNCHES: u64 = 100;
 /// For syncs and tiny kernels.
 const LEAST_SHARE: f64 = 0.1;
 
-/// Whether the host was doing something other than handing work over.
-fn is_host_work(cause: IdleCause) -> bool {
-    use IdleCause::*;
-    matches!(
-        cause,
-        Computing | Blocked | NotSampled | Jit | Allocation | Context | GraphBuild
-    )
-}
-
-/// The wait for the host, with each GPU's few longest gaps cut down to the next one.
+/// The wait for the host, with each GPU's few longest waits cut down to the next one.
 fn recurring_host_ns(run: &Run) -> u64 {
     let one_off_ns = total(run.profile.gpus.iter().map(|gpu| {
-        let between_work = |cause| {
-            !matches!(
-                cause,
-                IdleCause::Startup | IdleCause::Exit | IdleCause::Profiler
-            )
-        };
-        let gaps = gpu
-            .longest_gaps
-            .iter()
-            .filter(|gap| between_work(gap.cause));
-        let longest: Vec<u64> = gaps
-            .map(|gap| gap.duration_ns)
-            .take(RECURRING_GAPS)
-            .collect();
+        let mut longest: Vec<u64> = gpu.longest_gaps.iter().map(|gap| gap.for_host_ns).collect();
+        longest.sort_by_key(|&ns| Reverse(ns));
         let usual_ns = longest.get(RECURRING_GAPS - 1).copied().unwrap_or(0);
         total(longest.iter().map(|ns| ns.saturating_sub(usual_ns)))
     }));
     run.verdict.host_ns.saturating_sub(one_off_ns)
 }
 
+/// What the host did for the largest part of the wait. The rows of CUDA calls include those made
+/// during start-up, so where calls are to blame the longest gaps are asked instead.
+fn main_culprit(run: &Run) -> Option<(IdleCause, Option<FrameId>)> {
+    use IdleCause::{Blocked, Computing, NotSampled};
+    let profile = run.profile;
+    let outside_calls = || {
+        profile
+            .idle
+            .iter()
+            .filter(|row| matches!(row.cause, Computing | Blocked | NotSampled))
+    };
+    let culprit = if total(outside_calls().map(|row| row.idle_ns)) >= run.verdict.host_ns / 2 {
+        heaviest(
+            outside_calls().map(|row| ((row.cause, call_site(profile, row.stack)), row.idle_ns)),
+        )
+    } else {
+        let gaps = profile.gpus.iter().flat_map(|gpu| &gpu.longest_gaps);
+        heaviest(gaps.map(|gap| ((gap.cause, call_site(profile, gap.stack)), gap.for_host_ns)))
+    };
+    culprit.map(|(culprit, _)| culprit)
+}
+
 pub fn starved(run: &Run) -> Option<Finding> {
-    let (profile, idle_ns) = (run.profile, run.verdict.host_ns);
+    let (idle_ns, recurring_ns) = (run.verdict.host_ns, recurring_host_ns(run));
     let counted_ns = if idle_ns >= LONG_WAIT_NS {
         idle_ns
     } else {
-        recurring_host_ns(run)
+        recurring_ns
     };
     if run.share(counted_ns) < LEAST_STARVED_SHARE {
         return None;
     }
+    let (cause, frame) = main_culprit(run)?;
     let evidence = format!(
-        "It waited {} for the host, and ran kernels for {}",
+        "It ran kernels for {} and waited {} for the host (largest part: {}).",
+        duration(run.verdict.kernels_ns),
         duration(idle_ns),
-        duration(run.verdict.kernels_ns)
+        cause.describe()
     );
-    let mut finding = run.finding(Rule::StarvedGpu, idle_ns, evidence);
-    let rows = || profile.idle.iter().filter(|row| is_host_work(row.cause));
-    if let Some(((cause, frame), ns)) =
-        heaviest(rows().map(|row| ((row.cause, call_site(profile, row.stack)), row.idle_ns)))
-    {
-        let share = ratio(ns, total(rows().map(|row| row.idle_ns)));
-        let here = if frame.is_some() { " here" } else { "" };
-        finding.evidence += &format!(
-            " ({}{here}: {} of the wait)",
-            cause.describe(),
-            percent(share)
-        );
-        finding.frame = frame;
-        finding.advice = cure(cause).into();
-    }
-    finding.evidence += ".";
-    Some(finding)
+    let advice = if recurring_ns < idle_ns / 2 {
+        "Most of that is a few long gaps: if they are warm-up, leave them out with --delay or --range."
+    } else {
+        cure(cause)
+    };
+    Some(Finding {
+        frame,
+        advice: advice.into(),
+        ..run.finding(Rule::StarvedGpu, idle_ns, evidence)
+    })
 }
 
 fn cure(cause: IdleCause) -> &'static str {
     match cause {
         IdleCause::Blocked => "Fetch the input ahead of time, in other threads or processes.",
-        IdleCause::Jit => {
+        IdleCause::Jit | IdleCause::LaunchCall => {
             "Compile ahead of time or keep the JIT cache; --delay leaves a warm-up out."
         }
         IdleCause::Allocation => {

@@ -121,7 +121,7 @@ pub fn findings(run: &Run, id: KernelId) -> Vec<Finding> {
 
 fn describe(test: &ByKind, blamed: &Blamed, kernel: &Kernel) -> String {
     let queued = if blamed.queued.cycles > blamed.awaited.cycles {
-        "in the queue "
+        "or queue "
     } else {
         ""
     };
@@ -142,10 +142,10 @@ fn describe(test: &ByKind, blamed: &Blamed, kernel: &Kernel) -> String {
 fn without_lines(rule: Rule) -> &'static str {
     match rule {
         Rule::MemoryLatency => {
-            "In a library, move fewer bytes: fuse operations or use narrower types. In your own code, -lineinfo shows the load."
+            "In a library, fuse operations or use narrower types; in your code, -lineinfo shows the load."
         }
         _ => {
-            "In a library, try other sizes or another algorithm. In your own code, -lineinfo shows the line."
+            "In a library, try other sizes or another algorithm; in your code, -lineinfo shows the line."
         }
     }
 }

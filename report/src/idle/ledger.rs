@@ -53,6 +53,7 @@ pub struct Ledger {
     pools: FxHashMap<(usize, usize, Phase), Pool>,
     longest: BinaryHeap<Reverse<LongGap>>,
     gap: Range<u64>,
+    for_host_before_gap_ns: u64,
     /// The open gap's own rows, if it is among the longest so far.
     gap_rows: Option<BTreeMap<Culprit, u64>>,
 }
@@ -66,6 +67,7 @@ impl Ledger {
         let duration_ns = gap.end - gap.start;
         self.usage.idle_ns += duration_ns;
         self.gap = gap.clone();
+        self.for_host_before_gap_ns = self.usage.idle_for_host_ns;
         let beats_shortest = self
             .longest
             .peek()
@@ -86,6 +88,7 @@ impl Ledger {
         self.longest.push(Reverse(LongGap {
             duration_ns: self.gap.end - self.gap.start,
             start_ns: self.gap.start,
+            for_host_ns: self.usage.idle_for_host_ns - self.for_host_before_gap_ns,
             culprit,
         }));
         if self.longest.len() > LONGEST_GAPS {

@@ -32,6 +32,7 @@ pub struct LongGap {
     pub duration_ns: u64,
     pub start_ns: u64,
     pub culprit: Culprit,
+    pub for_host_ns: u64,
 }
 
 pub struct GpuBlame {

@@ -58,6 +58,7 @@ pub fn add_idle(
                 Gap {
                     start_ns: shift.apply(gap.start_ns),
                     duration_ns: gap.duration_ns,
+                    for_host_ns: gap.for_host_ns,
                     process,
                     cause: gap.culprit.cause,
                     stack,

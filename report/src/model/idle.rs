@@ -63,6 +63,8 @@ pub struct Activity {
 pub struct Gap {
     pub start_ns: u64,
     pub duration_ns: u64,
+    /// Its part in [`Usage::idle_for_host_ns`], which is nothing for start-up and exit.
+    pub for_host_ns: u64,
     pub process: ProcessId,
     pub cause: IdleCause,
     pub stack: Option<StackId>,

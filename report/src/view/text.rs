@@ -43,7 +43,10 @@ pub fn write(document: &Document, width: usize, out: &mut dyn Write) -> io::Resu
             }
             Block::Paragraph { lead, text } => {
                 let lead = plain(lead);
-                let lines = wrap(format!("{lead} {}", plain(text)).trim(), prose_width).join("\n");
+                let indent = if lead.is_empty() { "" } else { "  " };
+                let text = format!("{lead} {}", plain(text));
+                let lines =
+                    wrap(text.trim(), prose_width - indent.len()).join(&format!("\n{indent}"));
                 match lines.strip_prefix(&*lead).filter(|_| !lead.is_empty()) {
                     Some(rest) => writeln!(out, "{STRONG}{lead}{STRONG:#}{rest}")?,
                     None => writeln!(out, "{lines}")?,

@@ -2,7 +2,9 @@
 
 mod arbitrary;
 mod callers;
+mod diff;
 mod files;
+mod findings;
 mod idle;
 mod kernels;
 mod lines;

@@ -31,7 +31,6 @@ pub fn document(diff: &Diff, all: bool) -> Document {
         .for_each(|warning| out.note(&warning.message));
     out.space();
     out.table(totals(diff));
-    out.space();
     let of_kind = |old: bool, new: bool| -> Vec<&KernelDiff> {
         diff.kernels
             .iter()
@@ -45,6 +44,9 @@ pub fn document(diff: &Diff, all: bool) -> Document {
             .filter(|kernel| kernel.regressed)
             .count(),
     );
+    if !shared.is_empty() {
+        out.space();
+    }
     out.table(shared_kernels(&shared, limit(TOP_KERNELS.max(regressions))));
     for (title, kernels) in [
         ("New kernels", of_kind(false, true)),

@@ -6,9 +6,6 @@ use crate::sum::ratio;
 use crate::view::document::Document;
 use crate::view::format::{percent, shortened};
 
-const HEADING: &str = "Findings";
-const DETAIL: &str = "by the share of the run at stake";
-
 pub fn section(out: &mut Document, profile: &Profile) {
     let found = findings::findings(profile);
     // A reader would take silence about the main kernel's samples for a clean bill.
@@ -21,7 +18,6 @@ pub fn section(out: &mut Document, profile: &Profile) {
     if found.is_empty() && withheld.is_none() {
         return;
     }
-    out.heading(HEADING, DETAIL);
     list(out, profile, &found);
     if let Some((kernel, why)) = withheld {
         out.paragraph(
@@ -40,7 +36,6 @@ pub fn of_kernel(out: &mut Document, profile: &Profile, id: KernelId) {
     if found.is_empty() && withheld.is_none() {
         return;
     }
-    out.heading(HEADING, DETAIL);
     list(out, profile, &found);
     if let Some(why) = withheld {
         out.paragraph("", format!("Its stalls are not judged: {why}."));
@@ -48,6 +43,12 @@ pub fn of_kernel(out: &mut Document, profile: &Profile, id: KernelId) {
 }
 
 fn list(out: &mut Document, profile: &Profile, found: &[Finding]) {
+    let detail = if found.is_empty() {
+        ""
+    } else {
+        "by the share of the run at stake"
+    };
+    out.heading("Findings", detail);
     for finding in found {
         let place = finding.place(profile);
         let joint = if place.is_empty() { "" } else { " in " };
