@@ -56,6 +56,8 @@ enum Format {
     Text,
     Json,
     Markdown,
+    /// One file to open in a browser
+    Html,
 }
 
 fn parse_percent(text: &str) -> Result<f64, &'static str> {
@@ -90,6 +92,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             view::text::write(&document(), width.unwrap_or(view::text::DEFAULT_WIDTH), out)
         }
         Format::Json => view::json::write_value(&view::diff::json(&diff), out),
+        Format::Html => view::html::diff::write(&diff, out),
         Format::Markdown => view::markdown::write(&document(), out),
     })?;
     // A CI log should say why its step failed, also when the comparison went elsewhere.

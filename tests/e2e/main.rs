@@ -19,8 +19,8 @@ mod gpu_counters;
 
 mod list;
 
-mod host;
 mod compilers;
+mod host;
 mod stat;
 
 mod jit;

@@ -64,6 +64,26 @@ fn python_jobs(sandbox: &Sandbox) {
     publish(sandbox, "job", &[]);
 }
 
+/// The same kernel with and without the optimizer.
+fn compared(sandbox: &Sandbox) {
+    replayed(sandbox, "jit-debug", "debug", &[]);
+    for format in ["html", "json"] {
+        let file = format!("diff.{format}");
+        let ran = sandbox
+            .gpuprof(&[
+                "diff",
+                "no-nvdisasm",
+                "debug",
+                "--format",
+                format,
+                "-o",
+                &file,
+            ])
+            .run();
+        assert_eq!(ran.status.code(), Some(1), "{ran:?}");
+    }
+}
+
 /// More kernels than a timeline holds, one each 2 µs.
 fn crowded(sandbox: &Sandbox) {
     let mut recording = Recording::new(1);
@@ -104,6 +124,7 @@ fn pages_work_in_chromium() {
         &[("PATH", &broken_nvdisasm(&sandbox))],
     );
     python_jobs(&sandbox);
+    compared(&sandbox);
     crowded(&sandbox);
     sandbox.record(&["--no-host", "--", "true"]).succeeds();
     publish(&sandbox, "empty", &[]);

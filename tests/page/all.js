@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
 import { badInputTests } from "./bad-input.js";
 import { start, takeFaults } from "./browser.js";
+import { diffTests } from "./diff.js";
 import { flameTests } from "./flame.js";
 import { kernelTests } from "./kernels.js";
 import { overviewTests } from "./overview.js";
@@ -19,5 +20,6 @@ describe("the HTML report", () => {
   kernelTests();
   flameTests();
   timelineTests();
+  diffTests();
   badInputTests();
 });

@@ -4,6 +4,7 @@
 //! describes what it is given.
 
 mod counters;
+pub mod diff;
 mod embedded;
 mod findings;
 mod flame;
