@@ -28,6 +28,9 @@ pub enum Command {
     /// Say what a stall reason means and what helps
     Explain(crate::explain::Args),
 
+    /// Write a profile for Perfetto, pprof, flame graph tools, Vampir or DuckDB
+    Export(crate::export::Args),
+
     /// Profile a bundled sample, or with no GPU show a recording of a real one
     Demo(demo::Args),
 
@@ -53,6 +56,8 @@ impl Command {
 
             Self::Diff(args) => crate::diff::run(args),
             Self::Explain(args) => crate::explain::run(args),
+
+            Self::Export(args) => crate::export::run(args),
 
             Self::Demo(args) => demo::run(args),
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gpuprof_counters::{Counters, Machine, resolve};
+use gpuprof_export::otf2::{self, NoLibrary};
 use gpuprof_record::options::Options;
 use gpuprof_report::cubin::{DisassembleError, nvdisasm_path};
 
@@ -109,18 +110,8 @@ pub fn nvdisasm(runner: Runner) -> Finding {
 }
 
 pub fn otf2() -> Finding {
-    let names = ["libotf2.so", "libopen-trace-format2.so.10"];
-    // SAFETY: the library's constructors may run in any process.
-    let found = names
-        .into_iter()
-        .find(|name| unsafe { libloading::Library::new(*name) }.is_ok());
-    found.map(str::to_owned).ok_or_else(|| {
-        Reason::new(
-            "no_libotf2",
-            "libotf2 does not load, so there is no OTF2 export",
-            "Run `sudo apt install libopen-trace-format2-10`",
-        )
-    })
+    let missing = |NoLibrary| Reason::new("no_libotf2", NoLibrary::CAUSE, NoLibrary::CURE);
+    otf2::library().map(str::to_owned).map_err(missing)
 }
 
 pub fn output_folder() -> Finding {

@@ -46,8 +46,8 @@ pub fn host_functions(profile: &Profile) -> Vec<HostFunction> {
     rows
 }
 
-/// Time in the interpreter is the time of the Python function that it runs.
-fn self_function(profile: &Profile, stack: StackId) -> String {
+/// The function that a sample counts for. Time in the interpreter is that of the Python function that it runs.
+pub fn self_function(profile: &Profile, stack: StackId) -> String {
     let Some(leaf) = profile[stack].leaf.map(|leaf| &profile[leaf]) else {
         return "[unknown]".into();
     };

@@ -11,7 +11,7 @@ mod transfers;
 mod verdict;
 
 pub use callers::{Caller, SiteWork, by_call_site, callers};
-pub use host::{HostFunction, Waiting, host_functions, waiting};
+pub use host::{HostFunction, Waiting, host_functions, self_function, waiting};
 pub use operators::{Operator, operators};
 pub use ranges::{RangeWork, ranges};
 pub use ranks::{RankSpread, RankTotal, RankWork, Ranks, kernel_ranks, ranks};

@@ -1,0 +1,140 @@
+//! A gzipped pprof profile, with two values for each stack: GPU time and PC samples.
+//!
+//! Protobuf messages that follow each other merge, so samples are written one by one, and the tables
+//! that they refer to come last.
+
+mod messages;
+
+use std::io::{self, BufWriter, Write};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use gpuprof_report::model::{FrameKind, Profile, StackId};
+use gpuprof_report::names::file_name;
+use gpuprof_report::view::format::plain;
+use messages::{Function, Line, Location, Mapping, Sample, ValueType};
+use prost::Message;
+use rustc_hash::FxHashMap;
+
+use crate::numbering::Numbering;
+use crate::stacks::{self, Stack};
+
+const MAPPING_ID: u64 = 1;
+
+pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
+    let mut tables = Tables::default();
+    // The format wants the empty string first.
+    tables.string("");
+    stacks::each(profile, |stack| {
+        let mut location_id = tables.device_locations(&stack);
+        location_id.extend(stack.host.map_or(&[][..], |host| tables.host_locations(profile, host)));
+        location_id.extend(stack.missing(profile).map(|name| tables.bare_location(name)));
+        let sample = vec![Sample { location_id, value: vec![signed(stack.gpu_time_ns), signed(stack.samples)] }];
+        out.write_all(&messages::Profile { sample, ..Default::default() }.encode_to_vec())
+    })?;
+    out.write_all(&tables.finish(profile).encode_to_vec())?;
+    out.into_inner()?.finish().map(drop)
+}
+
+fn signed(value: u64) -> i64 {
+    value.try_into().unwrap_or(i64::MAX)
+}
+
+/// The ids of functions and locations start at 1.
+fn id(number: u32) -> u64 {
+    u64::from(number) + 1
+}
+
+#[derive(Default)]
+struct Tables {
+    strings: Numbering<String>,
+    /// A name and a file.
+    functions: Numbering<(i64, i64)>,
+    locations: Numbering<Vec<Line>>,
+    host_stacks: FxHashMap<StackId, Vec<u64>>,
+}
+
+impl Tables {
+    /// pprof prints texts to a terminal as they are.
+    fn string(&mut self, text: &str) -> i64 {
+        self.strings.of(&*plain(text)).0.into()
+    }
+
+    fn line(&mut self, function: &str, file: &str, line: u32) -> Line {
+        let function = (self.string(function), self.string(file));
+        Line { function_id: id(self.functions.of(&function).0), line: line.into() }
+    }
+
+    fn location(&mut self, lines: &[Line]) -> u64 {
+        id(self.locations.of(lines).0)
+    }
+
+    fn bare_location(&mut self, function: &str) -> u64 {
+        let line = self.line(function, "", 0);
+        self.location(&[line])
+    }
+
+    fn device_locations(&mut self, stack: &Stack) -> Vec<u64> {
+        let (kernel, mut lines) = (&stack.kernel.name, Vec::new());
+        for (depth, frame) in stack.device.iter().enumerate().rev() {
+            let function = match &frame.function {
+                Some(function) => function,
+                None if depth == 0 => kernel,
+                None => &format!("[inlined from {}]", file_name(&frame.place.file)),
+            };
+            lines.push(self.line(function, &frame.place.file, frame.place.line));
+        }
+        match stack.device.first() {
+            None => vec![self.bare_location(kernel)],
+            Some(called) if called.function.is_some() => vec![self.location(&lines), self.bare_location(kernel)],
+            Some(_) => vec![self.location(&lines)],
+        }
+    }
+
+    fn host_locations(&mut self, profile: &Profile, stack: StackId) -> &[u64] {
+        if !self.host_stacks.contains_key(&stack) {
+            let frames: Vec<_> = profile.frames_of(Some(stack)).rev().collect();
+            let mut locations = Vec::new();
+            for physical in frames.split_inclusive(|frame| frame.kind != FrameKind::Inlined) {
+                let lines: Vec<Line> = physical
+                    .iter()
+                    .map(|frame| self.line(&frame.function, frame.file.as_deref().unwrap_or(""), frame.line.unwrap_or(0)))
+                    .collect();
+                locations.push(self.location(&lines));
+            }
+            self.host_stacks.insert(stack, locations);
+        }
+        &self.host_stacks[&stack]
+    }
+
+    fn finish(mut self, profile: &Profile) -> messages::Profile {
+        let sample_type = [("gpu_time", "nanoseconds"), ("samples", "count")]
+            .map(|(name, unit)| ValueType { r#type: self.string(name), unit: self.string(unit) });
+        let program = profile.processes.first().and_then(|process| process.info.command.first());
+        // A mapping that has everything keeps pprof from looking for the program.
+        let mapping = Mapping {
+            id: MAPPING_ID,
+            filename: self.string(program.map_or("", |word| file_name(word))),
+            has_functions: true,
+            has_filenames: true,
+            has_line_numbers: true,
+            has_inline_frames: true,
+        };
+        let comment = profile.notes.iter().map(|note| self.string(&note.message)).collect();
+        let location = |(number, lines): (u32, &Vec<Line>)| Location { id: id(number), mapping_id: MAPPING_ID, line: lines.clone() };
+        let function = |(number, &(name, filename)): (u32, &(i64, i64))| Function { id: id(number), name, filename };
+        messages::Profile {
+            default_sample_type: sample_type[0].r#type,
+            sample_type: sample_type.into(),
+            sample: Vec::new(),
+            mapping: vec![mapping],
+            location: self.locations.in_order().into_iter().map(location).collect(),
+            function: self.functions.in_order().into_iter().map(function).collect(),
+            string_table: self.strings.in_order().into_iter().map(|(_, text)| text.clone()).collect(),
+            time_nanos: signed(profile.start_unix_ns),
+            duration_nanos: signed(profile.wall_ns),
+            comment,
+        }
+    }
+}
