@@ -6,6 +6,9 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// Links the embedded files, if set. Packages use it to target an old glibc.
+const LINKER: &str = "GPUPROF_EMBEDDED_LINKER";
+
 fn main() {
     for input in [
         "Cargo.toml",
@@ -19,18 +22,21 @@ fn main() {
     ] {
         println!("cargo::rerun-if-changed=../{input}");
     }
-    // A program may dlclose the library, as NVTX does, while our threads run in it.
+    println!("cargo::rerun-if-env-changed={LINKER}");
     let flags = [
         "--lib",
         "--crate-type",
         "cdylib",
         "--",
-        "-C",
-        "link-arg=-Wl,-z,nodelete",
+        // A program may dlclose the library, as NVTX does, while our threads run in it.
+        "-Clink-arg=-Wl,-z,nodelete",
+        // With an unwinder of its own, the library does not load libgcc_s into every process, ahead
+        // of the newer copy that the program may bundle.
+        "-lstatic:-bundle=gcc_eh",
     ];
     let library = build("gpuprof-inject", &flags).join("libgpuprof_inject.so");
     embed(&library, "LIBRARY");
-    let sample = build("matrix-mul", &[]).join("matrixMulDynlinkJIT");
+    let sample = build("matrix-mul", &["--"]).join("matrixMulDynlinkJIT");
     embed(&sample, "SAMPLE");
 }
 
@@ -38,7 +44,7 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
 
-/// Returns the folder of the package's artifacts.
+/// Returns the folder of the package's artifacts. `flags` hold a `--`, and end with rustc's.
 fn build(package: &str, flags: &[&str]) -> PathBuf {
     let out = PathBuf::from(variable("OUT_DIR"));
     // Above OUT_DIR, so that check, test and build share one nested build.
@@ -63,6 +69,7 @@ fn build(package: &str, flags: &[&str]) -> PathBuf {
         ])
         .arg(&target_dir)
         .args(flags)
+        .args(env::var(LINKER).map(|linker| format!("-Clinker={linker}")))
         .env("CARGO_BUILD_BUILD_DIR", &target_dir)
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()

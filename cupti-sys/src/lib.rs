@@ -20,7 +20,7 @@ pub use counters::{CounterPlan, CounterSample, CounterSampler, Drained};
 pub use cupti::Cupti;
 pub use driver::{Driver, DriverError, DriverVersion};
 pub use error::{Error, Result};
-pub use find::{Found, NotFound, Origin, Refusal, Refused, Search, Source};
+pub use find::{Found, NotFound, Origin, PREFIX_VARIABLE, Refusal, Refused, Search, Source};
 pub use raw::{
     ActivityKind, CallbackSite, CollectionMode, Context, Domain, JitOption, MemcpyKind, MemoryKind,
     ResourceId, StateId, Status,

@@ -45,6 +45,13 @@ pub enum Command {
 
     /// Print the path of libgpuprof.so, for LD_PRELOAD
     LibPath,
+
+    /// Print a script that completes gpuprof's commands and options in a shell
+    Completions { shell: clap_complete::Shell },
+
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: std::path::PathBuf },
 }
 
 impl Command {
@@ -66,6 +73,9 @@ impl Command {
             Self::Stat(args) => crate::stat::run(args),
 
             Self::LibPath => library::print_path(),
+
+            Self::Completions { shell } => crate::manual::print_completions(shell),
+            Self::ManPages { folder } => crate::manual::write_man_pages(&folder),
         }
     }
 }

@@ -10,6 +10,7 @@ mod export;
 mod library;
 mod list;
 mod listing;
+mod manual;
 mod output;
 mod program;
 mod record;

@@ -7,7 +7,7 @@ mod places;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use places::Search;
+pub use places::{PREFIX_VARIABLE, Search};
 
 use crate::{Cupti, DriverVersion, Version};
 

@@ -23,6 +23,9 @@ pub struct Search {
     pub driver: Option<DriverVersion>,
 }
 
+/// Names the folder that gpuprof is installed under, where pip may have put CUPTI too.
+pub const PREFIX_VARIABLE: &str = "GPUPROF_PREFIX";
+
 const TARGET: &str = if cfg!(target_arch = "aarch64") {
     "sbsa-linux"
 } else {
@@ -269,10 +272,17 @@ impl Search {
     }
 
     fn pip(&self) -> Vec<PathBuf> {
-        let mut prefixes = [self.paths_in("VIRTUAL_ENV"), self.paths_in("CONDA_PREFIX")].concat();
+        let mut prefixes = ["VIRTUAL_ENV", "CONDA_PREFIX", PREFIX_VARIABLE]
+            .map(|name| self.paths_in(name))
+            .concat();
+        let own_library = self
+            .loaded_libraries
+            .iter()
+            .filter(|path| path.ends_with("lib/libgpuprof.so"));
         let programs = self
             .executables
             .iter()
+            .chain(own_library)
             .cloned()
             .chain(self.locate(Path::new("python3")));
         prefixes.extend(programs.filter_map(|path| Some(path.parent()?.parent()?.to_owned())));

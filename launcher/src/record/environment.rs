@@ -41,6 +41,10 @@ pub fn for_program(
         );
     }
     let mut variables = args.variables();
+    let executable = std::env::current_exe().unwrap_or_default();
+    if let Some(prefix) = executable.ancestors().nth(2) {
+        variables.insert(cupti_sys::PREFIX_VARIABLE.into(), prefix.into());
+    }
     variables.insert(RUN_VARIABLE.into(), job.id.clone().into());
     variables.insert(
         "LD_PRELOAD".into(),
