@@ -122,6 +122,17 @@ fn an_interpreters_own_copy_comes_before_the_library_path() {
 }
 
 #[test]
+fn the_copy_that_pip_put_beside_gpuprof_serves_any_program() {
+    let (mut launched, mut preloaded) = (Machine::new(), Machine::new());
+    launched.set(cupti_sys::PREFIX_VARIABLE, "venv");
+    preloaded.search.loaded_libraries = vec![preloaded.file("venv/lib/libgpuprof.so")];
+    for machine in [launched, preloaded] {
+        let cupti = machine.file(&format!("{PACKAGES}/nvidia/cu13/lib/libcupti.so.13"));
+        assert_eq!(machine.find().unwrap().path, cupti);
+    }
+}
+
+#[test]
 fn the_newest_major_version_that_the_driver_runs_is_taken() {
     let mut machine = Machine::new();
     let [old, new] =

@@ -18,7 +18,9 @@ Word = Union[str, int, Path]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-LIMIT_S = 900
+LIMIT_S = 1800
+# The growth of memory that still counts as flat.
+FLAT_WITHIN_MB = 2
 # Notes that mean lost data which `lost_launches` and `sampling` in the report do not count.
 LOSS_NOTES = {
     "cupti_stopped",
@@ -57,7 +59,7 @@ class Recorded:
     losses: tuple[str, ...] = ()
 
 
-def run(*words: Word, limit_s: float = LIMIT_S, **variables: Word) -> Run:
+def run(*words: Word, **variables: Word) -> Run:
     command = [str(word) for word in words]
     environment = {**os.environ, **{k: str(v) for k, v in variables.items()}}
     # Files, not pipes: a process left behind would hold a pipe open.
@@ -74,7 +76,7 @@ def run(*words: Word, limit_s: float = LIMIT_S, **variables: Word) -> Run:
             )
         except OSError as error:
             raise Failed(f"cannot run {command[0]}: {error.strerror}") from error
-        watchdog = threading.Timer(limit_s, os.killpg, (child.pid, signal.SIGKILL))
+        watchdog = threading.Timer(LIMIT_S, os.killpg, (child.pid, signal.SIGKILL))
         watchdog.start()
         try:
             _, status, usage = os.wait4(child.pid, 0)
@@ -89,8 +91,10 @@ def run(*words: Word, limit_s: float = LIMIT_S, **variables: Word) -> Run:
         err.seek(0)
         stdout, stderr = (file.read().decode(errors="replace") for file in (out, err))
     if child.returncode != 0:
-        how = "ran too long" if wall_s >= limit_s else f"exited {child.returncode}"
-        raise Failed(f"`{shlex.join(command)}` {how}:\n{stderr[-2000:] or stdout[-2000:]}")
+        how = "ran too long" if wall_s >= LIMIT_S else f"exited {child.returncode}"
+        raise Failed(
+            f"`{shlex.join(command)}` {how}:\n{stderr[-2000:] or stdout[-2000:]}"
+        )
     return Run(stdout, stderr, wall_s, usage.ru_maxrss * 1024 / 1e6)
 
 
@@ -120,7 +124,9 @@ def recorded_by_gpuprof(gpuprof: Word, profile: Word) -> Recorded:
 
 
 def recorded_by_floor(done: Run) -> Recorded:
-    counts = re.search(r"recorded: (\d+) kernels, (\d+) samples, (\d+) dropped", done.stderr)
+    counts = re.search(
+        r"recorded: (\d+) kernels, (\d+) samples, (\d+) dropped", done.stderr
+    )
     if not counts:
         raise Failed(f"the floor did not run:\n{done.stderr}")
     return Recorded(int(counts[1]), int(counts[2]), int(counts[3]))

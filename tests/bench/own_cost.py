@@ -13,6 +13,7 @@ from statistics import median
 from typing import Any, Optional
 
 from measure import (
+    FLAT_WITHIN_MB,
     Failed,
     Recorded,
     Run,
@@ -30,9 +31,8 @@ OPTIONS = {
     "no stacks": ["--stack-every", "0"],
     "window shut": ["--capture", "api"],
 }
-# What may be called the same cost, and flat.
+# What may be called the same cost.
 SAME_WITHIN = 1.25
-FLAT_WITHIN_MB = 2
 
 
 @dataclass
@@ -46,7 +46,9 @@ class Storm:
 class Bench:
     def __init__(self, built: Path, quick: bool) -> None:
         self.built = built
-        self.gpuprof = Path(os.environ.get("GPUPROF_BIN") or built / "gpuprof").resolve()
+        self.gpuprof = Path(
+            os.environ.get("GPUPROF_BIN") or built / "gpuprof"
+        ).resolve()
         self.quick = quick
         self.rounds = 3 if quick else 7
         self.storms: list[Storm] = []
@@ -68,11 +70,13 @@ class Bench:
             shutil.rmtree("profile", ignore_errors=True)
             record = ["record", "-o", "profile", *OPTIONS[tool], "--"]
             program = (self.gpuprof, *record, *program)
-        return run(*program, limit_s=1800, **variables)
+        return run(*program, **variables)
 
     def storm(self, tool: str, threads: int, thousands: int, blocks: int = 1) -> Storm:
         """The stand-in then takes a launch each `blocks` µs, over all the threads."""
-        done = self.under(tool, "./storm", threads, thousands // threads, blocks * threads)
+        done = self.under(
+            tool, "./storm", threads, thousands // threads, blocks * threads
+        )
         storm = Storm(json.loads(done.stdout), None)
         if tool == "floor":
             if recorded_by_floor(done).kernels != storm.printed["launches"]:
@@ -83,51 +87,89 @@ class Bench:
         return storm
 
     def launch(self) -> None:
-        cases = [(tool, n) for n in (1, 8) for tool in ("alone", "floor", "defaults", "no stacks")]
+        cases = [
+            (tool, n)
+            for n in (1, 8)
+            for tool in ("alone", "floor", "defaults", "no stacks")
+        ]
         storms = interleaved(
             self.rounds,
             [*cases, ("window shut", 1)],
             lambda case: self.storm(*case, 80 if self.quick else 240).printed,
         )
 
-        def over(tool: str, base: str, threads: int, kind: str = "median_ns") -> list[float]:
-            ours, theirs = ([s[kind] for s in storms[name, threads]] for name in (tool, base))
+        def over(
+            tool: str, base: str, threads: int, kind: str = "median_ns"
+        ) -> list[float]:
+            ours, theirs = (
+                [s[kind] for s in storms[name, threads]] for name in (tool, base)
+            )
             return differences(ours, theirs)
 
         alone = [storm["median_ns"] for storm in storms["alone", 1]]
         figure("a launch, alone", spread(alone, "ns"))
         figure("with stacks, over alone", spread(over("defaults", "alone", 1), "ns"))
         one, eight = over("defaults", "floor", 1), over("defaults", "floor", 8)
-        figure("with stacks, over the floor", spread(one, "ns"), "500 ns", median(one) <= 500)
+        figure(
+            "with stacks, over the floor",
+            spread(one, "ns"),
+            "500 ns",
+            median(one) <= 500,
+        )
         means = over("defaults", "floor", 1, "mean_ns")
-        figure("the same, by the mean", spread(means, "ns"), "500 ns", median(means) <= 500)
+        figure(
+            "the same, by the mean", spread(means, "ns"), "500 ns", median(means) <= 500
+        )
         same = median(eight) <= SAME_WITHIN * median(one)
-        figure("with stacks, 8 threads, over the floor", spread(eight, "ns"), "as with 1", same)
-        figure("without stacks, over the floor", spread(over("no stacks", "floor", 1), "ns"))
+        figure(
+            "with stacks, 8 threads, over the floor",
+            spread(eight, "ns"),
+            "as with 1",
+            same,
+        )
+        figure(
+            "without stacks, over the floor",
+            spread(over("no stacks", "floor", 1), "ns"),
+        )
         figure("the same, 8 threads", spread(over("no stacks", "floor", 8), "ns"))
         shut = over("window shut", "alone", 1)
-        figure("outside the window, over alone", spread(shut, "ns"), "300 ns", median(shut) <= 300)
+        figure(
+            "outside the window, over alone",
+            spread(shut, "ns"),
+            "300 ns",
+            median(shut) <= 300,
+        )
 
     def steady(self) -> None:
         what = "allocations, lock waits, system calls"
         if not Path("watched").exists():
             return figure(what, "not measured: needs x86-64", "none")
 
-        def counts(library: str, threads: int, thousands: int, blocks: int) -> list[int]:
+        def counts(
+            library: str, threads: int, thousands: int, blocks: int
+        ) -> list[int]:
             words = (threads, thousands // threads, blocks * threads)
             done = self.under("defaults", "./watched", *words, WATCHED_LIBRARY=library)
             printed = json.loads(done.stdout)
-            return [printed[key] for key in ("allocations", "lock_waits", "system_calls")]
+            return [
+                printed[key] for key in ("allocations", "lock_waits", "system_calls")
+            ]
 
         # A zero counts only if the watch sees the program read its own memory use.
         allocations, _, system_calls = counts("watched", 1, 50, 1)
         if not (allocations and system_calls):
-            raise Failed("the watch is blind: it missed the program's own allocations or calls")
+            raise Failed(
+                "the watch is blind: it missed the program's own allocations or calls"
+            )
         thousands = 160 if self.quick else 480
         for threads, blocks in ((1, 4), (8, 4), (1, 1)):
             found = counts("libgpuprof.so", threads, thousands, blocks)
-            how = f"{thousands},000 launches, {blocks} µs apart" + (", 8 threads" * (threads > 1))
-            figure(f"{what} in {how}", ", ".join(map(str, found)), "none", not any(found))
+            how = f"{thousands},000 launches, {blocks} µs apart" + (
+                ", 8 threads" * (threads > 1)
+            )
+            figure(
+                f"{what} in {how}", ", ".join(map(str, found)), "none", not any(found)
+            )
 
     def start(self) -> None:
         library = run(self.gpuprof, "lib-path").stdout.rstrip("\n")
@@ -151,18 +193,35 @@ class Bench:
         what = "start-up, exit and summary, over the floor"
         figure(what, spread(added, "s", 2), "0.2 s", median(added) <= 0.2)
 
-    def summary(self, what: str, profile: str, goal_s: float, goal_mb: Optional[int]) -> None:
-        runs = [run(self.gpuprof, "report", profile) for _ in range(1 if self.quick else 3)]
-        seconds, peak_mb = [done.wall_s for done in runs], max(done.peak_mb for done in runs)
+    def summary(
+        self, what: str, profile: str, goal_s: float, goal_mb: Optional[int]
+    ) -> None:
+        runs = [
+            run(self.gpuprof, "report", profile) for _ in range(1 if self.quick else 3)
+        ]
+        seconds, peak_mb = (
+            [done.wall_s for done in runs],
+            max(done.peak_mb for done in runs),
+        )
         goal = f"{goal_s:g} s" + (f", {goal_mb} MB" if goal_mb else "")
         met = median(seconds) <= goal_s and (not goal_mb or peak_mb <= goal_mb)
-        figure(f"{what}: summary", f"{spread(seconds, 's', 2)}, {peak_mb:.0f} MB", goal, met)
+        figure(
+            f"{what}: summary",
+            f"{spread(seconds, 's', 2)}, {peak_mb:.0f} MB",
+            goal,
+            met,
+        )
 
     def memory(self, what: str, storm: Storm) -> None:
         # The stand-in's own memory is level after the warm-up, so a short run gives it.
         alone_kb = self.storm("alone", 1, 100).printed["peak_kb"]
         ours_mb = (storm.printed["peak_kb"] - alone_kb) * 1024 / 1e6
-        figure(f"{what}: peak memory over alone", f"{ours_mb:.0f} MB", "64 MB", ours_mb <= 64)
+        figure(
+            f"{what}: peak memory over alone",
+            f"{ours_mb:.0f} MB",
+            "64 MB",
+            ours_mb <= 64,
+        )
         resident_kb = storm.printed["resident_kb"]
         grown_mb = (max(resident_kb[5:]) - max(resident_kb[:5])) * 1024 / 1e6
         flat = grown_mb <= FLAT_WITHIN_MB
@@ -174,8 +233,12 @@ class Bench:
             storm = self.storm("defaults", 1, 1000 * millions, blocks=2)
             self.memory(what, storm)
             files = (path for path in Path("profile").rglob("*") if path.is_file())
-            size = sum(path.stat().st_size for path in files) / storm.printed["launches"]
-            figure(f"{what}: on disk", f"{size:.1f} bytes a launch", "24 bytes", size <= 24)
+            size = (
+                sum(path.stat().st_size for path in files) / storm.printed["launches"]
+            )
+            figure(
+                f"{what}: on disk", f"{size:.1f} bytes a launch", "24 bytes", size <= 24
+            )
             self.summary(what, "profile", 3 * millions / 10, 500)
 
     def ranks(self) -> None:
@@ -208,7 +271,9 @@ def main() -> None:
     usual = ["launch", "steady", "start", "scale", "ranks"]
     parser = argparse.ArgumentParser(prog="tests/bench/standin", description=__doc__)
     parser.add_argument("built", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--quick", action="store_true", help="fewer rounds, a tenth of the size")
+    parser.add_argument(
+        "--quick", action="store_true", help="fewer rounds, a tenth of the size"
+    )
     parser.add_argument(
         "--only",
         nargs="+",

@@ -17,6 +17,8 @@ mod hazards;
 
 mod gpu_counters;
 
+mod library;
+
 mod list;
 
 mod compilers;
