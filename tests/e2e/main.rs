@@ -1,43 +1,25 @@
 //! End-to-end tests: the real launcher and library, against the stand-in driver.
 
 mod capture;
-
-mod demo;
-
-mod harness;
-
-mod diff;
-
-mod findings;
-
-mod schema;
-
-mod doctor;
-mod hazards;
-
-mod gpu_counters;
-
-mod library;
-
-mod list;
-
 mod compilers;
+mod demo;
+mod diff;
+mod doctor;
+mod findings;
+mod gpu_counters;
+mod harness;
+mod hazards;
 mod host;
-mod stat;
-
 mod jit;
-
 mod jobs;
-
 mod launcher;
-
+mod library;
+mod list;
 mod nvtx;
 mod page;
-
-mod recordings;
-
 mod python;
-
+mod recordings;
 mod report;
-
+mod schema;
+mod stat;
 mod window;

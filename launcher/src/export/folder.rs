@@ -22,7 +22,10 @@ pub fn write(path: &Path, content: impl FnOnce(&Path) -> io::Result<()>) -> anyh
         let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
         fs::create_dir(&new)?;
         content(&new)?;
-        let manifest: String = files(&new)?.iter().map(|file| format!("{}\n", file.display())).collect();
+        let manifest: String = files(&new)?
+            .iter()
+            .map(|file| format!("{}\n", file.display()))
+            .collect();
         fs::write(new.join(MANIFEST), manifest)?;
         check(&target)?;
         if target.exists() {
@@ -35,10 +38,16 @@ pub fn write(path: &Path, content: impl FnOnce(&Path) -> io::Result<()>) -> anyh
 
 /// Whether an export may take the place of what is at `path`.
 pub fn check(path: &Path) -> io::Result<()> {
-    let refuse = |cause: &str| Err(io::Error::other(format!("{cause}; give -o the name of a new folder")));
+    let refuse = |cause: &str| {
+        Err(io::Error::other(format!(
+            "{cause}; give -o the name of a new folder"
+        )))
+    };
     let mut entries = match fs::read_dir(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        Err(error) if error.kind() == ErrorKind::NotADirectory => return refuse("a file is in the way, and this format is a folder"),
+        Err(error) if error.kind() == ErrorKind::NotADirectory => {
+            return refuse("a file is in the way, and this format is a folder");
+        }
         entries => entries?,
     };
     if path.canonicalize().ok() == std::env::current_dir().ok() {
@@ -51,8 +60,14 @@ pub fn check(path: &Path) -> io::Result<()> {
         return refuse("it is not empty, and is no earlier export");
     };
     let own: BTreeSet<&Path> = manifest.lines().chain([MANIFEST]).map(Path::new).collect();
-    match files(path)?.iter().find(|file| !own.contains(file.as_path())) {
-        Some(added) => refuse(&format!("it holds {}, which is not part of the earlier export", added.display())),
+    match files(path)?
+        .iter()
+        .find(|file| !own.contains(file.as_path()))
+    {
+        Some(added) => refuse(&format!(
+            "it holds {}, which is not part of the earlier export",
+            added.display()
+        )),
         None => Ok(()),
     }
 }
@@ -63,7 +78,11 @@ fn files(root: &Path) -> io::Result<Vec<PathBuf>> {
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(root.join(&folder))? {
             let entry = entry?;
-            let list = if entry.file_type()?.is_dir() { &mut folders } else { &mut files };
+            let list = if entry.file_type()?.is_dir() {
+                &mut folders
+            } else {
+                &mut files
+            };
             list.push(folder.join(entry.file_name()));
         }
     }

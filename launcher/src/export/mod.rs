@@ -67,7 +67,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Pprof => to_file(path, |out| pprof::write(&profile, out)),
         Format::Folded => output::write(Some(path), |out| folded::write(&profile, weight, out)),
         Format::Otf2 => folder::write(path, |folder| otf2::write(&profile, &progress, folder)),
-        Format::Parquet => folder::write(path, |folder| parquet::write(&profile, &progress, folder)),
+        Format::Parquet => {
+            folder::write(path, |folder| parquet::write(&profile, &progress, folder))
+        }
     };
     output::with_progress(|| ("Exporting", progress.fraction()), write)?;
     Ok(ExitCode::SUCCESS)
@@ -78,22 +80,33 @@ impl Args {
     fn check(&self) -> anyhow::Result<()> {
         let (format, path) = (self.format, &self.output);
         if format != Format::Folded {
-            ensure!(self.weight.is_none(), "--weight is only for --format folded; leave it out");
-            ensure!(path != Path::new("-"), "only --format folded can go to standard output; give -o a path");
+            ensure!(
+                self.weight.is_none(),
+                "--weight is only for --format folded; leave it out"
+            );
+            ensure!(
+                path != Path::new("-"),
+                "only --format folded can go to standard output; give -o a path"
+            );
         }
         if format == Format::Otf2 {
             otf2::library()?;
         }
         let usable = match format {
             Format::Otf2 | Format::Parquet => folder::check(path),
-            _ if path.is_dir() => Err(io::Error::other("it is a folder; give -o the name of a file")),
+            _ if path.is_dir() => Err(io::Error::other(
+                "it is a folder; give -o the name of a file",
+            )),
             _ => Ok(()),
         };
         usable.with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-fn to_file(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+fn to_file(
+    path: &Path,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
     output::to_file(path, |file| {
         let mut out = BufWriter::with_capacity(64 << 10, file);
         content(&mut out)?;

@@ -19,7 +19,10 @@ impl Progress {
         let calls = profile.sites.iter().map(|site| site.calls);
         let spans = profile.ranges.iter().map(|range| range.spans);
         let samples = profile.host.iter().map(|total| total.samples);
-        Self { done: AtomicU64::new(0), events: sum::total(ops.chain(calls).chain(spans).chain(samples)) }
+        Self {
+            done: AtomicU64::new(0),
+            events: sum::total(ops.chain(calls).chain(spans).chain(samples)),
+        }
     }
 
     pub fn fraction(&self) -> f64 {
@@ -43,12 +46,18 @@ impl From<file::Error> for Stop {
 }
 
 /// In the file's order.
-pub fn read(profile: &Profile, process: ProcessId, mut visit: impl FnMut(Event) -> io::Result<()>) -> io::Result<()> {
-    timeline::stream(profile, process, |event| visit(event).map_err(Stop::Write)).map_err(|stop| match stop {
-        Stop::Write(error) => error,
-        Stop::Read(error) => io::Error::other(format!(
-            "{} could be read a moment ago, but now {error}; export again",
-            profile[process].file.display()
-        )),
+pub fn read(
+    profile: &Profile,
+    process: ProcessId,
+    mut visit: impl FnMut(Event) -> io::Result<()>,
+) -> io::Result<()> {
+    timeline::stream(profile, process, |event| visit(event).map_err(Stop::Write)).map_err(|stop| {
+        match stop {
+            Stop::Write(error) => error,
+            Stop::Read(error) => io::Error::other(format!(
+                "{} could be read a moment ago, but now {error}; export again",
+                profile[process].file.display()
+            )),
+        }
     })
 }

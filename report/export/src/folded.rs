@@ -16,7 +16,11 @@ pub enum Weight {
 
 /// Fails if there is no stack, since no reader takes an empty file.
 pub fn write(profile: &Profile, weight: Weight, out: &mut dyn Write) -> io::Result<()> {
-    let host_frames: Vec<String> = profile.frames.iter().map(|frame| escaped(&frame_text(frame))).collect();
+    let host_frames: Vec<String> = profile
+        .frames
+        .iter()
+        .map(|frame| escaped(&frame_text(frame)))
+        .collect();
     let mut is_empty = true;
     stacks::each(profile, |stack| {
         let value = match weight {
@@ -27,7 +31,11 @@ pub fn write(profile: &Profile, weight: Weight, out: &mut dyn Write) -> io::Resu
             return Ok(());
         }
         is_empty = false;
-        let host = stack.host.iter().flat_map(|&host| &profile[host].frames).map(|frame| &*host_frames[frame.index()]);
+        let host = stack
+            .host
+            .iter()
+            .flat_map(|&host| &profile[host].frames)
+            .map(|frame| &*host_frames[frame.index()]);
         for frame in stack.missing(profile).into_iter().chain(host) {
             write!(out, "{frame};")?;
         }
@@ -39,8 +47,12 @@ pub fn write(profile: &Profile, weight: Weight, out: &mut dyn Write) -> io::Resu
     })?;
     match (is_empty, weight) {
         (false, _) => Ok(()),
-        (true, Weight::GpuTimeNs) => Err(io::Error::other("the profile has no timed kernel, so there is no stack; `gpuprof report` says why")),
-        (true, Weight::Samples) => Err(io::Error::other("the profile has no PC samples; `gpuprof report` says why")),
+        (true, Weight::GpuTimeNs) => Err(io::Error::other(
+            "the profile has no timed kernel, so there is no stack; `gpuprof report` says why",
+        )),
+        (true, Weight::Samples) => Err(io::Error::other(
+            "the profile has no PC samples; `gpuprof report` says why",
+        )),
     }
 }
 
@@ -61,7 +73,9 @@ fn escaped(name: &str) -> String {
         None => name,
     };
     match name.rsplit_once(' ') {
-        Some((start, last)) if last.chars().all(|c| c.is_ascii_digit() || c == '.') => format!("{start}\u{a0}{last}"),
+        Some((start, last)) if last.chars().all(|c| c.is_ascii_digit() || c == '.') => {
+            format!("{start}\u{a0}{last}")
+        }
         _ if name.is_empty() => "[unnamed]".into(),
         _ => name,
     }

@@ -29,7 +29,11 @@ impl<T: Eq + Hash> Numbering<T> {
     }
 
     pub fn in_order(&self) -> Vec<(u32, &T)> {
-        let mut items: Vec<_> = self.0.iter().map(|(item, &number)| (number, item)).collect();
+        let mut items: Vec<_> = self
+            .0
+            .iter()
+            .map(|(item, &number)| (number, item))
+            .collect();
         items.sort_unstable_by_key(|&(number, _)| number);
         items
     }

@@ -20,7 +20,11 @@ pub struct Sorter {
 
 impl Default for Sorter {
     fn default() -> Self {
-        Self { rows: Vec::new(), limit: ROWS_IN_MEMORY, runs: Vec::new() }
+        Self {
+            rows: Vec::new(),
+            limit: ROWS_IN_MEMORY,
+            runs: Vec::new(),
+        }
     }
 }
 
@@ -91,8 +95,13 @@ mod tests {
     #[test]
     fn spilled_rows_come_back_sorted() {
         for count in [0, 1, 100, 101, 1050] {
-            let mut rows: Vec<Row> = (0..count).map(|index| [index % 3, index * 7919 % 101, 0, index, u64::MAX]).collect();
-            let mut sorter = Sorter { limit: 100, ..Sorter::default() };
+            let mut rows: Vec<Row> = (0..count)
+                .map(|index| [index % 3, index * 7919 % 101, 0, index, u64::MAX])
+                .collect();
+            let mut sorter = Sorter {
+                limit: 100,
+                ..Sorter::default()
+            };
             for &row in &rows {
                 sorter.push(row).unwrap();
                 assert!(sorter.rows.len() <= 100);

@@ -18,7 +18,8 @@ const FILE_NAMES: [&str; 3] = ["libopen-trace-format2.so.10", "libotf2.so.10", "
 const CHUNK_BYTES: u64 = 1 << 20;
 
 type Handle = *mut c_void;
-type ErrorCallback = extern "C" fn(Handle, *const c_char, u64, *const c_char, c_int, *const c_char, Handle) -> c_int;
+type ErrorCallback =
+    extern "C" fn(Handle, *const c_char, u64, *const c_char, c_int, *const c_char, Handle) -> c_int;
 
 /// Declares functions of the library as `field = "name after OTF2_" (arguments) -> result`.
 macro_rules! functions {
@@ -75,21 +76,35 @@ functions! {
 }
 
 pub fn load() -> Option<&'static Otf2> {
-    static LOADED: LazyLock<Option<Otf2>> = LazyLock::new(|| FILE_NAMES.into_iter().find_map(|name| open(name).ok()));
+    static LOADED: LazyLock<Option<Otf2>> =
+        LazyLock::new(|| FILE_NAMES.into_iter().find_map(|name| open(name).ok()));
     LOADED.as_ref()
 }
 
 /// The library reports some failed writes only to its error callback.
 static FIRST_ERROR: AtomicI32 = AtomicI32::new(0);
 
-extern "C" fn keep_error(_: Handle, _: *const c_char, _: u64, _: *const c_char, code: c_int, _: *const c_char, _: Handle) -> c_int {
+extern "C" fn keep_error(
+    _: Handle,
+    _: *const c_char,
+    _: u64,
+    _: *const c_char,
+    code: c_int,
+    _: *const c_char,
+    _: Handle,
+) -> c_int {
     // Negative codes are warnings.
-    FIRST_ERROR.compare_exchange(0, code.max(0), Ordering::Relaxed, Ordering::Relaxed).ok();
+    FIRST_ERROR
+        .compare_exchange(0, code.max(0), Ordering::Relaxed, Ordering::Relaxed)
+        .ok();
     code
 }
 
 #[repr(C)]
-struct FlushCallbacks(extern "C" fn(Handle, u8, u64, Handle, bool) -> u8, Option<extern "C" fn()>);
+struct FlushCallbacks(
+    extern "C" fn(Handle, u8, u64, Handle, bool) -> u8,
+    Option<extern "C" fn()>,
+);
 
 extern "C" fn always_flush(_: Handle, _: u8, _: u64, _: Handle, _: bool) -> u8 {
     1
@@ -97,7 +112,10 @@ extern "C" fn always_flush(_: Handle, _: u8, _: u64, _: Handle, _: bool) -> u8 {
 
 /// Left to itself, the library lets each buffer grow to 128 MB. These give it one chunk at a time.
 #[repr(C)]
-struct MemoryCallbacks(extern "C" fn(Handle, u8, u64, &mut Handle, u64) -> Handle, unsafe extern "C" fn(Handle, u8, u64, &mut Handle, bool));
+struct MemoryCallbacks(
+    extern "C" fn(Handle, u8, u64, &mut Handle, u64) -> Handle,
+    unsafe extern "C" fn(Handle, u8, u64, &mut Handle, bool),
+);
 
 /// Null makes the library write the buffer out, free it, and ask again.
 extern "C" fn allocate(_: Handle, _: u8, _: u64, held: &mut Handle, bytes: u64) -> Handle {
@@ -129,17 +147,25 @@ pub struct Events {
 
 impl Otf2 {
     fn check(&self, code: c_int) -> io::Result<()> {
-        let Some(code) = [FIRST_ERROR.swap(0, Ordering::Relaxed), code].into_iter().find(|&code| code != 0) else {
+        let Some(code) = [FIRST_ERROR.swap(0, Ordering::Relaxed), code]
+            .into_iter()
+            .find(|&code| code != 0)
+        else {
             return Ok(());
         };
         // SAFETY: every code has a static description.
         let text = unsafe { CStr::from_ptr((self.describe)(code)) };
-        Err(io::Error::other(format!("libotf2 says: {}", text.to_string_lossy())))
+        Err(io::Error::other(format!(
+            "libotf2 says: {}",
+            text.to_string_lossy()
+        )))
     }
 
     fn opened(&self, handle: Handle) -> io::Result<Handle> {
         self.check(0)?;
-        (!handle.is_null()).then_some(handle).ok_or_else(|| io::Error::other("libotf2 cannot open a writer"))
+        (!handle.is_null())
+            .then_some(handle)
+            .ok_or_else(|| io::Error::other("libotf2 cannot open a writer"))
     }
 
     /// Its anchor file is `traces.otf2` in `folder`.
@@ -149,12 +175,23 @@ impl Otf2 {
         const UNCOMPRESSED: u8 = 1;
         static FLUSH: FlushCallbacks = FlushCallbacks(always_flush, None);
         static MEMORY: MemoryCallbacks = MemoryCallbacks(allocate, free);
-        let (folder, description) = (CString::new(folder.as_os_str().as_bytes())?, CString::new(description)?);
+        let (folder, description) = (
+            CString::new(folder.as_os_str().as_bytes())?,
+            CString::new(description)?,
+        );
         let creator = CString::new(concat!("gpuprof ", env!("CARGO_PKG_VERSION")))?;
         // SAFETY: the handle is checked, the library copies the strings, and the callbacks are static.
         unsafe {
             (self.on_error)(keep_error, null_mut());
-            let handle = self.opened((self.open)(folder.as_ptr(), c"traces".as_ptr(), WRITE, CHUNK_BYTES, CHUNK_BYTES, POSIX_FILES, UNCOMPRESSED))?;
+            let handle = self.opened((self.open)(
+                folder.as_ptr(),
+                c"traces".as_ptr(),
+                WRITE,
+                CHUNK_BYTES,
+                CHUNK_BYTES,
+                POSIX_FILES,
+                UNCOMPRESSED,
+            ))?;
             self.check((self.on_flush)(handle, &FLUSH, null_mut()))?;
             self.check((self.on_memory)(handle, &MEMORY, null_mut()))?;
             self.check((self.set_serial)(handle))?;
@@ -176,11 +213,18 @@ impl Archive {
             // Readers warn of a location with no file of definitions, even an empty one.
             let local = otf2.opened((otf2.local_writer)(archive, location))?;
             otf2.check((otf2.close_local_writer)(archive, local))?;
-            Ok(Events { otf2, archive, handle: otf2.opened((otf2.event_writer)(archive, location))? })
+            Ok(Events {
+                otf2,
+                archive,
+                handle: otf2.opened((otf2.event_writer)(archive, location))?,
+            })
         }
     }
 
-    pub fn finish<'a>(self, definitions: impl IntoIterator<Item = Definition<'a>>) -> io::Result<()> {
+    pub fn finish<'a>(
+        self,
+        definitions: impl IntoIterator<Item = Definition<'a>>,
+    ) -> io::Result<()> {
         const DECIMAL: u8 = 1;
         let (otf2, archive) = (self.otf2, self.handle);
         // SAFETY: the archive is open until the last call, the writer is checked, and strings are copied.
@@ -190,15 +234,46 @@ impl Archive {
             let out = otf2.opened((otf2.global_writer)(archive))?;
             for definition in definitions {
                 otf2.check(match definition {
-                    Definition::Clock { length_ns, start_unix_ns } => (otf2.clock)(out, 1_000_000_000, 0, length_ns, start_unix_ns),
-                    Definition::String(id, text) => (otf2.string)(out, id, CString::new(text)?.as_ptr()),
+                    Definition::Clock {
+                        length_ns,
+                        start_unix_ns,
+                    } => (otf2.clock)(out, 1_000_000_000, 0, length_ns, start_unix_ns),
+                    Definition::String(id, text) => {
+                        (otf2.string)(out, id, CString::new(text)?.as_ptr())
+                    }
                     Definition::Node(id, it) => (otf2.node)(out, id, it.name, it.class, it.parent),
-                    Definition::Group(id, it) => (otf2.group)(out, id, it.name, it.kind as u8, it.node, it.creator),
-                    Definition::Location(id, it) => (otf2.location)(out, id.into(), it.name, it.kind as u8, it.events, it.group),
-                    Definition::Region(id, it) => (otf2.region)(out, id, it.name, it.symbol, UNDEFINED, it.role as u8, it.paradigm as u8, 0, it.file, 0, 0),
+                    Definition::Group(id, it) => {
+                        (otf2.group)(out, id, it.name, it.kind as u8, it.node, it.creator)
+                    }
+                    Definition::Location(id, it) => {
+                        (otf2.location)(out, id.into(), it.name, it.kind as u8, it.events, it.group)
+                    }
+                    Definition::Region(id, it) => (otf2.region)(
+                        out,
+                        id,
+                        it.name,
+                        it.symbol,
+                        UNDEFINED,
+                        it.role as u8,
+                        it.paradigm as u8,
+                        0,
+                        it.file,
+                        0,
+                        0,
+                    ),
                     Definition::Place(id, it) => (otf2.place)(out, id, it.file, it.line),
-                    Definition::Context(id, it) => (otf2.context)(out, id, it.region, it.place, it.parent),
-                    Definition::Generator(id, it) => (otf2.generator)(out, id, it.name, it.counts_events.into(), DECIMAL, it.exponent, it.period),
+                    Definition::Context(id, it) => {
+                        (otf2.context)(out, id, it.region, it.place, it.parent)
+                    }
+                    Definition::Generator(id, it) => (otf2.generator)(
+                        out,
+                        id,
+                        it.name,
+                        it.counts_events.into(),
+                        DECIMAL,
+                        it.exponent,
+                        it.period,
+                    ),
                 })?;
             }
             otf2.check((otf2.close)(archive))
@@ -210,21 +285,40 @@ impl Events {
     pub fn enter(&mut self, time_ns: u64, context: u32) -> io::Result<()> {
         const ONE_NEW_REGION: u32 = 2;
         // SAFETY: the writer is open, and the attributes may be null.
-        self.otf2.check(unsafe { (self.otf2.enter)(self.handle, null_mut(), time_ns, context, ONE_NEW_REGION) })
+        self.otf2.check(unsafe {
+            (self.otf2.enter)(self.handle, null_mut(), time_ns, context, ONE_NEW_REGION)
+        })
     }
 
     pub fn leave(&mut self, time_ns: u64, context: u32) -> io::Result<()> {
         // SAFETY: the writer is open, and the attributes may be null.
-        self.otf2.check(unsafe { (self.otf2.leave)(self.handle, null_mut(), time_ns, context) })
+        self.otf2
+            .check(unsafe { (self.otf2.leave)(self.handle, null_mut(), time_ns, context) })
     }
 
-    pub fn sample(&mut self, time_ns: u64, context: u32, unwind_distance: u32, generator: u32) -> io::Result<()> {
+    pub fn sample(
+        &mut self,
+        time_ns: u64,
+        context: u32,
+        unwind_distance: u32,
+        generator: u32,
+    ) -> io::Result<()> {
         // SAFETY: the writer is open, and the attributes may be null.
-        self.otf2.check(unsafe { (self.otf2.sample)(self.handle, null_mut(), time_ns, context, unwind_distance, generator) })
+        self.otf2.check(unsafe {
+            (self.otf2.sample)(
+                self.handle,
+                null_mut(),
+                time_ns,
+                context,
+                unwind_distance,
+                generator,
+            )
+        })
     }
 
     pub fn close(self) -> io::Result<()> {
         // SAFETY: the writer is open and of this archive, and is not used again.
-        self.otf2.check(unsafe { (self.otf2.close_event_writer)(self.archive, self.handle) })
+        self.otf2
+            .check(unsafe { (self.otf2.close_event_writer)(self.archive, self.handle) })
     }
 }

@@ -121,33 +121,96 @@ impl Definitions {
     }
 
     pub fn node(&mut self, class: &str, name: &str, parent: u32) -> u32 {
-        let node = Node { name: self.string(name), class: self.string(class), parent };
+        let node = Node {
+            name: self.string(name),
+            class: self.string(class),
+            parent,
+        };
         self.nodes.of(&node).0
     }
 
     pub fn group(&mut self, name: &str, kind: Kind, node: u32, creator: u32) -> u32 {
         let name = self.string(name);
-        self.groups.push(Group { name, kind, node, creator });
+        self.groups.push(Group {
+            name,
+            kind,
+            node,
+            creator,
+        });
         self.groups.len() as u32 - 1
     }
 
-    pub fn region(&mut self, name: &str, symbol: &str, role: Role, paradigm: Paradigm, file: Option<&str>) -> u32 {
+    pub fn region(
+        &mut self,
+        name: &str,
+        symbol: &str,
+        role: Role,
+        paradigm: Paradigm,
+        file: Option<&str>,
+    ) -> u32 {
         let file = file.map_or(UNDEFINED, |file| self.string(file));
-        let region = Region { name: self.string(name), symbol: self.string(symbol), role, paradigm, file };
+        let region = Region {
+            name: self.string(name),
+            symbol: self.string(symbol),
+            role,
+            paradigm,
+            file,
+        };
         self.regions.of(&region).0
     }
 
     /// Each after those that it refers to.
     pub fn in_order(&self, start_unix_ns: u64) -> Vec<Definition<'_>> {
-        let mut all = vec![Definition::Clock { length_ns: self.length_ns, start_unix_ns }];
-        all.extend(self.strings.in_order().into_iter().map(|(id, text)| Definition::String(id, text)));
-        all.extend(self.nodes.in_order().into_iter().map(|(id, it)| Definition::Node(id, it)));
-        all.extend((0..).zip(&self.groups).map(|(id, it)| Definition::Group(id, it)));
-        all.extend((0..).zip(&self.locations).map(|(id, it)| Definition::Location(id, it)));
-        all.extend(self.regions.in_order().into_iter().map(|(id, it)| Definition::Region(id, it)));
-        all.extend(self.places.in_order().into_iter().map(|(id, it)| Definition::Place(id, it)));
-        all.extend(self.contexts.in_order().into_iter().map(|(id, it)| Definition::Context(id, it)));
-        all.extend(self.generators.in_order().into_iter().map(|(id, it)| Definition::Generator(id, it)));
+        let mut all = vec![Definition::Clock {
+            length_ns: self.length_ns,
+            start_unix_ns,
+        }];
+        all.extend(
+            self.strings
+                .in_order()
+                .into_iter()
+                .map(|(id, text)| Definition::String(id, text)),
+        );
+        all.extend(
+            self.nodes
+                .in_order()
+                .into_iter()
+                .map(|(id, it)| Definition::Node(id, it)),
+        );
+        all.extend(
+            (0..)
+                .zip(&self.groups)
+                .map(|(id, it)| Definition::Group(id, it)),
+        );
+        all.extend(
+            (0..)
+                .zip(&self.locations)
+                .map(|(id, it)| Definition::Location(id, it)),
+        );
+        all.extend(
+            self.regions
+                .in_order()
+                .into_iter()
+                .map(|(id, it)| Definition::Region(id, it)),
+        );
+        all.extend(
+            self.places
+                .in_order()
+                .into_iter()
+                .map(|(id, it)| Definition::Place(id, it)),
+        );
+        all.extend(
+            self.contexts
+                .in_order()
+                .into_iter()
+                .map(|(id, it)| Definition::Context(id, it)),
+        );
+        all.extend(
+            self.generators
+                .in_order()
+                .into_iter()
+                .map(|(id, it)| Definition::Generator(id, it)),
+        );
         all
     }
 }

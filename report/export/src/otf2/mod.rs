@@ -46,13 +46,21 @@ pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Resul
         let node = definitions.node("node", &process.info.host, machine);
         let group = definitions.group(&tracks::process_name(process), Kind::Host, node, UNDEFINED);
         let mut locations = Locations {
-            profile, process, archive: &archive, definitions: &mut definitions, node, group,
-            gpu_groups: FxHashMap::default(), paths: FxHashMap::default(),
+            profile,
+            process,
+            archive: &archive,
+            definitions: &mut definitions,
+            node,
+            group,
+            gpu_groups: FxHashMap::default(),
+            paths: FxHashMap::default(),
         };
         tracks::lay_out(profile, id, progress, &mut locations)?;
     }
     if definitions.locations.is_empty() {
-        return Err(io::Error::other("the profile has no event to put on a timeline; `gpuprof report` says why"));
+        return Err(io::Error::other(
+            "the profile has no event to put on a timeline; `gpuprof report` says why",
+        ));
     }
     archive.finish(definitions.in_order(profile.start_unix_ns))
 }
@@ -82,17 +90,26 @@ struct Lane {
 impl Locations<'_> {
     fn gpu_group(&mut self, gpu: GpuId) -> u32 {
         *self.gpu_groups.entry(gpu).or_insert_with(|| {
-            let name = format!("{}: GPU {} {}", self.process.label(), gpu.0, self.profile[gpu].device.name);
-            self.definitions.group(&name, Kind::Accelerator, self.node, self.group)
+            let name = format!(
+                "{}: GPU {} {}",
+                self.process.label(),
+                gpu.0,
+                self.profile[gpu].device.name
+            );
+            self.definitions
+                .group(&name, Kind::Accelerator, self.node, self.group)
         })
     }
 
     /// The period of a sampler that counts events is not in the profile, and is given as 0.
     fn generator(&mut self) -> u32 {
         let sampler = self.process.host_sampler.as_ref();
-        let period_ns = sampler.and_then(|sampler| 1_000_000_000_u64.checked_div(sampler.frequency_hz.into()));
+        let period_ns =
+            sampler.and_then(|sampler| 1_000_000_000_u64.checked_div(sampler.frequency_hz.into()));
         let generator = Generator {
-            name: self.definitions.string(sampler.map_or("unknown", |sampler| &sampler.event)),
+            name: self
+                .definitions
+                .string(sampler.map_or("unknown", |sampler| &sampler.event)),
             counts_events: period_ns.is_none(),
             exponent: if period_ns.is_some() { -9 } else { 0 },
             period: period_ns.unwrap_or(0),
@@ -114,22 +131,42 @@ impl Sink for Locations<'_> {
         let (kind, group, generator) = match track {
             Track::Thread(_) => (Kind::Host, self.group, UNDEFINED),
             Track::Samples(_) => (Kind::Host, self.group, self.generator()),
-            Track::Stream(gpu, _) | Track::Untimed(gpu, _) => (Kind::Accelerator, self.gpu_group(gpu), UNDEFINED),
+            Track::Stream(gpu, _) | Track::Untimed(gpu, _) => {
+                (Kind::Accelerator, self.gpu_group(gpu), UNDEFINED)
+            }
         };
-        let (location, name) = (self.definitions.locations.len(), self.definitions.string(name));
-        self.definitions.locations.push(Location { name, kind, events: 0, group });
-        Ok(Lane { location, events: self.archive.events(location as u64)?, entered: Vec::new(), generator, last_sample: Rc::default() })
+        let (location, name) = (
+            self.definitions.locations.len(),
+            self.definitions.string(name),
+        );
+        self.definitions.locations.push(Location {
+            name,
+            kind,
+            events: 0,
+            group,
+        });
+        Ok(Lane {
+            location,
+            events: self.archive.events(location as u64)?,
+            entered: Vec::new(),
+            generator,
+            last_sample: Rc::default(),
+        })
     }
 
     fn begin(&mut self, lane: &mut Lane, span: &Span) -> io::Result<()> {
         self.count_event(lane, span.start_ns);
         let parent = lane.entered.last().copied().unwrap_or(UNDEFINED);
-        let path = self.paths.entry((span.subject, parent)).or_insert_with(|| contexts::path(self.profile, self.definitions, span.subject, parent).into());
+        let path = self.paths.entry((span.subject, parent)).or_insert_with(|| {
+            contexts::path(self.profile, self.definitions, span.subject, parent).into()
+        });
         let context = path.last().map_or(UNDEFINED, |step| step.context);
         if let Subject::Sample(_) = span.subject {
             let distance = contexts::unwind_distance(&lane.last_sample, path);
             lane.last_sample = path.clone();
-            return lane.events.sample(span.start_ns, context, distance, lane.generator);
+            return lane
+                .events
+                .sample(span.start_ns, context, distance, lane.generator);
         }
         lane.entered.push(context);
         lane.events.enter(span.start_ns, context)
@@ -137,7 +174,9 @@ impl Sink for Locations<'_> {
 
     fn end(&mut self, lane: &mut Lane, span: &Span) -> io::Result<()> {
         // A sample enters nothing.
-        let Some(context) = lane.entered.pop() else { return Ok(()) };
+        let Some(context) = lane.entered.pop() else {
+            return Ok(());
+        };
         self.count_event(lane, span.end_ns);
         lane.events.leave(span.end_ns, context)
     }

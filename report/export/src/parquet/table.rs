@@ -86,11 +86,17 @@ impl Table {
         };
         let fields: String = columns.iter().map(field).collect();
         let schema = parse_message_type(&format!("message {name} {{ {fields} }}"))?;
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .build();
         let file = File::create(folder.join(format!("{name}.parquet")))?;
         Ok(Self {
-            writer: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties)).map_err(cause)?,
-            columns: columns.into_iter().map(|column| (column, Values::default())).collect(),
+            writer: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))
+                .map_err(cause)?,
+            columns: columns
+                .into_iter()
+                .map(|column| (column, Values::default()))
+                .collect(),
             rows: 0,
             texts: FxHashMap::default(),
         })
@@ -119,11 +125,25 @@ impl Table {
     fn write_group(&mut self) -> Result<(), ParquetError> {
         let mut group = self.writer.next_row_group()?;
         for (column, values) in &mut self.columns {
-            let Some(mut writer) = group.next_column()? else { break };
-            let Values { present, numbers, texts } = std::mem::take(values);
+            let Some(mut writer) = group.next_column()? else {
+                break;
+            };
+            let Values {
+                present,
+                numbers,
+                texts,
+            } = std::mem::take(values);
             match column {
-                Column::Number(_) => writer.typed::<Int64Type>().write_batch(&numbers, Some(&present), None)?,
-                Column::Text(_) => writer.typed::<ByteArrayType>().write_batch(&texts, Some(&present), None)?,
+                Column::Number(_) => {
+                    writer
+                        .typed::<Int64Type>()
+                        .write_batch(&numbers, Some(&present), None)?
+                }
+                Column::Text(_) => {
+                    writer
+                        .typed::<ByteArrayType>()
+                        .write_batch(&texts, Some(&present), None)?
+                }
             };
             writer.close()?;
         }

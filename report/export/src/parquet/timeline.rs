@@ -15,17 +15,40 @@ use crate::events::{self, Progress};
 
 const PROCESS: &[Column] = &[Text("host"), Number("pid"), Number("rank")];
 const OPERATION: &[Column] = &[
-    Number("gpu"), Number("stream"), Number("start_ns"), Number("duration_ns"), Number("correlation"),
-    Number("thread"), Text("api"), Number("stack_id"), Text("nvtx_range"),
+    Number("gpu"),
+    Number("stream"),
+    Number("start_ns"),
+    Number("duration_ns"),
+    Number("correlation"),
+    Number("thread"),
+    Text("api"),
+    Number("stack_id"),
+    Text("nvtx_range"),
 ];
-const KERNEL: &[Column] = &[Text("kernel_id"), Text("kernel"), Number("registers"), Number("shared_bytes")];
+const KERNEL: &[Column] = &[
+    Text("kernel_id"),
+    Text("kernel"),
+    Number("registers"),
+    Number("shared_bytes"),
+];
 const GRID: &[Column] = &[Number("grid_x"), Number("grid_y"), Number("grid_z")];
 const BLOCK: &[Column] = &[Number("block_x"), Number("block_y"), Number("block_z")];
 const COPY: &[Column] = &[Text("kind"), Number("bytes")];
-const SAMPLE: &[Column] = &[Number("thread"), Number("time_ns"), Number("weight_ns"), Text("state"), Text("function"), Number("stack_id")];
+const SAMPLE: &[Column] = &[
+    Number("thread"),
+    Number("time_ns"),
+    Number("weight_ns"),
+    Text("state"),
+    Text("function"),
+    Number("stack_id"),
+];
 
 pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Result<()> {
-    let mut launches = Table::create(folder, "launches", &[PROCESS, OPERATION, KERNEL, GRID, BLOCK])?;
+    let mut launches = Table::create(
+        folder,
+        "launches",
+        &[PROCESS, OPERATION, KERNEL, GRID, BLOCK],
+    )?;
     let mut copies = Table::create(folder, "copies", &[PROCESS, OPERATION, COPY])?;
     let mut samples = Table::create(folder, "host_samples", &[PROCESS, SAMPLE])?;
     let mut functions = FxHashMap::default();
@@ -34,37 +57,70 @@ pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Resul
         events::read(profile, id, |event| {
             progress.count_event();
             match event {
-                Event::Op { start_ns, duration_ns, correlation, shape, site } => {
+                Event::Op {
+                    start_ns,
+                    duration_ns,
+                    correlation,
+                    shape,
+                    site,
+                } => {
                     let (shape, site) = (&profile[shape], site.map(|site| &profile[site]));
                     let operation = cells![
-                        shape.gpu.0, shape.stream, start_ns, duration_ns, correlation,
+                        shape.gpu.0,
+                        shape.stream,
+                        start_ns,
+                        duration_ns,
+                        correlation,
                         site.map(|site| site.thread.0),
                         site.map(|site| &site.api),
-                        site.and_then(|site| site.captured_by.or(site.stack)).map(|stack| stack.0),
-                        site.and_then(|site| site.range).map(|range| &profile[range].name),
+                        site.and_then(|site| site.captured_by.or(site.stack))
+                            .map(|stack| stack.0),
+                        site.and_then(|site| site.range)
+                            .map(|range| &profile[range].name),
                     ];
                     match shape.work {
                         Work::Kernel(kernel, config) => {
-                            let kernel = cells![&profile[kernel].id, &profile[kernel].name, config.registers, config.shared_bytes];
-                            let (grid, block) = (config.grid.map(Into::into), config.block.map(Into::into));
+                            let kernel = cells![
+                                &profile[kernel].id,
+                                &profile[kernel].name,
+                                config.registers,
+                                config.shared_bytes
+                            ];
+                            let (grid, block) =
+                                (config.grid.map(Into::into), config.block.map(Into::into));
                             launches.push(&[&process, &operation, &kernel, &grid, &block])
                         }
-                        Work::Transfer(kind, bytes) => copies.push(&[&process, &operation, &cells![&kind.describe(), bytes]]),
+                        Work::Transfer(kind, bytes) => {
+                            copies.push(&[&process, &operation, &cells![&kind.describe(), bytes]])
+                        }
                     }
                 }
-                Event::HostSample { time_ns, weight_ns, thread, state, stack } => {
-                    let function = &*functions.entry(stack).or_insert_with(|| self_function(profile, stack));
+                Event::HostSample {
+                    time_ns,
+                    weight_ns,
+                    thread,
+                    state,
+                    stack,
+                } => {
+                    let function = &*functions
+                        .entry(stack)
+                        .or_insert_with(|| self_function(profile, stack));
                     let state = match state {
                         ThreadState::Running => "running",
                         ThreadState::Blocked => "blocked",
                     };
                     // A sample on an event that is not time has no weight.
                     let weight_ns = NonZero::new(weight_ns).map(NonZero::get);
-                    samples.push(&[&process, &cells![thread.0, time_ns, weight_ns, state, function, stack.0]])
+                    samples.push(&[
+                        &process,
+                        &cells![thread.0, time_ns, weight_ns, state, function, stack.0],
+                    ])
                 }
                 Event::Call { .. } | Event::RangeSpan { .. } => Ok(()),
             }
         })?;
     }
-    [launches, copies, samples].into_iter().try_for_each(Table::finish)
+    [launches, copies, samples]
+        .into_iter()
+        .try_for_each(Table::finish)
 }

@@ -8,11 +8,20 @@ use super::messages::{COUNTER, CounterDescriptor, TrackDescriptor, TrackEvent};
 use super::packets::Packets;
 
 pub fn write(profile: &Profile, series: &CounterSeries, packets: &mut Packets) -> io::Result<()> {
-    let name = format!("GPU {} counters on {}", series.gpu.0, profile[series.gpu].host);
-    let parent_uuid = Some(packets.track(TrackDescriptor { name, ..Default::default() })?);
+    let name = format!(
+        "GPU {} counters on {}",
+        series.gpu.0, profile[series.gpu].host
+    );
+    let parent_uuid = Some(packets.track(TrackDescriptor {
+        name,
+        ..Default::default()
+    })?);
     for metric in GpuMetric::ALL {
         let (unit, per_unit) = metric.unit();
-        let values = series.samples.iter().filter_map(|sample| Some((sample.start_ns, sample.value(metric)? / per_unit)));
+        let values = series
+            .samples
+            .iter()
+            .filter_map(|sample| Some((sample.start_ns, sample.value(metric)? / per_unit)));
         let mut values = values.peekable();
         if values.peek().is_none() {
             continue;
@@ -20,11 +29,21 @@ pub fn write(profile: &Profile, series: &CounterSeries, packets: &mut Packets) -
         let track = packets.track(TrackDescriptor {
             name: format!("{} ({unit})", metric.label()),
             parent_uuid,
-            counter: Some(CounterDescriptor { unit_name: unit.into() }),
+            counter: Some(CounterDescriptor {
+                unit_name: unit.into(),
+            }),
             ..Default::default()
         })?;
         for (time_ns, value) in values {
-            packets.event(track, time_ns, COUNTER, TrackEvent { double_counter_value: Some(value), ..Default::default() })?;
+            packets.event(
+                track,
+                time_ns,
+                COUNTER,
+                TrackEvent {
+                    double_counter_value: Some(value),
+                    ..Default::default()
+                },
+            )?;
         }
     }
     Ok(())

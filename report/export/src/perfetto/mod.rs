@@ -23,19 +23,40 @@ pub fn write(profile: &Profile, progress: &Progress, out: &mut dyn Write) -> io:
     let mut task_ids = TaskIds::default();
     for (id, process) in ProcessId::all(profile) {
         let pid = task_ids.claim(process.info.pid);
-        let described = ProcessDescriptor { pid, cmdline: process.info.command.clone(), process_name: tracks::process_name(process) };
-        let uuid = packets.track(TrackDescriptor { process: Some(described), ..Default::default() })?;
-        let mut slices = Slices { profile, process: id, pid, uuid, packets: &mut packets, task_ids: &mut task_ids, described: FxHashMap::default() };
+        let described = ProcessDescriptor {
+            pid,
+            cmdline: process.info.command.clone(),
+            process_name: tracks::process_name(process),
+        };
+        let uuid = packets.track(TrackDescriptor {
+            process: Some(described),
+            ..Default::default()
+        })?;
+        let mut slices = Slices {
+            profile,
+            process: id,
+            pid,
+            uuid,
+            packets: &mut packets,
+            task_ids: &mut task_ids,
+            described: FxHashMap::default(),
+        };
         tracks::lay_out(profile, id, progress, &mut slices)?;
     }
-    profile.counters.iter().try_for_each(|series| counters::write(profile, series, &mut packets))
+    profile
+        .counters
+        .iter()
+        .try_for_each(|series| counters::write(profile, series, &mut packets))
 }
 
 fn write_notes(profile: &Profile, packets: &mut Packets) -> io::Result<()> {
     if profile.notes.is_empty() {
         return Ok(());
     }
-    let track = packets.track(TrackDescriptor { name: "gpuprof notes".into(), ..Default::default() })?;
+    let track = packets.track(TrackDescriptor {
+        name: "gpuprof notes".into(),
+        ..Default::default()
+    })?;
     for note in &profile.notes {
         let message = packets.text("message", &note.message);
         let event = packets.named("note", &note.code, vec![message]);
@@ -53,7 +74,10 @@ impl TaskIds {
     fn claim(&mut self, real: u32) -> i32 {
         const PID_LIMIT: i32 = 1 << 22;
         let free = |id: &i32| (1..PID_LIMIT).contains(id) && !self.0.contains(id);
-        let id = i32::try_from(real).ok().filter(free).unwrap_or(PID_LIMIT + self.0.len() as i32);
+        let id = i32::try_from(real)
+            .ok()
+            .filter(free)
+            .unwrap_or(PID_LIMIT + self.0.len() as i32);
         self.0.insert(id);
         id
     }
@@ -75,7 +99,11 @@ impl Slices<'_, '_> {
             return event.clone();
         }
         let event = match subject {
-            Subject::Range(range) => self.packets.named("range", &tracks::range_name(&self.profile[range]), Vec::new()),
+            Subject::Range(range) => self.packets.named(
+                "range",
+                &tracks::range_name(&self.profile[range]),
+                Vec::new(),
+            ),
             Subject::Call(site) => self.describe_call(site),
             Subject::Op(shape) => self.describe_op(shape),
             Subject::Sample(_) => TrackEvent::default(),
@@ -86,20 +114,25 @@ impl Slices<'_, '_> {
 
     fn describe_call(&mut self, site: SiteId) -> TrackEvent {
         let (profile, site) = (self.profile, &self.profile[site]);
-        let from = call_site(profile, site.stack).map(|frame| self.packets.text("from", &frame_text(&profile[frame])));
-        self.packets.named("call", &site.api, from.into_iter().collect())
+        let from = call_site(profile, site.stack)
+            .map(|frame| self.packets.text("from", &frame_text(&profile[frame])));
+        self.packets
+            .named("call", &site.api, from.into_iter().collect())
     }
 
     fn describe_op(&mut self, shape: ShapeId) -> TrackEvent {
         let (shape, packets) = (&self.profile[shape], &mut *self.packets);
         let (category, arguments) = match shape.work {
-            Work::Kernel(kernel, config) => ("kernel", vec![
-                packets.text("symbol", &self.profile[kernel].symbol),
-                packets.text("grid", &dimensions(config.grid)),
-                packets.text("block", &dimensions(config.block)),
-                packets.number("registers", config.registers.into()),
-                packets.number("shared_bytes", config.shared_bytes.into()),
-            ]),
+            Work::Kernel(kernel, config) => (
+                "kernel",
+                vec![
+                    packets.text("symbol", &self.profile[kernel].symbol),
+                    packets.text("grid", &dimensions(config.grid)),
+                    packets.text("block", &dimensions(config.block)),
+                    packets.number("registers", config.registers.into()),
+                    packets.number("shared_bytes", config.shared_bytes.into()),
+                ],
+            ),
             Work::Transfer(_, bytes) => ("copy", vec![packets.number("bytes", bytes)]),
         };
         packets.named(category, &tracks::op_name(self.profile, shape), arguments)
@@ -114,10 +147,25 @@ impl Sink for Slices<'_, '_> {
         self.packets.track(match track {
             Track::Thread(thread) if overlap == 0 => {
                 let is_main = thread.0 == self.profile[self.process].info.pid;
-                let tid = if is_main { self.pid } else { self.task_ids.claim(thread.0) };
-                TrackDescriptor { thread: Some(ThreadDescriptor { pid: self.pid, tid, thread_name: name.into() }), ..Default::default() }
+                let tid = if is_main {
+                    self.pid
+                } else {
+                    self.task_ids.claim(thread.0)
+                };
+                TrackDescriptor {
+                    thread: Some(ThreadDescriptor {
+                        pid: self.pid,
+                        tid,
+                        thread_name: name.into(),
+                    }),
+                    ..Default::default()
+                }
             }
-            _ => TrackDescriptor { name: name.into(), parent_uuid: Some(self.uuid), ..Default::default() },
+            _ => TrackDescriptor {
+                name: name.into(),
+                parent_uuid: Some(self.uuid),
+                ..Default::default()
+            },
         })
     }
 
@@ -128,15 +176,19 @@ impl Sink for Slices<'_, '_> {
         let flow = u64::from(self.process.0 + 1) << 32 | u64::from(span.correlation);
         match (span.track, span.site.map(|site| self.profile[site].kind)) {
             // A flow cannot fork, so that of a graph runs through its nodes in the order of their starts.
-            (Track::Thread(_), Some(Launch | GraphLaunch | AsyncCopy | BlockingCopy)) | (Track::Stream(..), Some(GraphLaunch)) => event.flow_ids.push(flow),
-            (Track::Stream(..), Some(Launch | AsyncCopy | BlockingCopy)) => event.terminating_flow_ids.push(flow),
+            (Track::Thread(_), Some(Launch | GraphLaunch | AsyncCopy | BlockingCopy))
+            | (Track::Stream(..), Some(GraphLaunch)) => event.flow_ids.push(flow),
+            (Track::Stream(..), Some(Launch | AsyncCopy | BlockingCopy)) => {
+                event.terminating_flow_ids.push(flow)
+            }
             _ => {}
         }
         self.packets.event(*lane, span.start_ns, SLICE_BEGIN, event)
     }
 
     fn end(&mut self, lane: &mut u64, span: &Span) -> io::Result<()> {
-        self.packets.event(*lane, span.end_ns, SLICE_END, TrackEvent::default())
+        self.packets
+            .event(*lane, span.end_ns, SLICE_END, TrackEvent::default())
     }
 
     fn close(&mut self, _: u64) -> io::Result<()> {

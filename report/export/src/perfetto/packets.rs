@@ -26,8 +26,17 @@ pub struct Packets<'a> {
 
 impl<'a> Packets<'a> {
     pub fn start(out: &'a mut dyn Write) -> io::Result<Self> {
-        let mut packets = Self { out, buffer: Vec::new(), tables: Default::default(), unwritten: None, tracks: 0 };
-        packets.write(TracePacket { sequence_flags: INCREMENTAL_STATE_CLEARED, ..Default::default() })?;
+        let mut packets = Self {
+            out,
+            buffer: Vec::new(),
+            tables: Default::default(),
+            unwritten: None,
+            tracks: 0,
+        };
+        packets.write(TracePacket {
+            sequence_flags: INCREMENTAL_STATE_CLEARED,
+            ..Default::default()
+        })?;
         Ok(packets)
     }
 
@@ -41,23 +50,44 @@ impl<'a> Packets<'a> {
     /// Returns the uuid that it gave the track.
     pub fn track(&mut self, track: TrackDescriptor) -> io::Result<u64> {
         self.tracks += 1;
-        let track_descriptor = Some(TrackDescriptor { uuid: self.tracks, ..track });
-        self.write(TracePacket { track_descriptor, ..Default::default() })?;
+        let track_descriptor = Some(TrackDescriptor {
+            uuid: self.tracks,
+            ..track
+        });
+        self.write(TracePacket {
+            track_descriptor,
+            ..Default::default()
+        })?;
         Ok(self.tracks)
     }
 
-    pub fn event(&mut self, track_uuid: u64, time_ns: u64, r#type: i32, event: TrackEvent) -> io::Result<()> {
+    pub fn event(
+        &mut self,
+        track_uuid: u64,
+        time_ns: u64,
+        r#type: i32,
+        event: TrackEvent,
+    ) -> io::Result<()> {
         let interned_data = self.unwritten.take();
         self.write(TracePacket {
             timestamp: Some(time_ns),
-            track_event: Some(TrackEvent { track_uuid, r#type, ..event }),
+            track_event: Some(TrackEvent {
+                track_uuid,
+                r#type,
+                ..event
+            }),
             interned_data,
             sequence_flags: NEEDS_INCREMENTAL_STATE,
             ..Default::default()
         })
     }
 
-    pub fn named(&mut self, category: &str, name: &str, debug_annotations: Vec<DebugAnnotation>) -> TrackEvent {
+    pub fn named(
+        &mut self,
+        category: &str,
+        name: &str,
+        debug_annotations: Vec<DebugAnnotation>,
+    ) -> TrackEvent {
         TrackEvent {
             category_iids: vec![self.intern(Table::Category, category)],
             name_iid: self.intern(Table::Name, name),
@@ -67,7 +97,11 @@ impl<'a> Packets<'a> {
     }
 
     pub fn number(&mut self, name: &str, value: u64) -> DebugAnnotation {
-        DebugAnnotation { name_iid: self.intern(Table::ArgumentName, name), uint_value: Some(value), string_value_iid: None }
+        DebugAnnotation {
+            name_iid: self.intern(Table::ArgumentName, name),
+            uint_value: Some(value),
+            string_value_iid: None,
+        }
     }
 
     pub fn text(&mut self, name: &str, value: &str) -> DebugAnnotation {
@@ -89,7 +123,10 @@ impl<'a> Packets<'a> {
                 Table::ArgumentName => &mut data.debug_annotation_names,
                 Table::ArgumentValue => &mut data.debug_annotation_string_values,
             };
-            entries.push(Interned { iid, text: text.into() });
+            entries.push(Interned {
+                iid,
+                text: text.into(),
+            });
         }
         iid
     }

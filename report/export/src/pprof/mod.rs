@@ -28,10 +28,27 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     tables.string("");
     stacks::each(profile, |stack| {
         let mut location_id = tables.device_locations(&stack);
-        location_id.extend(stack.host.map_or(&[][..], |host| tables.host_locations(profile, host)));
-        location_id.extend(stack.missing(profile).map(|name| tables.bare_location(name)));
-        let sample = vec![Sample { location_id, value: vec![signed(stack.gpu_time_ns), signed(stack.samples)] }];
-        out.write_all(&messages::Profile { sample, ..Default::default() }.encode_to_vec())
+        location_id.extend(
+            stack
+                .host
+                .map_or(&[][..], |host| tables.host_locations(profile, host)),
+        );
+        location_id.extend(
+            stack
+                .missing(profile)
+                .map(|name| tables.bare_location(name)),
+        );
+        let sample = vec![Sample {
+            location_id,
+            value: vec![signed(stack.gpu_time_ns), signed(stack.samples)],
+        }];
+        out.write_all(
+            &messages::Profile {
+                sample,
+                ..Default::default()
+            }
+            .encode_to_vec(),
+        )
     })?;
     out.write_all(&tables.finish(profile).encode_to_vec())?;
     out.into_inner()?.finish().map(drop)
@@ -63,7 +80,10 @@ impl Tables {
 
     fn line(&mut self, function: &str, file: &str, line: u32) -> Line {
         let function = (self.string(function), self.string(file));
-        Line { function_id: id(self.functions.of(&function).0), line: line.into() }
+        Line {
+            function_id: id(self.functions.of(&function).0),
+            line: line.into(),
+        }
     }
 
     fn location(&mut self, lines: &[Line]) -> u64 {
@@ -87,7 +107,9 @@ impl Tables {
         }
         match stack.device.first() {
             None => vec![self.bare_location(kernel)],
-            Some(called) if called.function.is_some() => vec![self.location(&lines), self.bare_location(kernel)],
+            Some(called) if called.function.is_some() => {
+                vec![self.location(&lines), self.bare_location(kernel)]
+            }
             Some(_) => vec![self.location(&lines)],
         }
     }
@@ -99,7 +121,13 @@ impl Tables {
             for physical in frames.split_inclusive(|frame| frame.kind != FrameKind::Inlined) {
                 let lines: Vec<Line> = physical
                     .iter()
-                    .map(|frame| self.line(&frame.function, frame.file.as_deref().unwrap_or(""), frame.line.unwrap_or(0)))
+                    .map(|frame| {
+                        self.line(
+                            &frame.function,
+                            frame.file.as_deref().unwrap_or(""),
+                            frame.line.unwrap_or(0),
+                        )
+                    })
                     .collect();
                 locations.push(self.location(&lines));
             }
@@ -109,9 +137,15 @@ impl Tables {
     }
 
     fn finish(mut self, profile: &Profile) -> messages::Profile {
-        let sample_type = [("gpu_time", "nanoseconds"), ("samples", "count")]
-            .map(|(name, unit)| ValueType { r#type: self.string(name), unit: self.string(unit) });
-        let program = profile.processes.first().and_then(|process| process.info.command.first());
+        let sample_type =
+            [("gpu_time", "nanoseconds"), ("samples", "count")].map(|(name, unit)| ValueType {
+                r#type: self.string(name),
+                unit: self.string(unit),
+            });
+        let program = profile
+            .processes
+            .first()
+            .and_then(|process| process.info.command.first());
         // A mapping that has everything keeps pprof from looking for the program.
         let mapping = Mapping {
             id: MAPPING_ID,
@@ -121,17 +155,44 @@ impl Tables {
             has_line_numbers: true,
             has_inline_frames: true,
         };
-        let comment = profile.notes.iter().map(|note| self.string(&note.message)).collect();
-        let location = |(number, lines): (u32, &Vec<Line>)| Location { id: id(number), mapping_id: MAPPING_ID, line: lines.clone() };
-        let function = |(number, &(name, filename)): (u32, &(i64, i64))| Function { id: id(number), name, filename };
+        let comment = profile
+            .notes
+            .iter()
+            .map(|note| self.string(&note.message))
+            .collect();
+        let location = |(number, lines): (u32, &Vec<Line>)| Location {
+            id: id(number),
+            mapping_id: MAPPING_ID,
+            line: lines.clone(),
+        };
+        let function = |(number, &(name, filename)): (u32, &(i64, i64))| Function {
+            id: id(number),
+            name,
+            filename,
+        };
         messages::Profile {
             default_sample_type: sample_type[0].r#type,
             sample_type: sample_type.into(),
             sample: Vec::new(),
             mapping: vec![mapping],
-            location: self.locations.in_order().into_iter().map(location).collect(),
-            function: self.functions.in_order().into_iter().map(function).collect(),
-            string_table: self.strings.in_order().into_iter().map(|(_, text)| text.clone()).collect(),
+            location: self
+                .locations
+                .in_order()
+                .into_iter()
+                .map(location)
+                .collect(),
+            function: self
+                .functions
+                .in_order()
+                .into_iter()
+                .map(function)
+                .collect(),
+            string_table: self
+                .strings
+                .in_order()
+                .into_iter()
+                .map(|(_, text)| text.clone())
+                .collect(),
             time_nanos: signed(profile.start_unix_ns),
             duration_nanos: signed(profile.wall_ns),
             comment,

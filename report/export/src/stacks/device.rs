@@ -20,12 +20,27 @@ pub fn chains<'a>(kernel: &'a Kernel, cubin: Option<&Cubin>) -> Vec<Vec<DeviceFr
         }
     }
     let chain = |(line, offset): (&'a Line, Option<u64>)| {
-        let named = code.as_ref().zip(offset).map(|(code, offset)| code.source_chain(offset)).unwrap_or_default();
+        let named = code
+            .as_ref()
+            .zip(offset)
+            .map(|(code, offset)| code.source_chain(offset))
+            .unwrap_or_default();
         let frame = |(depth, place)| {
-            let symbol = named.get(depth).and_then(|place: &gpuprof_report::cubin::Place| place.function);
-            DeviceFrame { function: symbol.filter(|&symbol| *symbol != *kernel.symbol).map(demangle), place }
+            let symbol = named
+                .get(depth)
+                .and_then(|place: &gpuprof_report::cubin::Place| place.function);
+            DeviceFrame {
+                function: symbol
+                    .filter(|&symbol| *symbol != *kernel.symbol)
+                    .map(demangle),
+                place,
+            }
         };
-        let mut frames: Vec<_> = std::iter::once(&line.place).chain(&line.inlined_at).enumerate().map(frame).collect();
+        let mut frames: Vec<_> = std::iter::once(&line.place)
+            .chain(&line.inlined_at)
+            .enumerate()
+            .map(frame)
+            .collect();
         frames.reverse();
         frames
     };

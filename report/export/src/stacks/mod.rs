@@ -38,7 +38,10 @@ pub fn each(profile: &Profile, mut visit: impl FnMut(Stack) -> io::Result<()>) -
     kernels.sort_by_key(|(_, kernel)| kernel.build);
     for build in kernels.chunk_by(|a, b| a.1.build == b.1.build) {
         // Without the cubin, inlined frames lack only their functions' names.
-        let saved = build.iter().filter(|(_, kernel)| !kernel.lines.is_empty()).find_map(|(_, kernel)| kernel.cubin.as_ref());
+        let saved = build
+            .iter()
+            .filter(|(_, kernel)| !kernel.lines.is_empty())
+            .find_map(|(_, kernel)| kernel.cubin.as_ref());
         let bytes = saved.and_then(|saved| saved.read().ok());
         let cubin = bytes.as_deref().and_then(|bytes| Cubin::parse(bytes).ok());
         for &(id, kernel) in build {

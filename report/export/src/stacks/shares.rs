@@ -14,16 +14,28 @@ use rustc_hash::FxHashMap;
 
 /// Gives `visit` a caller, a position in the kernel's lines, the time and the samples. The position
 /// after the last stands for no line. There must be a caller.
-pub fn divide(kernel: &Kernel, callers: &[Caller], mut visit: impl FnMut(&Caller, usize, u64, u64) -> io::Result<()>) -> io::Result<()> {
+pub fn divide(
+    kernel: &Kernel,
+    callers: &[Caller],
+    mut visit: impl FnMut(&Caller, usize, u64, u64) -> io::Result<()>,
+) -> io::Result<()> {
     let no_line = kernel.lines.len();
-    let lines: Vec<Samples> = kernel.lines.iter().map(|line| line.samples()).chain([kernel.unplaced]).collect();
+    let lines: Vec<Samples> = kernel
+        .lines
+        .iter()
+        .map(|line| line.samples())
+        .chain([kernel.unplaced])
+        .collect();
     let own = own_samples(kernel, callers);
     let mut unowned: Vec<u64> = lines.iter().map(|samples| samples.count).collect();
     for (&line, samples) in own.iter().flatten() {
         unowned[line] = unowned[line].saturating_sub(samples.count);
     }
     let exact = own.iter().any(|own| !own.is_empty());
-    let times_ns: Vec<u64> = callers.iter().map(|caller| caller.launches.total_ns).collect();
+    let times_ns: Vec<u64> = callers
+        .iter()
+        .map(|caller| caller.launches.total_ns)
+        .collect();
     let quotas = split_samples(total(unowned.iter().copied()), &times_ns);
     for ((caller, own), quota) in callers.iter().zip(&own).zip(quotas) {
         let own = |line| own.get(&line).copied().unwrap_or_default();
@@ -34,7 +46,10 @@ pub fn divide(kernel: &Kernel, callers: &[Caller], mut visit: impl FnMut(&Caller
         }
         // Taking each quota from what is left makes the last caller take exactly the rest.
         let taken = split_samples(quota, &unowned);
-        for (line, time_ns) in split_samples(caller.launches.total_ns, &weights).into_iter().enumerate() {
+        for (line, time_ns) in split_samples(caller.launches.total_ns, &weights)
+            .into_iter()
+            .enumerate()
+        {
             unowned[line] = unowned[line].saturating_sub(taken[line]);
             let samples = taken[line].saturating_add(own(line).count);
             if time_ns > 0 || samples > 0 {
@@ -47,13 +62,19 @@ pub fn divide(kernel: &Kernel, callers: &[Caller], mut visit: impl FnMut(&Caller
 
 /// For each caller, by line: the samples that name one of its launches.
 fn own_samples(kernel: &Kernel, callers: &[Caller]) -> Vec<FxHashMap<usize, Samples>> {
-    let sites = callers.iter().enumerate().flat_map(|(index, caller)| caller.sites.iter().map(move |site| (site, index)));
+    let sites = callers
+        .iter()
+        .enumerate()
+        .flat_map(|(index, caller)| caller.sites.iter().map(move |site| (site, index)));
     let caller_of: FxHashMap<_, _> = sites.collect();
     let mut own = vec![FxHashMap::<usize, Samples>::default(); callers.len()];
     for instruction in kernel.instructions.values() {
         for (site, &samples) in &instruction.by_site {
             if let Some(&caller) = caller_of.get(site) {
-                own[caller].entry(instruction.line.unwrap_or(kernel.lines.len())).or_default().merge(samples);
+                own[caller]
+                    .entry(instruction.line.unwrap_or(kernel.lines.len()))
+                    .or_default()
+                    .merge(samples);
             }
         }
     }

@@ -28,17 +28,29 @@ pub trait Sink {
     fn close(&mut self, lane: Self::Lane) -> io::Result<()>;
 }
 
-pub fn lay_out<S: Sink>(profile: &Profile, process: ProcessId, progress: &Progress, sink: &mut S) -> io::Result<()> {
+pub fn lay_out<S: Sink>(
+    profile: &Profile,
+    process: ProcessId,
+    progress: &Progress,
+    sink: &mut S,
+) -> io::Result<()> {
     let mut sorter = Sorter::default();
     let wanted = |span: &Span| S::TAKES_SAMPLES || !matches!(span.subject, Subject::Sample(_));
-    events::read(profile, process, |event| match Span::of(profile, event).filter(wanted) {
-        Some(span) => sorter.push(span.to_row()),
-        None => {
-            progress.count_event();
-            Ok(())
+    events::read(profile, process, |event| {
+        match Span::of(profile, event).filter(wanted) {
+            Some(span) => sorter.push(span.to_row()),
+            None => {
+                progress.count_event();
+                Ok(())
+            }
         }
     })?;
-    let mut lanes = Lanes { process: &profile[process], sink, track: None, lanes: Vec::new() };
+    let mut lanes = Lanes {
+        process: &profile[process],
+        sink,
+        track: None,
+        lanes: Vec::new(),
+    };
     sorter.drain(|row| {
         progress.count_event();
         lanes.place(Span::from_row(row))
@@ -64,7 +76,9 @@ impl<S: Sink> Lanes<'_, S> {
                 self.sink.end(lane, &over)?;
             }
             // A kernel that runs while another does is no part of that one.
-            let encloses = |outer: &Span| matches!(span.track, Track::Thread(_)) && outer.end_ns >= span.end_ns;
+            let encloses = |outer: &Span| {
+                matches!(span.track, Track::Thread(_)) && outer.end_ns >= span.end_ns
+            };
             if begun.last().is_none_or(encloses) {
                 begun.push(span);
                 return self.sink.begin(lane, &span);
@@ -93,7 +107,11 @@ impl<S: Sink> Lanes<'_, S> {
 
 /// Such as `rank 3: python on node7`.
 pub fn process_name(process: &Process) -> String {
-    let program = process.info.command.first().map_or("", |word| file_name(word));
+    let program = process
+        .info
+        .command
+        .first()
+        .map_or("", |word| file_name(word));
     format!("{}: {program} on {}", process.label(), process.info.host)
 }
 

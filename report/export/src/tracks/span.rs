@@ -1,6 +1,8 @@
 //! An event as a stretch of time on a track, and its form while it is sorted.
 
-use gpuprof_report::model::{GpuId, Process, Profile, RangeId, ShapeId, SiteId, StackId, ThreadId, ThreadState};
+use gpuprof_report::model::{
+    GpuId, Process, Profile, RangeId, ShapeId, SiteId, StackId, ThreadId, ThreadState,
+};
 use gpuprof_report::timeline::Event;
 
 use crate::sorter::Row;
@@ -53,21 +55,72 @@ impl Span {
     /// `None` for a sample of a blocked thread.
     pub fn of(profile: &Profile, event: Event) -> Option<Self> {
         let span = |track, start_ns: u64, duration_ns, subject| Self {
-            track, start_ns, end_ns: start_ns.saturating_add(duration_ns), subject, site: None, correlation: 0,
+            track,
+            start_ns,
+            end_ns: start_ns.saturating_add(duration_ns),
+            subject,
+            site: None,
+            correlation: 0,
         };
         Some(match event {
-            Event::Op { start_ns, duration_ns, correlation, shape, site } => {
-                let track = if duration_ns.is_some() { Track::Stream } else { Track::Untimed };
+            Event::Op {
+                start_ns,
+                duration_ns,
+                correlation,
+                shape,
+                site,
+            } => {
+                let track = if duration_ns.is_some() {
+                    Track::Stream
+                } else {
+                    Track::Untimed
+                };
                 let track = track(profile[shape].gpu, profile[shape].stream);
-                Self { site, correlation, ..span(track, start_ns, duration_ns.unwrap_or(0), Subject::Op(shape)) }
+                Self {
+                    site,
+                    correlation,
+                    ..span(
+                        track,
+                        start_ns,
+                        duration_ns.unwrap_or(0),
+                        Subject::Op(shape),
+                    )
+                }
             }
-            Event::Call { start_ns, duration_ns, correlation, site } => {
+            Event::Call {
+                start_ns,
+                duration_ns,
+                correlation,
+                site,
+            } => {
                 let track = Track::Thread(profile[site].thread);
-                Self { site: Some(site), correlation, ..span(track, start_ns, duration_ns, Subject::Call(site)) }
+                Self {
+                    site: Some(site),
+                    correlation,
+                    ..span(track, start_ns, duration_ns, Subject::Call(site))
+                }
             }
-            Event::RangeSpan { start_ns, duration_ns, thread, range } => span(Track::Thread(thread), start_ns, duration_ns, Subject::Range(range)),
-            Event::HostSample { state: ThreadState::Blocked, .. } => return None,
-            Event::HostSample { time_ns, thread, stack, .. } => span(Track::Samples(thread), time_ns, 0, Subject::Sample(stack)),
+            Event::RangeSpan {
+                start_ns,
+                duration_ns,
+                thread,
+                range,
+            } => span(
+                Track::Thread(thread),
+                start_ns,
+                duration_ns,
+                Subject::Range(range),
+            ),
+            Event::HostSample {
+                state: ThreadState::Blocked,
+                ..
+            } => return None,
+            Event::HostSample {
+                time_ns,
+                thread,
+                stack,
+                ..
+            } => span(Track::Samples(thread), time_ns, 0, Subject::Sample(stack)),
         })
     }
 
@@ -128,13 +181,36 @@ mod tests {
     #[test]
     fn a_row_keeps_everything() {
         for (track, subject, site) in [
-            (Track::Thread(ThreadId(u32::MAX)), Subject::Range(RangeId(4)), None),
-            (Track::Thread(ThreadId(0)), Subject::Call(SiteId(0)), Some(SiteId(0))),
-            (Track::Samples(ThreadId(9)), Subject::Sample(StackId(5)), None),
-            (Track::Stream(GpuId(3), u32::MAX), Subject::Op(ShapeId(6)), Some(SiteId(7))),
+            (
+                Track::Thread(ThreadId(u32::MAX)),
+                Subject::Range(RangeId(4)),
+                None,
+            ),
+            (
+                Track::Thread(ThreadId(0)),
+                Subject::Call(SiteId(0)),
+                Some(SiteId(0)),
+            ),
+            (
+                Track::Samples(ThreadId(9)),
+                Subject::Sample(StackId(5)),
+                None,
+            ),
+            (
+                Track::Stream(GpuId(3), u32::MAX),
+                Subject::Op(ShapeId(6)),
+                Some(SiteId(7)),
+            ),
             (Track::Untimed(GpuId(0), 7), Subject::Op(ShapeId(0)), None),
         ] {
-            let span = Span { track, start_ns: 5, end_ns: u64::MAX, subject, site, correlation: u32::MAX };
+            let span = Span {
+                track,
+                start_ns: 5,
+                end_ns: u64::MAX,
+                subject,
+                site,
+                correlation: u32::MAX,
+            };
             assert_eq!(Span::from_row(span.to_row()), span);
         }
     }
