@@ -11,7 +11,7 @@ export function badInputTests() {
       assert.equal(await page.locator("img, main script, b:text-matches('kernels;')").count(), 0);
     };
     await assertText(page.locator("h1"), "onerror");
-    assert.deepEqual(await column("NVTX ranges"), Array(3).fill(hostile.replace("\n", " ")));
+    assert.deepEqual(await column("NVTX ranges"), Array(2).fill(hostile.replace("\n", " ")));
     assert.deepEqual(
       await column("Top kernels"),
       kernels.map((kernel) => kernel.name.replace("\n", " ")),

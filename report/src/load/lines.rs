@@ -79,6 +79,7 @@ impl LineSet {
             caused: Default::default(),
             waits: Vec::new(),
             cause_not_found: Default::default(),
+            ptx: None,
         });
         self.positions.insert(chain, self.lines.len() - 1);
         Some(self.lines.len() - 1)
@@ -135,6 +136,7 @@ fn place(kernel: &mut Kernel, function: &Function) -> Option<Note> {
     kernel.line_kind = function.line_kind();
     kernel.unplaced = Default::default();
     let (mut lines, mut ptx_lines) = (LineSet::default(), LineSet::default());
+    let mut hottest_cycles = BTreeMap::new();
     for (&offset, instruction) in &mut kernel.instructions {
         let ptx = ptx_chain(function, offset);
         let chain = if kernel.line_kind == LineKind::Source {
@@ -144,7 +146,16 @@ fn place(kernel: &mut Kernel, function: &Function) -> Option<Note> {
         };
         instruction.line = lines.position(chain);
         match instruction.line {
-            Some(line) => lines.lines[line].stalls.merge(&instruction.stalls),
+            Some(line) => {
+                lines.lines[line].stalls.merge(&instruction.stalls);
+                let (cycles, hottest) = (
+                    instruction.stalls.total().cycles,
+                    hottest_cycles.entry(line).or_insert(0.0),
+                );
+                if cycles > *hottest {
+                    (*hottest, lines.lines[line].ptx) = (cycles, ptx.first().cloned());
+                }
+            }
             None => kernel.unplaced.merge(instruction.stalls.total()),
         }
         if let Some(line) = ptx_lines.position(ptx) {

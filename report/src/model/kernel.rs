@@ -139,6 +139,8 @@ pub struct Line {
     pub waits: Vec<Wait>,
     /// Waiting samples for which no cause was found. They stay in this line's `caused`.
     pub cause_not_found: Samples,
+    /// The PTX line of its hottest instruction.
+    pub ptx: Option<Place>,
 }
 
 impl Line {

@@ -134,10 +134,17 @@ pub fn top_stalls(stalls: &Stalls, most: usize) -> String {
         .join(", ")
 }
 
-/// A line of source, with tabs as spaces.
+/// A line of source, with tabs as spaces. Where its text is missing, its hottest line of PTX.
 pub fn code(kernel: &Kernel, place: &Place) -> String {
-    let text = kernel.text_at(place).unwrap_or_default().trim_end();
-    text.chars()
+    let ptx = || {
+        let line = kernel.lines.iter().find(|line| line.place == *place)?;
+        Some(format!(
+            "PTX: {}",
+            kernel.text_at(line.ptx.as_ref()?)?.trim()
+        ))
+    };
+    let text = kernel.text_at(place).map(String::from).or_else(ptx);
+    (text.unwrap_or_default().trim_end().chars())
         .take(400)
         .collect::<String>()
         .replace('\t', "    ")

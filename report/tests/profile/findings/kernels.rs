@@ -70,6 +70,7 @@ fn sampled(
             caused: Stalls::default(),
             waits,
             cause_not_found: Samples::default(),
+            ptx: None,
         });
     }
     profile
