@@ -95,7 +95,14 @@ impl Cupti {
         unsafe { self.table.cuptiGetGraphNodeId(node, &mut id) }.map(|()| id)
     }
 
-    /// The checksum by which PC samples name this cubin.
+    /// Replaces the checksum by which PC samples name a cubin, for modules that are loaded later.
+    /// The function runs under a lock of CUPTI's.
+    pub fn register_cubin_checksum(&self, compute: ComputeChecksum) -> Result<()> {
+        // SAFETY: a function pointer lives for ever.
+        unsafe { self.table.cuptiRegisterComputeCrcCallback(compute) }
+    }
+
+    /// CUPTI's own checksum of a cubin, whether or not another is registered.
     pub fn cubin_crc(&self, cubin: &[u8]) -> Result<u64> {
         let mut params = CubinCrcParams {
             size: size_of::<CubinCrcParams>(),

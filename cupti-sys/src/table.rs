@@ -44,6 +44,7 @@ table! {
     fn cuptiGetDeviceId(context: Context, id: *mut u32);
     fn cuptiGetGraphNodeId(node: Handle, id: *mut u64);
     fn cuptiGetCubinCrc(params: *mut CubinCrcParams);
+    fn cuptiRegisterComputeCrcCallback(compute: ComputeChecksum);
     fn cuptiActivityRegisterCallbacks(requested: BufferRequested, completed: BufferCompleted);
     fn cuptiActivityRegisterTimestampCallback(clock: Clock);
     fn cuptiActivityEnable(kind: ActivityKind);

@@ -41,6 +41,10 @@ fn on_exit() {
     if let Some(cuda) = session.cuda.get().filter(|_| first) {
         // Even when no file is wanted, this shows that the poller has left CUPTI for good.
         if !session.poller.ask(Request::FlushActivity, LIMIT) {
+            // It is stuck in CUPTI. What has come is saved, in a file that stays incomplete.
+            if session.wants_file() {
+                session.writer.ask(writer::Request::Flush, LIMIT);
+            }
             return;
         }
         cuda::mark_exiting_thread();

@@ -67,32 +67,41 @@ impl SymbolHash {
     }
 }
 
+/// A checksum that several cubins can share.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Alias(u32);
+
+impl Alias {
+    pub fn of(checksum: CubinCrc) -> Self {
+        Self(checksum.0 as u32)
+    }
+}
+
+/// What the writer needs to know about a sampled instruction, beyond what is stored.
+#[derive(Clone, Copy)]
+pub struct PcOrigin {
+    pub symbol: SymbolHash,
+    /// 0 unless kernels are serialized.
+    pub correlation: u32,
+}
+
 pub struct LoadedModule {
     pub id: u32,
     pub time_ns: u64,
     pub module: Module,
     pub symbols: Vec<SymbolHash>,
+    pub aliases: Vec<Alias>,
     /// Empty unless it may be sampled.
     pub cubin: Vec<u8>,
 }
 
 pub enum Event {
     Work(Vec<GpuWork>),
-    /// With each PC's correlation id, which is 0 unless kernels are serialized.
-    Samples(PcBatch, Vec<u32>),
+    Samples(PcBatch, Vec<PcOrigin>),
     ModuleLoaded(Box<LoadedModule>),
-    ModuleUnloaded {
-        id: u32,
-        time_ns: u64,
-    },
-    NodeCaptured {
-        node: u64,
-        stack: StackId,
-    },
-    NodeCloned {
-        node: u64,
-        original: u64,
-    },
+    ModuleUnloaded { id: u32, time_ns: u64 },
+    NodeCaptured { node: u64, stack: StackId },
+    NodeCloned { node: u64, original: u64 },
 }
 
 impl Event {

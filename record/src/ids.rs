@@ -11,7 +11,7 @@ macro_rules! ids {
 }
 
 ids! {
-    /// CUPTI's checksum of a cubin, by which PC samples name their module.
+    /// A checksum of a cubin, which names its build within one process.
     CubinCrc(u64);
     /// CUPTI's number for a GPU within one process.
     DeviceId(u32);

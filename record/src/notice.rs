@@ -70,6 +70,8 @@ notices! {
         "The libcupti that --cupti or GPUPROF_CUPTI names was passed over for another. {why}.";
     MigrationsUntraced { error: String } => "migrations_untraced",
         "The program uses unified memory, whose migrations CUPTI cannot trace here ({error}). Their time is counted in the kernels and host code that waited for them.";
+    MigrationsOff => "migrations_off",
+        "The program uses unified memory, whose migrations were not traced (--no-migrations). Their time is counted in the kernels and host code that waited for them.";
     NoHardwareTimestamps { error: String } => "no_hardware_timestamps",
         "Kernels were timed in the usual way, because hardware timestamps could not be had ({error}). They need a Blackwell or later GPU, CUPTI 12.8 or later, and no MPS, MIG or virtual GPU.";
     CuptiStopped { error: String } => "cupti_stopped",
@@ -101,6 +103,8 @@ notices! {
         "Other threads were still using the GPU at the end, when stopping the sampler would hang the program, so the last PC samples were given up. Join those threads before exiting.";
     PcsDiscarded { pcs: u64 } => "pcs_discarded",
         "The samples of {pcs} instructions did not fit CUPTI's last buffer and were lost. A higher --period leaves fewer waiting.";
+    AmbiguousBuild => "ambiguous_build",
+        "CUPTI gave one checksum to several builds of a kernel, so their samples cannot be told apart and have no lines. Give the builds different names, or profile one at a time.";
     CubinNotSaved { error: String } => "cubin_not_saved",
         "A sampled cubin could not be saved ({error}), so its kernels have no lines. Free some space in the profile's folder and in TMPDIR.";
 

@@ -28,6 +28,51 @@ fn a_lone_six_microsecond_kernel_gets_a_hundred_samples() {
 }
 
 #[test]
+fn so_does_one_that_is_launched_the_old_way() {
+    let report = Sandbox::new().profile("workloads.c", &["--", "legacy"]);
+    assert!(report.samples("small") >= 100);
+}
+
+#[test]
+fn the_launch_after_an_overflow_revives_the_sampler() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile("workloads.c", &[]);
+    sandbox
+        .record(&[&program, "warm again"])
+        .env("STANDIN_BLOCK_NS", "200000000")
+        .succeeds();
+    let report = sandbox.report(&[]);
+    assert!(report.note("sampler_overflow").contains("--period"));
+    // 1.2 s on 6 SMs at 1.98 GHz, at period 18.
+    assert!(
+        report.samples("large").abs_diff(54_382) < 100,
+        "{}",
+        report.samples("large")
+    );
+}
+
+#[test]
+fn migrations_are_idle_time_of_their_own_unless_they_are_turned_off() {
+    // 100 MiB at 25 GB/s, and the microsecond that any copy takes.
+    for (options, migrated_ns) in [(&[][..], 4_195_304), (&["--no-migrations"], 0)] {
+        let sandbox = Sandbox::new();
+        let program = sandbox.compile("workloads.c", &[]);
+        (sandbox.record(options).args([&program, "managed"]))
+            .env("STANDIN_MIGRATIONS", "1")
+            .succeeds();
+        let report = sandbox.report(&[]);
+        let blamed_ns: u64 = (report.rows("idle").iter())
+            .filter(|row| row["cause"] == "migration")
+            .map(|row| row["idle_ns"].as_u64().unwrap())
+            .sum();
+        assert_eq!(
+            (blamed_ns, report.has_note("migrations_off")),
+            (migrated_ns, migrated_ns == 0)
+        );
+    }
+}
+
+#[test]
 fn a_small_start_does_not_overflow_a_long_run() {
     let report = Sandbox::new().profile("workloads.c", &["--", "warm long"]);
     assert!(report.samples("small") >= 100 && !report.has_note("sampler_overflow"));

@@ -83,6 +83,7 @@ CUresult cuLaunchKernel(CUfunction, unsigned gx, unsigned gy, unsigned gz, unsig
                         unsigned shared_bytes, CUstream, void **arguments, void **extra);
 CUresult cuLaunchKernel_ptsz(CUfunction, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                              unsigned shared_bytes, CUstream, void **arguments, void **extra);
+CUresult cuLaunchGrid(CUfunction, int width, int height);
 CUresult cuLaunchKernelEx(const CUlaunchConfig *, CUfunction, void **arguments, void **extra);
 
 CUresult cuStreamCreate(CUstream *, unsigned flags);

@@ -50,12 +50,26 @@ static void on_second_gpu(void) {
   LAUNCH(standin_kernel("far"), 5000, NULL);
 }
 
+static void use_unified_memory(void) {
+  CUdeviceptr managed;
+  LAUNCH(large, 2000, NULL);
+  CHECK(cuCtxSynchronize());
+  CHECK(cuMemAllocManaged(&managed, 100 << 20, 1));
+  LAUNCH(large, 2000, NULL);
+}
+
 int main(int argc, char **argv) {
   const char *name = argv[argc - 1];
   context = standin_start();
   small = standin_kernel("small");
   large = standin_kernel("large");
   if (strstr(name, "warm")) LAUNCH(small, 6, NULL);
+  if (strstr(name, "legacy")) CHECK(cuLaunchGrid(small, 3, 2));
+  if (strstr(name, "managed")) use_unified_memory();
+  if (strstr(name, "again")) {
+    CHECK(cuCtxSynchronize());
+    LAUNCH(large, 6, NULL);
+  }
   if (strstr(name, "long")) launch_and_wait(NULL);
   if (strstr(name, "threads")) four_threads();
   if (strstr(name, "gpus")) on_second_gpu();

@@ -107,6 +107,12 @@ c_structs! {
         kernel_params: *mut *mut c_void = "kernelParams",
     }
 
+    struct LaunchGridParams: Whole "cuLaunchGrid_params" {
+        function: Handle = "f",
+        grid_x: u32 = "grid_width",
+        grid_y: u32 = "grid_height",
+    }
+
     struct LaunchConfig: Whole "CUlaunchConfig" {
         grid_x: u32 = "gridDimX",
         grid_y: u32 = "gridDimY",

@@ -5,6 +5,8 @@ use std::ffi::{c_char, c_void};
 use super::declare::{c_constants, c_enums, c_structs};
 use super::{Context, Status};
 
+pub type ComputeChecksum = unsafe extern "C" fn(cubin: *const u8, size: usize, checksum: *mut u64);
+
 c_enums! {
     enum CollectionMode: u32, "CUPTI_PC_SAMPLING_COLLECTION_MODE_" {
         CONTINUOUS = 1,

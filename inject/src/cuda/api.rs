@@ -15,6 +15,8 @@ pub enum Role {
     /// Its parameters begin like those of `cuLaunchKernel`.
     LaunchKernel,
     LaunchKernelEx,
+    /// Its parameters begin like those of `cuLaunchGrid`.
+    LaunchGrid,
     BeginCapture,
     EndCapture,
     /// `cuModuleLoadData`.
@@ -146,6 +148,7 @@ fn role_of(stem: &str) -> Role {
     match stem {
         "LaunchKernel" | "LaunchCooperativeKernel" => Role::LaunchKernel,
         "LaunchKernelEx" => Role::LaunchKernelEx,
+        "LaunchGrid" | "LaunchGridAsync" => Role::LaunchGrid,
         "ModuleLoadDataEx" => Role::LoadModuleWithOptions,
         "LibraryLoadData" => Role::LoadLibrary,
         "ModuleLoadData" => Role::LoadModule,

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use cupti_sys::CallbackSite;
 use cupti_sys::raw::{
-    CallbackData, DriverStatus, Handle, LaunchCooperativeKernelParams, LaunchKernelExParams,
+    CallbackData, DriverStatus, Handle, LaunchCooperativeKernelParams, LaunchGridParams,
+    LaunchKernelExParams,
 };
 use gpuprof_record::{CallKind, CubinCrc, Notice, RangeId, StackId};
 
@@ -123,7 +124,7 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
         .map(|(_, crc)| crc);
     let mut build = None;
     match api.role {
-        Role::LaunchKernel | Role::LaunchKernelEx => {
+        Role::LaunchKernel | Role::LaunchKernelEx | Role::LaunchGrid => {
             // SAFETY: the role says which parameters these are.
             let function = unsafe { launch_of(api, data) }.map(|(function, _)| function);
             build = function.and_then(|function| {
@@ -155,10 +156,8 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
         }
         Role::ProfilerStart => window::update(cuda.session, Some(true)),
         Role::AllocateManaged => {
-            if let Some(Err(error)) = cuda.migrations.get() {
-                cuda.session.note(Notice::MigrationsUntraced {
-                    error: error.to_string(),
-                });
+            if let Some(notice) = cuda.untraced_migrations.get() {
+                cuda.session.note(notice.clone());
             }
         }
         _ => {}
@@ -297,6 +296,10 @@ unsafe fn launch_of(api: &Api, data: &CallbackData) -> Option<(Handle, u64)> {
                     params.function,
                     blocks([config.grid_x, config.grid_y, config.grid_z]),
                 ))
+            }
+            Role::LaunchGrid => {
+                let params = data.params.cast::<LaunchGridParams>().as_ref()?;
+                Some((params.function, blocks([params.grid_x, params.grid_y, 1])))
             }
             _ => None,
         }

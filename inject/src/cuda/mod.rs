@@ -3,6 +3,7 @@
 mod activity;
 mod api;
 mod calls;
+mod checksum;
 mod handles;
 mod jit;
 mod presence;
@@ -18,7 +19,7 @@ use std::sync::atomic::{
 };
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use cupti_sys::{Cupti, Domain, Driver, Error};
+use cupti_sys::{Cupti, Domain, Driver};
 use gpuprof_record::job::{self, RUN_VARIABLE};
 use gpuprof_record::{Notice, Record};
 
@@ -46,7 +47,8 @@ pub struct Cuda {
     /// Whether activity is being recorded. Held while callbacks are switched.
     tracing: Mutex<bool>,
     minor_calls_watched: AtomicBool,
-    migrations: OnceLock<Result<(), Error>>,
+    /// Why migrations are not traced, which matters only to a program with unified memory.
+    untraced_migrations: OnceLock<Notice>,
 }
 
 /// Set for good once CUDA has started. A forked child inherits it, and so keeps away from CUPTI.
@@ -87,6 +89,7 @@ fn attach(session: &'static Session, subscription: &'static Subscription) -> Res
         .caveats()
         .for_each(|notice| session.note(notice));
     activity::register(cupti).map_err(|error| subscription.failure(error))?;
+    checksum::register(cupti);
     if let Some(every) = options.stack_every.filter(|&every| every != 1) {
         session.note(Notice::StacksThinned { every });
     }
@@ -104,7 +107,7 @@ fn attach(session: &'static Session, subscription: &'static Subscription) -> Res
         open_captures: AtomicU32::new(0),
         tracing: Mutex::new(false),
         minor_calls_watched: AtomicBool::new(false),
-        migrations: OnceLock::new(),
+        untraced_migrations: OnceLock::new(),
     };
     window::while_steady(session, |open| {
         let cuda = session.cuda.get_or_init(|| cuda);
@@ -155,8 +158,9 @@ impl Cuda {
 
     /// The poller's round. A plain flush takes only finished records, and is safe at any time.
     pub fn poll(&self) {
-        self.cupti.flush_activity().ok();
+        // First, since it waits while a sampler is being stopped or started.
         self.samplers.drain(self);
+        self.cupti.flush_activity().ok();
         if self.minor_calls_watched.load(Relaxed) && !self.samplers.may_change_period() {
             self.watch_minor_calls(false);
         }

@@ -4,12 +4,12 @@ use std::ffi::CStr;
 
 use cupti_sys::ResourceId;
 use cupti_sys::raw::{GraphData, GraphNodeType, ModuleResourceData, ResourceData, StateData};
-use gpuprof_record::{CallKind, CubinCrc, Module, Notice};
+use gpuprof_record::{CallKind, Module, Notice};
 use object::Endianness;
 use object::elf::FileHeader64;
 use object::read::elf::FileHeader;
 
-use super::{Cuda, activity, thread};
+use super::{Cuda, activity, checksum, thread};
 use crate::clock;
 use crate::events::{Event, LoadedModule, SymbolHash};
 
@@ -35,15 +35,7 @@ pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceDa
     };
     let event = match id {
         ResourceId::CU_INIT_FINISHED => {
-            if cuda.session.process.options.hardware_timestamps
-                && let Err(error) = cuda.cupti.enable_hardware_timestamps()
-            {
-                cuda.session.note(Notice::NoHardwareTimestamps {
-                    error: error.to_string(),
-                });
-            }
-            cuda.migrations
-                .get_or_init(|| activity::trace_migrations(cuda.cupti));
+            before_first_context(cuda);
             None
         }
         ResourceId::CONTEXT_CREATED => {
@@ -68,10 +60,29 @@ pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceDa
     }
 }
 
+fn before_first_context(cuda: &Cuda) {
+    let options = &cuda.session.process.options;
+    if options.hardware_timestamps
+        && let Err(error) = cuda.cupti.enable_hardware_timestamps()
+    {
+        cuda.session.note(Notice::NoHardwareTimestamps {
+            error: error.to_string(),
+        });
+    }
+    if options.no_migrations {
+        cuda.untraced_migrations.set(Notice::MigrationsOff).ok();
+    } else if let Err(error) = activity::trace_migrations(cuda.cupti) {
+        let error = error.to_string();
+        cuda.untraced_migrations
+            .set(Notice::MigrationsUntraced { error })
+            .ok();
+    }
+}
+
 fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
     // SAFETY: CUPTI gives the cubin's bytes for the length of the callback.
     let cubin = unsafe { std::ptr::slice_from_raw_parts(data.cubin, data.cubin_size).as_ref() }?;
-    let crc = CubinCrc(cuda.cupti.cubin_crc(cubin).ok()?);
+    let crc = checksum::of(cubin);
     let sections = section_names(cubin).unwrap_or_default();
     let debug_info = sections.contains(&b".nv_debug_info_reg_sass".as_slice());
     let mut debug_forced = false;
@@ -92,6 +103,7 @@ fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
             .filter_map(|name| name.strip_prefix(b".text."))
             .map(SymbolHash::of)
             .collect(),
+        aliases: checksum::aliases(cuda.cupti, cubin),
         cubin: if cuda.samplers.is_wanted() && !cuda.session.process.options.gpu_counters {
             cubin.to_vec()
         } else {

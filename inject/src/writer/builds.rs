@@ -1,20 +1,29 @@
-//! Which build of a symbol a kernel ran.
+//! Which build of a symbol a kernel ran, or a sample fell in.
 
 use std::ops::Range;
 
 use gpuprof_record::CubinCrc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::events::{LoadedModule, SymbolHash};
+use crate::events::{Alias, LoadedModule, SymbolHash};
 
 /// Modules unloaded longer ago than this many unloads are forgotten.
 const UNLOADED_KEPT: usize = 4096;
 
+/// Each cubin's symbols, sorted.
+type Symbols = FxHashMap<CubinCrc, Box<[SymbolHash]>>;
+
+fn defines(symbols: &Symbols, crc: CubinCrc, symbol: SymbolHash) -> bool {
+    symbols
+        .get(&crc)
+        .is_some_and(|symbols| symbols.binary_search(&symbol).is_ok())
+}
+
 #[derive(Default)]
 pub struct Builds {
     known: FxHashSet<CubinCrc>,
-    /// Sorted.
-    symbols: FxHashMap<CubinCrc, Box<[SymbolHash]>>,
+    symbols: Symbols,
+    by_alias: FxHashMap<Alias, Vec<CubinCrc>>,
     /// Each time that a module was loaded: its id, its cubin, and for how long.
     loads: Vec<(u32, CubinCrc, Range<u64>)>,
     /// The loads that define a symbol, for the symbols asked about since the last change.
@@ -27,6 +36,9 @@ impl Builds {
     pub fn load(&mut self, loaded: &LoadedModule) -> bool {
         let crc = loaded.module.crc;
         self.symbols.entry(crc).or_insert_with(|| {
+            for &alias in &loaded.aliases {
+                self.by_alias.entry(alias).or_default().push(crc);
+            }
             let mut symbols: Box<[_]> = loaded.symbols.as_slice().into();
             symbols.sort_unstable();
             symbols
@@ -54,6 +66,27 @@ impl Builds {
             });
             let live: FxHashSet<_> = self.loads.iter().map(|(_, crc, _)| *crc).collect();
             self.symbols.retain(|crc, _| live.contains(crc));
+            self.by_alias.retain(|_, builds| {
+                builds.retain(|crc| live.contains(crc));
+                !builds.is_empty()
+            });
+        }
+    }
+
+    /// The build that a sample's checksum stands for. `None` if there are several.
+    pub fn of_sample(&self, checksum: CubinCrc, symbol: SymbolHash) -> Option<CubinCrc> {
+        let aliased = self.by_alias.get(&Alias::of(checksum));
+        match aliased.filter(|_| !self.known.contains(&checksum)) {
+            None => Some(checksum),
+            Some(builds) if builds.len() == 1 => Some(builds[0]),
+            Some(builds) => {
+                let mut defining =
+                    (builds.iter()).filter(|&&crc| defines(&self.symbols, crc, symbol));
+                defining
+                    .next()
+                    .copied()
+                    .filter(|_| defining.next().is_none())
+            }
         }
     }
 
@@ -65,11 +98,7 @@ impl Builds {
         from_handle: Option<CubinCrc>,
         launched_ns: u64,
     ) -> Option<CubinCrc> {
-        let defines = |crc: &CubinCrc| {
-            self.symbols
-                .get(crc)
-                .is_some_and(|symbols| symbols.binary_search(&symbol).is_ok())
-        };
+        let defines = |crc: &CubinCrc| defines(&self.symbols, *crc, symbol);
         from_handle.filter(defines).or_else(|| {
             let loads = self
                 .loads
@@ -114,9 +143,15 @@ mod tests {
                 time_ns,
                 module,
                 symbols: vec![symbol],
+                aliases: vec![Alias::of(CubinCrc(99))],
                 cubin: Vec::new(),
             });
         }
+        let sampled = [(2, kernel), (99, SymbolHash::of(b"other")), (99, kernel)];
+        assert_eq!(
+            sampled.map(|(checksum, symbol)| builds.of_sample(CubinCrc(checksum), symbol)),
+            [Some(CubinCrc(2)), Some(CubinCrc(3)), None]
+        );
         builds.unload(1, 30);
         let mut build = |handle: Option<u64>, time_ns| {
             builds

@@ -14,7 +14,7 @@ mod totals;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
-use gpuprof_record::{Record, Tally};
+use gpuprof_record::{Notice, Record, Tally};
 
 pub use self::descriptor::identity_of;
 
@@ -146,11 +146,16 @@ impl Writer {
                 self.timeline
                     .add_work(work, &mut self.builds, &mut self.frames)
             }),
-            Event::Samples(batch, correlations) => {
-                for pc in &batch.pcs {
+            Event::Samples(mut batch, origins) => {
+                for (pc, origin) in batch.pcs.iter_mut().zip(&origins) {
+                    match self.builds.of_sample(pc.cubin, origin.symbol) {
+                        Some(build) => pc.cubin = build,
+                        None => self.session.note(Notice::AmbiguousBuild),
+                    }
                     self.spool.save(pc.cubin, self.session, &mut self.frames);
                 }
-                self.samples.add(batch, &correlations, |correlation| {
+                let correlations = origins.iter().map(|origin| origin.correlation);
+                self.samples.add(batch, correlations, |correlation| {
                     self.timeline.site_of(correlation)
                 });
             }

@@ -32,14 +32,14 @@ impl Samples {
     pub fn add(
         &mut self,
         batch: PcBatch,
-        correlations: &[u32],
+        correlations: impl Iterator<Item = u32>,
         mut site_of: impl FnMut(u32) -> Option<SiteId>,
     ) {
         let sums = self.sums.entry((batch.device, batch.period)).or_default();
         sums.time_ns = batch.time_ns;
         sums.dropped += batch.dropped;
         sums.non_user += batch.non_user;
-        for (pc, &correlation) in batch.pcs.into_iter().zip(correlations) {
+        for (pc, correlation) in batch.pcs.into_iter().zip(correlations) {
             let site = Some(correlation)
                 .filter(|&correlation| correlation != 0)
                 .and_then(&mut site_of);
@@ -124,7 +124,7 @@ mod tests {
         };
         let mut samples = Samples::default();
         for _ in 0..2 {
-            samples.add(batch.clone(), &[0; 5000], |_| None);
+            samples.add(batch.clone(), std::iter::repeat(0), |_| None);
         }
         let written = samples.take(true);
         assert_eq!(

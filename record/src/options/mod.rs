@@ -36,6 +36,7 @@ pub struct Options {
     pub cupti: Option<PathBuf>,
     pub yield_cupti: bool,
     pub hardware_timestamps: bool,
+    pub no_migrations: bool,
 }
 
 pub struct OptionSpec {

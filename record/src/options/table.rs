@@ -46,6 +46,8 @@ pub const TABLE: &[OptionSpec] = &[
         "Take the host stack of about one launch in N, or of none with 0 [default: 1]"),
     option!("hardware-timestamps", None, hardware_timestamps = values::switch,
         "Have the GPU time kernels itself, which costs less; Blackwell and later"),
+    option!("no-migrations", None, no_migrations = values::switch,
+        "Do not trace unified memory's migrations"),
     option!("delay", Some("TIME"), delay = |value| values::duration(value).map(Some),
         "Start recording this long after the program starts"),
     option!("duration", Some("TIME"), duration = |value| values::positive_duration(value).map(Some),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{provoke, unharmed};
+use super::{provoke, total, unharmed};
 use crate::harness::{Report, Run, Sandbox};
 
 fn idle_ns(report: &Report) -> u64 {
@@ -26,6 +26,19 @@ fn samples_and_launches_go_to_the_right_one_of_500_builds() {
         assert!(kernel["lines"].as_array().unwrap().len() == 1 && lines.insert(line));
     }
     assert_eq!(lines.len(), 500);
+}
+
+#[test]
+fn builds_that_share_a_checksum_get_no_lines_rather_than_wrong_ones() {
+    let report = provoke("modules.c", &[("STANDIN_OWN_CHECKSUM", "1")], &[]);
+    assert!(report.has_note("ambiguous_build"));
+    assert_eq!(total(&report, "tuned", "launches"), 500);
+    for kernel in report.rows("kernels") {
+        for line in kernel["lines"].as_array().into_iter().flatten() {
+            let line = line["line"].as_u64().unwrap();
+            assert_eq!(kernel["gpu_time_ns"], (100 + line) * 1000);
+        }
+    }
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub struct Settings {
     pub bad_times_every: u64,
     pub drop_every: u64,
     pub migrations: bool,
+    pub own_checksum: bool,
+    pub block_ns: u64,
     pub conditional_turns: u64,
     pub jit_log: Option<PathBuf>,
 }
@@ -115,6 +117,8 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     bad_times_every: number("STANDIN_BAD_TIMES_EVERY", 1),
     drop_every: number("STANDIN_DROP_EVERY", 0),
     migrations: number("STANDIN_MIGRATIONS", 0) != 0,
+    own_checksum: number("STANDIN_OWN_CHECKSUM", 0) != 0,
+    block_ns: number("STANDIN_BLOCK_NS", 1000),
     conditional_turns: number("STANDIN_CONDITIONAL_TURNS", 0),
     jit_log: std::env::var_os("STANDIN_JIT_LOG").map(PathBuf::from),
 });

@@ -7,8 +7,8 @@ use crate::driver::{call, context, graph};
 use crate::ffi::Outcome;
 use crate::gpu::{Gpu, MemoryKind, SM_COUNT, gpu};
 use crate::handles::Handle;
+use crate::settings::SETTINGS;
 
-const BLOCK_NS: u64 = 1000;
 const COPY_BYTES_PER_NS: u64 = 25;
 /// A launch waits while more than twice this many are ahead of it, which keeps memory flat.
 const QUEUE_STEP: u64 = 4096;
@@ -52,11 +52,11 @@ fn blocks(grid: [u32; 3]) -> u64 {
 impl Work {
     pub fn duration_ns(&self) -> u64 {
         match *self {
-            Self::Kernel { grid, .. } => blocks(grid).saturating_mul(BLOCK_NS),
+            Self::Kernel { grid, .. } => blocks(grid).saturating_mul(SETTINGS.block_ns),
             Self::Copy { bytes, .. }
             | Self::PeerCopy { bytes, .. }
             | Self::Fill { bytes, .. }
-            | Self::Migration { bytes, .. } => BLOCK_NS + bytes / COPY_BYTES_PER_NS,
+            | Self::Migration { bytes, .. } => SETTINGS.block_ns + bytes / COPY_BYTES_PER_NS,
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod counter_clock;
 mod counters;
+mod gpu;
 mod gpu_lock;
 mod period;
 mod running;
@@ -18,15 +19,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cupti_sys::Context;
-use cupti_sys::raw::DeviceAttribute;
 use gpuprof_record::{DeviceId, Notice};
 
 pub use self::period::Upcoming;
 
 use self::counters::Counting;
-use self::gpu_lock::GpuLock;
+use self::gpu::Gpu;
 use self::period::Fine;
-use self::running::{Gpu, Running};
+use self::running::Running;
 use super::Cuda;
 use super::presence::SharedMark;
 use super::thread::{self, Thread};
@@ -57,6 +57,8 @@ struct State {
     /// The contexts for which sampling has been tried.
     tried: Vec<Context>,
     running: Vec<Running>,
+    /// Claimed before a stream capture, for a first launch inside it.
+    reserved: Vec<Arc<Gpu>>,
     /// Under `--gpu-counters`, in place of `running`.
     counting: Vec<Counting>,
     /// Only ever for a lone sampler.
@@ -64,6 +66,38 @@ struct State {
     /// The closing of the window whose last samples have come.
     delivered_for_ns: u64,
     skipped_drains: u32,
+}
+
+impl State {
+    fn sampled_gpu(&self, id: DeviceId) -> Option<Arc<Gpu>> {
+        let mut gpus = self.running.iter().map(|running| &running.gpu);
+        gpus.find(|gpu| gpu.id == id).cloned()
+    }
+
+    /// Asking whether a GPU is free takes its hardware and gives it back. That might ruin a capture
+    /// as stopping a sampler does, so it is done before one begins.
+    fn reserve_gpu(&mut self, cuda: &Cuda, context: Context) -> Result<(), Notice> {
+        let id = gpu::id_of(cuda, context)?;
+        if self.sampled_gpu(id).is_none() && !self.reserved.iter().any(|gpu| gpu.id == id) {
+            self.reserved.push(gpu::claim(cuda, context)?);
+        }
+        Ok(())
+    }
+
+    fn take_gpu(&mut self, cuda: &Cuda, context: Context) -> Result<Arc<Gpu>, Notice> {
+        let id = gpu::id_of(cuda, context)?;
+        if let Some(gpu) = self.sampled_gpu(id) {
+            return Ok(gpu);
+        }
+        let Some(gpu) = self.reserved.extract_if(.., |gpu| gpu.id == id).next() else {
+            return gpu::claim(cuda, context);
+        };
+        // The answer from before the capture may be old by now.
+        if cuda.open_captures.load(SeqCst) == 0 {
+            gpu::ask_whether_free(cuda, context)?;
+        }
+        Ok(gpu)
+    }
 }
 
 /// The contexts in which a thread can launch without asking.
@@ -162,10 +196,11 @@ impl Samplers {
     fn settle(&self, cuda: &Cuda, context: Context, upcoming: Upcoming) -> bool {
         let mut state = self.state();
         let is_new = !state.tried.contains(&context);
+        let overflowed = state.running.iter().any(Running::has_failed);
         if state
             .fine
             .as_mut()
-            .is_some_and(|fine| is_new || !fine.admits(upcoming))
+            .is_some_and(|fine| is_new || overflowed || !fine.admits(upcoming))
         {
             state.fine = None;
             coarsen(cuda, &mut state);
@@ -173,21 +208,24 @@ impl Samplers {
         let counts = cuda.session.process.options.gpu_counters;
         // Setting counters up inside a stream capture is untried, so it waits for a later launch.
         let must_wait = counts && cuda.open_captures.load(SeqCst) != 0;
-        // A context that never launches must not take the GPU from a process that does.
+        // Only now, since a context that gets no work must not take the GPU from one that does.
         if is_new
             && !must_wait
-            && upcoming != Upcoming::Capture
             && context != Context::default()
             && !cuda.session.exiting.load(Acquire)
         {
-            let started = match counts {
-                true => counters::start(cuda, context, &mut state.counting),
-                false => self.start(cuda, &mut state, context, upcoming),
+            let outcome = match (upcoming, counts) {
+                (Upcoming::Capture, true) => Ok(()),
+                (Upcoming::Capture, false) => state.reserve_gpu(cuda, context),
+                (_, true) => counters::start(cuda, context, &mut state.counting),
+                (_, false) => self.start(cuda, &mut state, context, upcoming),
             };
-            if let Err(notice) = started {
+            if upcoming != Upcoming::Capture || outcome.is_err() {
+                state.tried.push(context);
+            }
+            if let Err(notice) = outcome {
                 cuda.session.note(notice);
             }
-            state.tried.push(context);
         }
         self.publish(&state);
         state.fine.is_none() && state.tried.contains(&context)
@@ -200,39 +238,9 @@ impl Samplers {
         context: Context,
         first: Upcoming,
     ) -> Result<(), Notice> {
-        let failed = |error: &dyn std::fmt::Display| Notice::SamplingFailed {
-            error: error.to_string(),
-        };
-        let driver = cuda
-            .driver
-            .ok_or_else(|| failed(&"the driver is not loaded as libcuda.so.1"))?;
-        let id = DeviceId(
-            cuda.cupti
-                .device_id(context)
-                .map_err(|error| failed(&error))?,
-        );
-        let device = driver.current_device().map_err(|error| failed(&error))?;
-        let gpu = match state.running.iter().find(|running| running.gpu.id == id) {
-            // We would hear that the hardware is busy, with our own sampler.
-            Some(running) => running.gpu.clone(),
-            None => {
-                let uuid = driver.device_uuid(device).map_err(|error| failed(&error))?;
-                let lock = GpuLock::acquire(uuid).ok_or(Notice::SamplingElsewhere)?;
-                cuda.cupti
-                    .counters_available(context)
-                    .map_err(running::refusal)?;
-                Arc::new(Gpu {
-                    id,
-                    uuid,
-                    _lock: lock,
-                })
-            }
-        };
+        let gpu = state.take_gpu(cuda, context)?;
         let can_coarsen = self.may_change_period() && state.tried.is_empty() && can_restart(cuda);
-        let sm_count = driver
-            .device_attribute(device, DeviceAttribute::MULTIPROCESSOR_COUNT)
-            .unwrap_or(0);
-        let fine = Fine::for_first(first, sm_count as u64).filter(|_| can_coarsen);
+        let fine = Fine::for_first(first, gpu.sm_count).filter(|_| can_coarsen);
         let fixed = cuda.session.process.options.period.map(u32::from);
         let period = fixed
             .or(fine.map(|fine| fine.period))
@@ -291,6 +299,7 @@ impl Samplers {
             .any(|running| is_meant(running.context()));
         let is_quiet = is_sampled && cuda.presence.wait_for_quiet(own);
         let mut state = self.state();
+        state.reserved.clear();
         let keep = self.keeps_samples(&state);
         let mut meant: Vec<_> = state
             .running

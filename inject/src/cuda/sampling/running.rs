@@ -9,22 +9,15 @@ use cupti_sys::{
 use gpuprof_record::{CubinCrc, DeviceId, NameId, Notice, PcBatch, PcCount, Record, Sampler};
 use rustc_hash::FxHashMap;
 
-use super::gpu_lock::GpuLock;
+use super::gpu::Gpu;
 use crate::cuda::Cuda;
-use crate::events::Event;
+use crate::events::{Event, PcOrigin, SymbolHash};
 use crate::{clock, load};
 
 /// This is host memory. CUPTI's own 512 MB would add 0.5 s to start-up.
 const HARDWARE_BUFFER_BYTES: usize = 32 << 20;
 /// A short run's samples all come in one batch, and PCs that do not fit it are lost.
 const PCS_PER_BATCH: usize = 16 << 10;
-
-/// A GPU that this process may sample.
-pub struct Gpu {
-    pub id: DeviceId,
-    pub uuid: [u8; 16],
-    pub _lock: GpuLock,
-}
 
 pub struct Running {
     pub gpu: Arc<Gpu>,
@@ -113,6 +106,11 @@ impl Running {
         self.sampler.context()
     }
 
+    /// It gives nothing more, as after an overflow, until it is restarted.
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+
     /// Returns whether any samples came. Unless `keep`, they are thrown away.
     pub fn drain(&mut self, cuda: &Cuda, keep: bool) -> bool {
         let mut delivered = false;
@@ -156,12 +154,14 @@ impl Sink {
             outbox.note(self.overflow());
         }
         let mut functions = FxHashMap::default();
-        let (pcs, correlations): (Vec<_>, _) = batch
+        let (pcs, origins): (Vec<_>, _) = batch
             .pcs()
             .map(|pc| {
-                let function = *functions
-                    .entry(pc.function.as_ptr())
-                    .or_insert_with(|| outbox.name(pc.function.to_bytes()));
+                let (function, symbol) =
+                    *functions.entry(pc.function.as_ptr()).or_insert_with(|| {
+                        let name = pc.function.to_bytes();
+                        (outbox.name(name), SymbolHash::of(name))
+                    });
                 let stalls = pc
                     .stalls
                     .iter()
@@ -177,7 +177,10 @@ impl Sink {
                         site: None,
                         stalls,
                     },
-                    pc.correlation,
+                    PcOrigin {
+                        symbol,
+                        correlation: pc.correlation,
+                    },
                 )
             })
             .unzip();
@@ -198,9 +201,7 @@ impl Sink {
             non_user: batch.non_user_samples,
             pcs,
         };
-        cuda.session
-            .queues
-            .send(Event::Samples(batch, correlations));
+        cuda.session.queues.send(Event::Samples(batch, origins));
     }
 
     fn overflow(&self) -> Notice {

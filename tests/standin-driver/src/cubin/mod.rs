@@ -4,6 +4,7 @@ mod elf;
 mod lines;
 mod ptx;
 
+use crate::cupti::checksum;
 use crate::cupti::stalls::{BARRIER, LONG_SCOREBOARD, WAIT};
 use crate::ffi::Name;
 use object::{Object, ObjectSection};
@@ -68,7 +69,7 @@ impl Cubin {
             )
         });
         Self {
-            crc: crc(&bytes),
+            crc: checksum::for_samples(&bytes),
             sites: sites.collect(),
             bytes,
         }
@@ -86,7 +87,7 @@ impl Cubin {
             });
         let sites = sites.collect();
         Self {
-            crc: crc(&bytes),
+            crc: checksum::for_samples(&bytes),
             sites,
             bytes,
         }

@@ -14,6 +14,7 @@ macro_rules! cupti_api {
 
 pub mod activity;
 pub mod callbacks;
+pub mod checksum;
 pub mod claim;
 pub mod counters;
 pub mod pool;

@@ -1,6 +1,6 @@
 //! CUPTI calls that only answer a question.
 
-use super::{INVALID_CONTEXT, sized};
+use super::{INVALID_CONTEXT, checksum, sized};
 use crate::driver::{context, graph};
 use crate::ffi::{INVALID_VALUE, Name, Ptr};
 use crate::gpu::gpu;
@@ -30,8 +30,9 @@ cupti_api! {
     cuptiGetGraphNodeId(node: Handle, id: Ptr<u64>) { id.set(graph::id_of_node(node)?) }
     cuptiGetCubinCrc(place: Ptr<CrcParameters>) {
         let parameters = sized(place)?;
-        let ours = cubin::crc(&parameters.cubin.bytes(parameters.cubin_size)?);
-        let taped = replay::tape().and_then(|tape| tape.crcs.get(&ours).copied());
-        place.set(CrcParameters { crc: taped.unwrap_or(ours), ..parameters })
+        let bytes = parameters.cubin.bytes(parameters.cubin_size)?;
+        let taped = replay::tape().and_then(|tape| tape.crcs.get(&cubin::crc(&bytes)).copied());
+        place.set(CrcParameters { crc: taped.unwrap_or_else(|| checksum::sparse(&bytes)), ..parameters })
     }
+    cuptiRegisterComputeCrcCallback(callback: Option<checksum::Callback>) { callback.map(checksum::register).ok_or(INVALID_VALUE) }
 }

@@ -8,6 +8,7 @@ use crate::driver::{call::while_stopping_sampler, context};
 use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::gpu;
 use crate::handles::Handle;
+use crate::process::{Harm, fail};
 use crate::replay;
 use crate::settings::{SETTINGS, Sampling};
 use std::collections::BTreeMap;
@@ -228,6 +229,9 @@ cupti_api! {
         if image.is_null() {
             parameters.rest.0 = AVAILABILITY_IMAGE_BYTES;
             return place.set(parameters);
+        }
+        if gpu().open_captures != 0 {
+            fail(Harm::RuinedCapture, "the sampling hardware was tried during a stream capture");
         }
         let busy = claim::held_elsewhere(device);
         take_time(10);

@@ -48,6 +48,9 @@ driver_api! {
     ) {
         launch(function, LaunchConfig { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, stream })
     }
+    Launch cuLaunchGrid = 116 => (function: Handle, gx: u32, gy: u32) {
+        launch(function, LaunchConfig { grid: [gx, gy, 1], block: [1; 3], shared_bytes: 0, stream: Handle::NULL })
+    }
     LaunchEx cuLaunchKernelEx = 652 | cuLaunchKernelEx_ptsz = 653 => (
         config: Ptr<LaunchConfig>, function: Handle, _arguments: usize, _extra: usize
     ) {
