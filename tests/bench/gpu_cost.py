@@ -48,16 +48,12 @@ class Workload:
 WORKLOADS = [
     Workload("long-kernels", [KNOWN, "lines"], goals.long_kernels, ["ncu"]),
     Workload("streams", [KNOWN, "streams"], goals.long_kernels, ["ncu"]),
-    Workload(
-        "long-kernels-pinned", [KNOWN, "lines"], goals.long_kernels, prefix=PINNED
-    ),
+    Workload("long-kernels-pinned", [KNOWN, "lines"], goals.long_kernels, prefix=PINNED),
     Workload("streams-pinned", [KNOWN, "streams"], goals.long_kernels, prefix=PINNED),
     Workload("graph", [KNOWN, "graph"], goals.gpu_bound),
     Workload("storm", [KNOWN, "storm"], goals.storm, [UNSAMPLED, WINDOW_SHUT]),
     Workload("train-gpu-bound", [*TRAIN, "gpu-bound"], goals.gpu_bound, IN_PYTHON),
-    Workload(
-        "train-launch-bound", [*TRAIN, "launch-bound"], goals.launch_bound, IN_PYTHON
-    ),
+    Workload("train-launch-bound", [*TRAIN, "launch-bound"], goals.launch_bound, IN_PYTHON),
     # Starting CUDA takes the rest of the second.
     Workload("one-second", [KNOWN, "lines"], goals.whole_command, seconds=0.2),
 ]
@@ -68,26 +64,18 @@ def device() -> tuple[str, bool]:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError as error:
-        raise Failed(
-            f"there is no NVIDIA driver ({error}); try tests/bench/standin"
-        ) from error
+        raise Failed(f"there is no NVIDIA driver ({error}); try tests/bench/standin") from error
     name = ctypes.create_string_buffer(256)
     if status := driver.cuInit(0) or driver.cuDeviceGetName(name, len(name), 0):
-        raise Failed(
-            f"there is no usable GPU (CUDA error {status}); `gpuprof doctor` tells why"
-        )
-    return name.value.decode(errors="replace"), hasattr(
-        driver, "standin_cuptiSubscribe"
-    )
+        raise Failed(f"there is no usable GPU (CUDA error {status}); `gpuprof doctor` tells why")
+    return name.value.decode(errors="replace"), hasattr(driver, "standin_cuptiSubscribe")
 
 
 def trial(workload: Workload, tool: str, rounds: int) -> Trial:
     done, recorded = under(tool, [*workload.program, rounds], workload.prefix)
     printed = re.search(r": ([\d.]+) us/round", done.stdout)
     if not printed:
-        raise Failed(
-            f"{workload.name} printed no time under {tool}:\n{done.stdout[-2000:]}"
-        )
+        raise Failed(f"{workload.name} printed no time under {tool}:\n{done.stdout[-2000:]}")
     return Trial(float(printed[1]), done, recorded)
 
 
@@ -111,12 +99,8 @@ def measure(workload: Workload, peers: set[str], runs: int, scale: float) -> Tri
             failed.add(tool)
         return None
 
-    results = interleaved(
-        runs, [t for t in tools if t in peers or t not in PEERS], attempt
-    )
-    trials = {
-        t: list(filter(None, found)) for t, found in results.items() if t not in failed
-    }
+    results = interleaved(runs, [t for t in tools if t in peers or t not in PEERS], attempt)
+    trials = {t: list(filter(None, found)) for t, found in results.items() if t not in failed}
     for tool in results:
         cells = figures(trials[tool]) if tool in trials else ["failed", "", "", "", ""]
         row(workload.name, tool + f" ({NCU_ROUNDS} rounds)" * (tool == "ncu"), *cells)
@@ -140,9 +124,7 @@ def figures(trials: list[Trial]) -> list[str]:
 def ten_minutes(scale: float) -> Verdict:
     storm = next(workload for workload in WORKLOADS if workload.name == "storm")
     rounds = round(60e6 * scale / trial(storm, "gpuprof", 100).round_us)
-    short, long = (
-        preloaded_peak_mb([*storm.program, rounds * minutes]) for minutes in (1, 10)
-    )
+    short, long = (preloaded_peak_mb([*storm.program, rounds * minutes]) for minutes in (1, 10))
     grown = long - short
     return (
         "peak memory over one minute's",
@@ -155,9 +137,7 @@ def ten_minutes(scale: float) -> Verdict:
 def main() -> None:
     names = [workload.name for workload in WORKLOADS]
     parser = argparse.ArgumentParser(prog="gpu-bench", description=__doc__)
-    parser.add_argument(
-        "--quick", action="store_true", help="two short runs: only a check"
-    )
+    parser.add_argument("--quick", action="store_true", help="two short runs: only a check")
     parser.add_argument(
         "--only",
         nargs="+",
@@ -171,12 +151,8 @@ def main() -> None:
     peers = installed_peers()
     if is_standin:
         print("THE DEVICE IS THE STAND-IN. These figures say nothing about any GPU.")
-    print(
-        f"{name}; {machine()}. Not installed: {', '.join(sorted(PEERS - peers)) or 'none'}."
-    )
-    print(
-        f"Medians of {runs} runs, with the least and most; counts are of the worst run."
-    )
+    print(f"{name}; {machine()}. Not installed: {', '.join(sorted(PEERS - peers)) or 'none'}.")
+    print(f"Medians of {runs} runs, with the least and most; counts are of the worst run.")
     verdicts: list[tuple[str, Verdict]] = []
     with tempfile.TemporaryDirectory(prefix="gpuprof-bench-") as scratch:
         os.chdir(scratch)
@@ -191,9 +167,7 @@ def main() -> None:
         )
         for workload in (w for w in WORKLOADS if w.name in arguments.only):
             if workload.program[0] != KNOWN and "torch.profiler" not in peers:
-                verdicts.append(
-                    (workload.name, ("all", "not measured: no PyTorch", "", None))
-                )
+                verdicts.append((workload.name, ("all", "not measured: no PyTorch", "", None)))
                 continue
             trials = measure(workload, peers, runs, scale)
             for verdict in (*workload.judge(trials), goals.nothing_lost(trials)):

@@ -32,7 +32,7 @@ def times_us(trials: Trials, tool: str) -> list[float]:
 def lost(trials: Trials, tool: str) -> list[str]:
     """What gpuprof lacks, in any run, of what the floor saw."""
     kernels = min(trial.recorded.kernels or 0 for trial in trials["floor"])
-    found = set()
+    found: set[str] = set()
     for recorded in (trial.recorded for trial in trials[tool]):
         found.update(recorded.losses)
         if (recorded.kernels or 0) < kernels:
@@ -88,9 +88,7 @@ def storm(trials: Trials) -> Iterator[Verdict]:
     yield per_launch(trials, "gpuprof", "floor", 0.5)
     yield less_than(trials, UNSAMPLED, "nsys")
     yield per_launch(trials, WINDOW_SHUT, "alone", 0.3)
-    ours, floor = (
-        [t.run.peak_mb for t in trials[tool]] for tool in ("gpuprof", "floor")
-    )
+    ours, floor = ([t.run.peak_mb for t in trials[tool]] for tool in ("gpuprof", "floor"))
     added = differences(ours, floor)
     yield "peak memory over floor", spread(added, "MB"), "64 MB", median(added) <= 64
 
@@ -102,9 +100,7 @@ def launch_bound(trials: Trials) -> Iterator[Verdict]:
 
 
 def whole_command(trials: Trials) -> Iterator[Verdict]:
-    walls = {
-        tool: [trial.run.wall_s for trial in runs] for tool, runs in trials.items()
-    }
+    walls = {tool: [trial.run.wall_s for trial in runs] for tool, runs in trials.items()}
     whole = not lost(trials, "gpuprof")
     added = differences(walls["gpuprof"], walls["floor"])
     yield (
@@ -126,12 +122,5 @@ def whole_command(trials: Trials) -> Iterator[Verdict]:
 
 
 def nothing_lost(trials: Trials) -> Verdict:
-    found = sorted(
-        {
-            loss
-            for tool in ("gpuprof", UNSAMPLED)
-            if tool in trials
-            for loss in lost(trials, tool)
-        }
-    )
+    found = sorted({loss for tool in ("gpuprof", UNSAMPLED) if tool in trials for loss in lost(trials, tool)})
     return "lost", ", ".join(found) or "nothing", "nothing", not found

@@ -92,15 +92,11 @@ def run(*words: Word, **variables: Word) -> Run:
         stdout, stderr = (file.read().decode(errors="replace") for file in (out, err))
     if child.returncode != 0:
         how = "ran too long" if wall_s >= LIMIT_S else f"exited {child.returncode}"
-        raise Failed(
-            f"`{shlex.join(command)}` {how}:\n{stderr[-2000:] or stdout[-2000:]}"
-        )
+        raise Failed(f"`{shlex.join(command)}` {how}:\n{stderr[-2000:] or stdout[-2000:]}")
     return Run(stdout, stderr, wall_s, usage.ru_maxrss * 1024 / 1e6)
 
 
-def interleaved(
-    rounds: int, keys: Sequence[Key], measure: Callable[[Key], Value]
-) -> Mapping[Key, list[Value]]:
+def interleaved(rounds: int, keys: Sequence[Key], measure: Callable[[Key], Value]) -> Mapping[Key, list[Value]]:
     """Each round starts one further on, so that drift and order favour none."""
     results: dict[Key, list[Value]] = {key: [] for key in keys}
     for first in range(rounds):
@@ -124,9 +120,7 @@ def recorded_by_gpuprof(gpuprof: Word, profile: Word) -> Recorded:
 
 
 def recorded_by_floor(done: Run) -> Recorded:
-    counts = re.search(
-        r"recorded: (\d+) kernels, (\d+) samples, (\d+) dropped", done.stderr
-    )
+    counts = re.search(r"recorded: (\d+) kernels, (\d+) samples, (\d+) dropped", done.stderr)
     if not counts:
         raise Failed(f"the floor did not run:\n{done.stderr}")
     return Recorded(int(counts[1]), int(counts[2]), int(counts[3]))

@@ -46,9 +46,7 @@ class Storm:
 class Bench:
     def __init__(self, built: Path, quick: bool) -> None:
         self.built = built
-        self.gpuprof = Path(
-            os.environ.get("GPUPROF_BIN") or built / "gpuprof"
-        ).resolve()
+        self.gpuprof = Path(os.environ.get("GPUPROF_BIN") or built / "gpuprof").resolve()
         self.quick = quick
         self.rounds = 3 if quick else 7
         self.storms: list[Storm] = []
@@ -74,9 +72,7 @@ class Bench:
 
     def storm(self, tool: str, threads: int, thousands: int, blocks: int = 1) -> Storm:
         """The stand-in then takes a launch each `blocks` µs, over all the threads."""
-        done = self.under(
-            tool, "./storm", threads, thousands // threads, blocks * threads
-        )
+        done = self.under(tool, "./storm", threads, thousands // threads, blocks * threads)
         storm = Storm(json.loads(done.stdout), None)
         if tool == "floor":
             if recorded_by_floor(done).kernels != storm.printed["launches"]:
@@ -87,23 +83,15 @@ class Bench:
         return storm
 
     def launch(self) -> None:
-        cases = [
-            (tool, n)
-            for n in (1, 8)
-            for tool in ("alone", "floor", "defaults", "no stacks")
-        ]
+        cases = [(tool, n) for n in (1, 8) for tool in ("alone", "floor", "defaults", "no stacks")]
         storms = interleaved(
             self.rounds,
             [*cases, ("window shut", 1)],
             lambda case: self.storm(*case, 80 if self.quick else 240).printed,
         )
 
-        def over(
-            tool: str, base: str, threads: int, kind: str = "median_ns"
-        ) -> list[float]:
-            ours, theirs = (
-                [s[kind] for s in storms[name, threads]] for name in (tool, base)
-            )
+        def over(tool: str, base: str, threads: int, kind: str = "median_ns") -> list[float]:
+            ours, theirs = ([s[kind] for s in storms[name, threads]] for name in (tool, base))
             return differences(ours, theirs)
 
         alone = [storm["median_ns"] for storm in storms["alone", 1]]
@@ -117,9 +105,7 @@ class Bench:
             median(one) <= 500,
         )
         means = over("defaults", "floor", 1, "mean_ns")
-        figure(
-            "the same, by the mean", spread(means, "ns"), "500 ns", median(means) <= 500
-        )
+        figure("the same, by the mean", spread(means, "ns"), "500 ns", median(means) <= 500)
         same = median(eight) <= SAME_WITHIN * median(one)
         figure(
             "with stacks, 8 threads, over the floor",
@@ -145,31 +131,21 @@ class Bench:
         if not Path("watched").exists():
             return figure(what, "not measured: needs x86-64", "none")
 
-        def counts(
-            library: str, threads: int, thousands: int, blocks: int
-        ) -> list[int]:
+        def counts(library: str, threads: int, thousands: int, blocks: int) -> list[int]:
             words = (threads, thousands // threads, blocks * threads)
             done = self.under("defaults", "./watched", *words, WATCHED_LIBRARY=library)
             printed = json.loads(done.stdout)
-            return [
-                printed[key] for key in ("allocations", "lock_waits", "system_calls")
-            ]
+            return [printed[key] for key in ("allocations", "lock_waits", "system_calls")]
 
         # A zero counts only if the watch sees the program read its own memory use.
         allocations, _, system_calls = counts("watched", 1, 50, 1)
         if not (allocations and system_calls):
-            raise Failed(
-                "the watch is blind: it missed the program's own allocations or calls"
-            )
+            raise Failed("the watch is blind: it missed the program's own allocations or calls")
         thousands = 160 if self.quick else 480
         for threads, blocks in ((1, 4), (8, 4), (1, 1)):
             found = counts("libgpuprof.so", threads, thousands, blocks)
-            how = f"{thousands},000 launches, {blocks} µs apart" + (
-                ", 8 threads" * (threads > 1)
-            )
-            figure(
-                f"{what} in {how}", ", ".join(map(str, found)), "none", not any(found)
-            )
+            how = f"{thousands},000 launches, {blocks} µs apart" + (", 8 threads" * (threads > 1))
+            figure(f"{what} in {how}", ", ".join(map(str, found)), "none", not any(found))
 
     def start(self) -> None:
         library = run(self.gpuprof, "lib-path").stdout.rstrip("\n")
@@ -193,12 +169,8 @@ class Bench:
         what = "start-up, exit and summary, over the floor"
         figure(what, spread(added, "s", 2), "0.2 s", median(added) <= 0.2)
 
-    def summary(
-        self, what: str, profile: str, goal_s: float, goal_mb: Optional[int]
-    ) -> None:
-        runs = [
-            run(self.gpuprof, "report", profile) for _ in range(1 if self.quick else 3)
-        ]
+    def summary(self, what: str, profile: str, goal_s: float, goal_mb: Optional[int]) -> None:
+        runs = [run(self.gpuprof, "report", profile) for _ in range(1 if self.quick else 3)]
         seconds, peak_mb = (
             [done.wall_s for done in runs],
             max(done.peak_mb for done in runs),
@@ -233,12 +205,8 @@ class Bench:
             storm = self.storm("defaults", 1, 1000 * millions, blocks=2)
             self.memory(what, storm)
             files = (path for path in Path("profile").rglob("*") if path.is_file())
-            size = (
-                sum(path.stat().st_size for path in files) / storm.printed["launches"]
-            )
-            figure(
-                f"{what}: on disk", f"{size:.1f} bytes a launch", "24 bytes", size <= 24
-            )
+            size = sum(path.stat().st_size for path in files) / storm.printed["launches"]
+            figure(f"{what}: on disk", f"{size:.1f} bytes a launch", "24 bytes", size <= 24)
             self.summary(what, "profile", 3 * millions / 10, 500)
 
     def ranks(self) -> None:
@@ -271,9 +239,7 @@ def main() -> None:
     usual = ["launch", "steady", "start", "scale", "ranks"]
     parser = argparse.ArgumentParser(prog="tests/bench/standin", description=__doc__)
     parser.add_argument("built", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument(
-        "--quick", action="store_true", help="fewer rounds, a tenth of the size"
-    )
+    parser.add_argument("--quick", action="store_true", help="fewer rounds, a tenth of the size")
     parser.add_argument(
         "--only",
         nargs="+",

@@ -19,9 +19,7 @@ def under_torch(script: str) -> int:
 
 def under_proton(script: str) -> int:
     def launches(node: dict[str, Any]) -> int:
-        return int(node["metrics"].get("count", 0)) + sum(
-            map(launches, node["children"])
-        )
+        return int(node["metrics"].get("count", 0)) + sum(map(launches, node["children"]))
 
     proton = importlib.import_module("triton.profiler")
     proton.start("proton")

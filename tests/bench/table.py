@@ -22,9 +22,7 @@ def goals_header() -> None:
     header("what", "measured", "goal", "result")
 
 
-def figure(
-    what: str, measured: str, goal: str = "", met: Optional[bool] = None
-) -> None:
+def figure(what: str, measured: str, goal: str = "", met: Optional[bool] = None) -> None:
     row(what, measured, goal, {None: "", True: "met", False: "**missed**"}[met])
 
 

@@ -38,31 +38,23 @@ def installed_peers() -> set[str]:
     return peers
 
 
-def under(
-    tool: str, program: Sequence[Word], prefix: Sequence[Word]
-) -> tuple[Run, Recorded]:
+def under(tool: str, program: Sequence[Word], prefix: Sequence[Word]) -> tuple[Run, Recorded]:
     """The run includes the tool's summary. `prefix` goes before the tool, as `taskset` must."""
     if tool == "alone":
         return run(*prefix, *program), Recorded()
     if tool == "floor":
-        done = run(
-            *prefix, *program, CUDA_INJECTION64_PATH=PACKED / "libbench_floor.so"
-        )
+        done = run(*prefix, *program, CUDA_INJECTION64_PATH=PACKED / "libbench_floor.so")
         return done, recorded_by_floor(done)
     if tool == "nsys":
         return under_nsys(program, prefix)
     if tool == "ncu":
-        done = run(
-            *prefix, "ncu", "--section", "SourceCounters", "-f", "-o", "ncu", *program
-        )
+        done = run(*prefix, "ncu", "--section", "SourceCounters", "-f", "-o", "ncu", *program)
         return done, Recorded(kernels=done.stdout.count("==PROF== Profiling"))
     if tool in PYTHON_PEERS:
         python, *script = program
         wrapper = Path(__file__).with_name("python_peer.py")
         done = run(*prefix, python, wrapper, PYTHON_PEERS[tool], *script)
-        return done, Recorded(
-            int(re.findall(r"recorded: (\d+) kernels", done.stderr)[-1])
-        )
+        return done, Recorded(int(re.findall(r"recorded: (\d+) kernels", done.stderr)[-1]))
     shutil.rmtree("profile", ignore_errors=True)
     options = tool.split()[1:]
     done = run(*prefix, GPUPROF, "record", "-o", "profile", *options, "--", *program)
@@ -80,9 +72,7 @@ def under_nsys(program: Sequence[Word], prefix: Sequence[Word]) -> tuple[Run, Re
     Path("nsys.sqlite").unlink(missing_ok=True)
     # By default it would record a graph as a whole, and not its kernels.
     options = ["--trace=cuda,nvtx", "--cuda-graph-trace=node", "--stats=true"]
-    done = run(
-        *prefix, "nsys", "profile", *options, "-f", "true", "-o", "nsys", *program
-    )
+    done = run(*prefix, "nsys", "profile", *options, "-f", "true", "-o", "nsys", *program)
     with contextlib.closing(sqlite3.connect("nsys.sqlite")) as database:
         try:
             query = "SELECT COUNT(*) FROM CUPTI_ACTIVITY_KIND_KERNEL"

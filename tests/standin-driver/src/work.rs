@@ -9,6 +9,7 @@ use crate::gpu::{Gpu, MemoryKind, SM_COUNT, gpu};
 use crate::handles::Handle;
 use crate::settings::SETTINGS;
 
+const COPY_LATENCY_NS: u64 = 1000;
 const COPY_BYTES_PER_NS: u64 = 25;
 /// A launch waits while more than twice this many are ahead of it, which keeps memory flat.
 const QUEUE_STEP: u64 = 4096;
@@ -56,7 +57,7 @@ impl Work {
             Self::Copy { bytes, .. }
             | Self::PeerCopy { bytes, .. }
             | Self::Fill { bytes, .. }
-            | Self::Migration { bytes, .. } => SETTINGS.block_ns + bytes / COPY_BYTES_PER_NS,
+            | Self::Migration { bytes, .. } => COPY_LATENCY_NS + bytes / COPY_BYTES_PER_NS,
         }
     }
 }
