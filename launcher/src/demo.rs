@@ -7,7 +7,7 @@ use anyhow::Context;
 use cupti_sys::{Driver, DriverError};
 use gpuprof_record::job::{self, Job};
 use gpuprof_record::{blob, folder};
-use gpuprof_report::{Request, view};
+use gpuprof_report::view;
 
 use crate::{library, output, record, report, say};
 
@@ -17,8 +17,8 @@ const SAMPLE_SOURCE: &[u8] = include_bytes!("../../samples/matrix-mul/kernels/ma
 /// Made by `launcher/demo/make`.
 const RECORDED_FRAMES: &[u8] = include_bytes!("../demo/h100.frames");
 const RECORDED_BLOBS: [&[u8]; 2] = [
-    include_bytes!("../demo/truth.cubin"),
-    include_bytes!("../demo/truth.cu"),
+    include_bytes!("../../tests/recordings/lines/613769314.cubin"),
+    include_bytes!("../../tests/recordings/src/truth.cu"),
 ];
 
 #[derive(clap::Args)]
@@ -98,13 +98,10 @@ fn profile_sample(mut recording: record::Args) -> anyhow::Result<ExitCode> {
 
 /// On stdout, unlike that of `record`: here the summary is the output.
 fn print_summary(folder: &Path) -> anyhow::Result<()> {
-    let profile = report::load(&Request {
-        trusted: true,
-        ..Request::folder(folder)
-    })?;
-    let summary = view::sections::report(&profile, &view::Options::default());
-    let width = output::stdout_width().unwrap_or(view::text::DEFAULT_WIDTH);
-    output::write(None, |out| view::text::write(&summary, width, out))
+    let summary = report::summary(folder)?;
+    output::write(None, |out| {
+        view::text::write(&summary, output::width_of(None), out)
+    })
 }
 
 fn unpack_recording(recording: &record::Args) -> anyhow::Result<PathBuf> {

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use gpuprof_report::diff::{self, Outcome, Settings};
-use gpuprof_report::model::Selection;
 use gpuprof_report::{Request, view};
 
 use crate::{output, report};
@@ -31,13 +30,8 @@ pub struct Args {
     #[arg(long)]
     per_launch: bool,
 
-    /// Only this rank
-    #[arg(long, value_name = "N")]
-    rank: Option<u32>,
-
-    /// Only what was launched inside NVTX ranges of this name
-    #[arg(long, value_name = "NAME")]
-    range: Option<String>,
+    #[command(flatten)]
+    part: report::Part,
 
     /// Show every row, not just the top ones
     #[arg(short, long)]
@@ -69,12 +63,8 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let load = |side: &str, folder: &Path| {
-        let selection = Selection {
-            rank: args.rank,
-            range: args.range.clone(),
-        };
         report::load(&Request {
-            selection,
+            selection: args.part.selection(),
             ..Request::folder(folder)
         })
         .with_context(|| format!("cannot compare with the {side} profile"))
@@ -86,11 +76,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let diff = diff::compare(&old, &new, settings)?;
     let document = || view::diff::document(&diff, args.all);
-    let width = output::stdout_width().filter(|_| args.output.is_none());
+    let width = output::width_of(args.output.as_deref());
     output::write(args.output.as_deref(), |out| match args.format {
-        Format::Text => {
-            view::text::write(&document(), width.unwrap_or(view::text::DEFAULT_WIDTH), out)
-        }
+        Format::Text => view::text::write(&document(), width, out),
         Format::Json => view::json::write_value(&view::diff::json(&diff), out),
         Format::Html => view::html::diff::write(&diff, out),
         Format::Markdown => view::markdown::write(&document(), out),

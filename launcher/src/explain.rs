@@ -18,7 +18,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         explain::stall(&args.stall.join(" "))?
     };
-    let width = output::stdout_width().unwrap_or(text::DEFAULT_WIDTH);
+    let width = output::width_of(None);
     output::write(None, |out| text::write(&document, width, out))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::Context;
+use gpuprof_report::view::text::DEFAULT_WIDTH;
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// To `file`, or else to stdout. Styles reach only a terminal, and only without `NO_COLOR`. A reader
@@ -29,17 +30,17 @@ pub fn to_stderr(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyh
     to_stream(anstream::stderr().lock(), content).context("cannot write to standard error")
 }
 
-/// In columns; `None` when it is not a terminal.
-pub fn stdout_width() -> Option<usize> {
-    console::Term::stdout()
-        .size_checked()
-        .map(|(_, columns)| columns.into())
+/// The columns of what [`write`] writes to.
+pub fn width_of(file: Option<&Path>) -> usize {
+    file.map_or_else(|| columns(&console::Term::stdout()), |_| DEFAULT_WIDTH)
 }
 
-pub fn stderr_width() -> Option<usize> {
-    console::Term::stderr()
-        .size_checked()
-        .map(|(_, columns)| columns.into())
+pub fn stderr_width() -> usize {
+    columns(&console::Term::stderr())
+}
+
+fn columns(terminal: &console::Term) -> usize {
+    (terminal.size_checked()).map_or(DEFAULT_WIDTH, |(_, columns)| columns.into())
 }
 
 /// Bytes as they are. The file appears whole or not at all, and a failure keeps the old one.

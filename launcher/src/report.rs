@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use gpuprof_record::{folder, options};
 use gpuprof_report::model::{Profile, Selection};
+use gpuprof_report::view::document::Document;
 use gpuprof_report::{Progress, Request, view};
 
 use crate::output;
@@ -53,13 +54,8 @@ pub struct Input {
     #[arg(value_name = "DIR")]
     folders: Vec<PathBuf>,
 
-    /// Only this rank
-    #[arg(long, value_name = "N")]
-    rank: Option<u32>,
-
-    /// Only what was launched inside NVTX ranges of this name
-    #[arg(long, value_name = "NAME")]
-    range: Option<String>,
+    #[command(flatten)]
+    part: Part,
 
     /// Look under TO for source files that were built under FROM; may be repeated
     #[arg(long, value_name = "FROM=TO", value_parser = |rule: &str| options::parse_source_map(rule.as_ref()))]
@@ -72,6 +68,26 @@ pub struct Input {
 
 type SourceRules = Vec<(String, String)>;
 
+#[derive(clap::Args)]
+pub struct Part {
+    /// Only this rank
+    #[arg(long, value_name = "N")]
+    rank: Option<u32>,
+
+    /// Only what was launched inside NVTX ranges of this name
+    #[arg(long, value_name = "NAME")]
+    range: Option<String>,
+}
+
+impl Part {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            rank: self.rank,
+            range: self.range.clone(),
+        }
+    }
+}
+
 impl Input {
     pub fn load(self) -> anyhow::Result<Profile> {
         let folders = if self.folders.is_empty() {
@@ -81,10 +97,7 @@ impl Input {
         };
         load(&Request {
             folders,
-            selection: Selection {
-                rank: self.rank,
-                range: self.range,
-            },
+            selection: self.part.selection(),
             source_map: self.source_map.concat(),
             trusted: self.resolve,
         })
@@ -125,15 +138,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         sass: args.sass,
     };
     let document = || view::sections::report(&profile, &options);
-    let width = if args.output.is_some() {
-        None
-    } else {
-        output::stdout_width()
-    };
+    let width = output::width_of(args.output.as_deref());
     output::write(args.output.as_deref(), |out| match args.format {
-        Format::Text => {
-            view::text::write(&document(), width.unwrap_or(view::text::DEFAULT_WIDTH), out)
-        }
+        Format::Text => view::text::write(&document(), width, out),
         Format::Csv => view::csv::write(&profile, &options, out),
         Format::Markdown => view::markdown::write(&document(), out),
         Format::Json => view::json::write(&profile, &options, out),
@@ -142,14 +149,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Completes a profile that was just recorded and prints its summary on stderr.
-pub fn print_summary(folder: &Path) -> anyhow::Result<()> {
+/// Completes a profile that was just recorded.
+pub fn summary(folder: &Path) -> anyhow::Result<Document> {
     let profile = load(&Request {
         trusted: true,
         ..Request::folder(folder)
     })?;
-    let summary = view::sections::report(&profile, &view::Options::default());
-    let width = output::stderr_width().unwrap_or(view::text::DEFAULT_WIDTH);
+    Ok(view::sections::report(&profile, &view::Options::default()))
+}
+
+/// On stderr.
+pub fn print_summary(folder: &Path) -> anyhow::Result<()> {
+    let summary = summary(folder)?;
+    let width = output::stderr_width();
     output::to_stderr(|out| {
         writeln!(out)?;
         view::text::write(&summary, width, out)
