@@ -15,6 +15,7 @@ mod output;
 mod program;
 mod record;
 mod report;
+mod scratch;
 mod stat;
 
 use std::io::Write;

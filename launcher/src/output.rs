@@ -60,16 +60,17 @@ pub fn to_file(
         let permissions = old.map_or(std::fs::Permissions::from_mode(0o666), |old| {
             old.permissions()
         });
-        let mut partial = tempfile::Builder::new()
-            .prefix(".gpuprof-")
-            .permissions(permissions)
-            .tempfile_in(target.parent().unwrap_or(Path::new("/")))
-            .map_err(|error| io::Error::from(error.kind()))?;
-        content(partial.as_file_mut())?;
-        partial
-            .persist(target)
-            .map(drop)
-            .map_err(|failure| failure.error)
+        let make = || {
+            tempfile::Builder::new()
+                .prefix(".gpuprof-")
+                .permissions(permissions)
+                .tempfile_in(target.parent().unwrap_or(Path::new("/")))
+        };
+        crate::scratch::write(
+            make,
+            |partial| content(partial.as_file_mut()),
+            |whole| Ok(whole.persist(&target).map(drop)?),
+        )
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -15,25 +15,35 @@ pub fn write(path: &Path, content: impl FnOnce(&Path) -> io::Result<()>) -> anyh
     let write = || {
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         // Whatever is in here at the end is removed: a failed export, or the one that was replaced.
-        let scratch = tempfile::Builder::new()
-            .prefix(".gpuprof-")
-            .tempdir_in(target.parent().unwrap_or(Path::new("/")))
-            .map_err(|error| io::Error::from(error.kind()))?;
-        let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
-        fs::create_dir(&new)?;
-        content(&new)?;
-        let manifest: String = files(&new)?
-            .iter()
-            .map(|file| format!("{}\n", file.display()))
-            .collect();
-        fs::write(new.join(MANIFEST), manifest)?;
-        check(&target)?;
-        if target.exists() {
-            fs::rename(&target, &old)?;
-        }
-        fs::rename(&new, &target).inspect_err(|_| drop(fs::rename(&old, &target)))
+        let make = || {
+            tempfile::Builder::new()
+                .prefix(".gpuprof-")
+                .tempdir_in(target.parent().unwrap_or(Path::new("/")))
+        };
+        crate::scratch::write(
+            make,
+            |scratch| fill(&scratch.path().join("new"), content),
+            |scratch| {
+                let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
+                check(&target)?;
+                if target.exists() {
+                    fs::rename(&target, &old)?;
+                }
+                fs::rename(&new, &target).inspect_err(|_| drop(fs::rename(&old, &target)))
+            },
+        )
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn fill(folder: &Path, content: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    fs::create_dir(folder)?;
+    content(folder)?;
+    let manifest: String = files(folder)?
+        .iter()
+        .map(|file| format!("{}\n", file.display()))
+        .collect();
+    fs::write(folder.join(MANIFEST), manifest)
 }
 
 /// Whether an export may take the place of what is at `path`.
