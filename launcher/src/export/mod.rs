@@ -57,6 +57,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     for note in &profile.notes {
         crate::say(plain(&note.message));
     }
+    if let (Format::Pprof | Format::Folded, Some(estimate)) =
+        (args.format, gpuprof_export::estimate(&profile))
+    {
+        crate::say(estimate);
+    }
     let weight = match args.weight {
         None | Some(Weight::Time) => folded::Weight::GpuTimeNs,
         Some(Weight::Samples) => folded::Weight::Samples,

@@ -67,7 +67,7 @@ fn device_text(frame: &DeviceFrame) -> String {
 /// The format has no escapes, so what a reader would take for syntax gets a look-alike: the
 /// separator, the start of a comment, and the space before a number, which makes a second weight.
 fn escaped(name: &str) -> String {
-    let name = plain(name.trim()).replace(';', "\u{ff1b}");
+    let name = plain(name).trim().replace(';', "\u{ff1b}");
     let name = match name.strip_prefix('#') {
         Some(rest) => format!("\u{ff03}{rest}"),
         None => name,

@@ -16,3 +16,4 @@ mod stacks;
 mod tracks;
 
 pub use events::Progress;
+pub use stacks::estimate;

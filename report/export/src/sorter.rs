@@ -37,6 +37,10 @@ impl Sorter {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.runs.is_empty()
+    }
+
     fn spill(&mut self) -> io::Result<()> {
         self.rows.sort_unstable();
         let mut run = FrameEncoder::new(tempfile::tempfile()?);

@@ -32,7 +32,12 @@ pub fn path(
             Role::Code,
             Paradigm::User,
         ),
-        Subject::Call(site) => region(&profile[site].api, None, Role::Wrapper, Paradigm::Cuda),
+        Subject::Call(site) => region(
+            tracks::call_name(&profile[site]),
+            None,
+            Role::Wrapper,
+            Paradigm::Cuda,
+        ),
         Subject::Op(shape) => match profile[shape].work {
             Work::Kernel(kernel, _) => region(
                 &profile[kernel].name,

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::table::Column::{self, Number, Text};
 use super::table::{Table, cells};
 use crate::events::{self, Progress};
+use crate::tracks::range_name;
 
 const PROCESS: &[Column] = &[Text("host"), Number("pid"), Number("rank")];
 const OPERATION: &[Column] = &[
@@ -65,6 +66,9 @@ pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Resul
                     site,
                 } => {
                     let (shape, site) = (&profile[shape], site.map(|site| &profile[site]));
+                    let range = site
+                        .and_then(|site| site.range)
+                        .map(|range| range_name(&profile[range]));
                     let operation = cells![
                         shape.gpu.0,
                         shape.stream,
@@ -75,8 +79,7 @@ pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Resul
                         site.map(|site| &site.api),
                         site.and_then(|site| site.captured_by.or(site.stack))
                             .map(|stack| stack.0),
-                        site.and_then(|site| site.range)
-                            .map(|range| &profile[range].name),
+                        range.as_ref(),
                     ];
                     match shape.work {
                         Work::Kernel(kernel, config) => {

@@ -117,7 +117,7 @@ impl Slices<'_, '_> {
         let from = call_site(profile, site.stack)
             .map(|frame| self.packets.text("from", &frame_text(&profile[frame])));
         self.packets
-            .named("call", &site.api, from.into_iter().collect())
+            .named("call", tracks::call_name(site), from.into_iter().collect())
     }
 
     fn describe_op(&mut self, shape: ShapeId) -> TrackEvent {
@@ -170,13 +170,18 @@ impl Sink for Slices<'_, '_> {
     }
 
     fn begin(&mut self, lane: &mut u64, span: &Span) -> io::Result<()> {
-        use CallKind::{AsyncCopy, BlockingCopy, GraphLaunch, Launch};
+        use CallKind::{AsyncCopy, BlockingCopy, GraphLaunch, Jit, Launch};
 
         let mut event = self.describe(span.subject);
+        if span.correlation != 0 {
+            let correlation = self.packets.number("correlation", span.correlation.into());
+            event.debug_annotations.push(correlation);
+        }
         let flow = u64::from(self.process.0 + 1) << 32 | u64::from(span.correlation);
         match (span.track, span.site.map(|site| self.profile[site].kind)) {
             // A flow cannot fork, so that of a graph runs through its nodes in the order of their starts.
-            (Track::Thread(_), Some(Launch | GraphLaunch | AsyncCopy | BlockingCopy))
+            // A launch that had to load its kernel, as each first one may, is of the kind `Jit`.
+            (Track::Thread(_), Some(Launch | Jit | GraphLaunch | AsyncCopy | BlockingCopy))
             | (Track::Stream(..), Some(GraphLaunch)) => event.flow_ids.push(flow),
             (Track::Stream(..), Some(Launch | AsyncCopy | BlockingCopy)) => {
                 event.terminating_flow_ids.push(flow)

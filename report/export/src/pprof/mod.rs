@@ -155,10 +155,10 @@ impl Tables {
             has_line_numbers: true,
             has_inline_frames: true,
         };
-        let comment = profile
-            .notes
-            .iter()
-            .map(|note| self.string(&note.message))
+        let notes = profile.notes.iter().map(|note| &*note.message);
+        let comment = (stacks::estimate(profile).into_iter())
+            .chain(notes)
+            .map(|text| self.string(text))
             .collect();
         let location = |(number, lines): (u32, &Vec<Line>)| Location {
             id: id(number),

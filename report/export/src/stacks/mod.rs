@@ -66,6 +66,18 @@ pub fn each(profile: &Profile, mut visit: impl FnMut(Stack) -> io::Result<()>) -
     Ok(())
 }
 
+/// Says which figures of the stacks were not measured as they stand, if any.
+pub fn estimate(profile: &Profile) -> Option<&'static str> {
+    let has_lines = profile
+        .kernels
+        .iter()
+        .any(|kernel| !kernel.lines.is_empty());
+    has_lines.then_some(match profile.sampling.serialized {
+        true => "The GPU time of a device line is an estimate: its share of the kernel's PC samples.",
+        false => "The GPU time of a device line is an estimate: its share of the kernel's PC samples, taken to be the same for every caller.",
+    })
+}
+
 /// Such as `step (train.py:12)`.
 pub fn frame_text(frame: &Frame) -> String {
     let function = match frame.kind {

@@ -9,14 +9,19 @@ mod span;
 use std::borrow::Cow;
 use std::io;
 
-use gpuprof_report::model::{Process, ProcessId, Profile, Range, Shape, Work};
+use gpuprof_report::model::{
+    CallKind, IdleCause, Process, ProcessId, Profile, Range, Shape, Site, Work,
+};
 use gpuprof_report::names::file_name;
 pub use span::{Span, Subject, Track};
 
 use crate::events::{self, Progress};
 use crate::sorter::Sorter;
 
-/// Tracks come one after another, threads first. The lanes of one track are open together.
+/// An open lane costs OTF2 a megabyte, so spans that need more lanes wait for another pass.
+const OPEN_LANES: usize = 32;
+
+/// Up to [`OPEN_LANES`] lanes of one track are open together.
 pub trait Sink {
     type Lane;
     const TAKES_SAMPLES: bool;
@@ -45,29 +50,42 @@ pub fn lay_out<S: Sink>(
             }
         }
     })?;
-    let mut lanes = Lanes {
-        process: &profile[process],
-        sink,
-        track: None,
-        lanes: Vec::new(),
-    };
-    sorter.drain(|row| {
-        progress.count_event();
-        lanes.place(Span::from_row(row))
-    })?;
-    lanes.close()
+    let mut first_lane = 0;
+    while !sorter.is_empty() {
+        let mut lanes = Lanes {
+            process: &profile[process],
+            sink,
+            first_lane,
+            track: None,
+            lanes: Vec::new(),
+        };
+        std::mem::take(&mut sorter).drain(|row| {
+            if lanes.place(Span::from_row(row))? {
+                progress.count_event();
+                Ok(())
+            } else {
+                sorter.push(row)
+            }
+        })?;
+        lanes.close()?;
+        first_lane += OPEN_LANES;
+    }
+    Ok(())
 }
 
 struct Lanes<'a, S: Sink> {
     process: &'a Process,
     sink: &'a mut S,
+    /// How many lanes earlier passes gave each track that is left.
+    first_lane: usize,
     track: Option<Track>,
     /// Each with the spans that have begun on it and not ended, outermost first.
     lanes: Vec<(S::Lane, Vec<Span>)>,
 }
 
 impl<S: Sink> Lanes<'_, S> {
-    fn place(&mut self, span: Span) -> io::Result<()> {
+    /// Returns whether there was a lane for it.
+    fn place(&mut self, span: Span) -> io::Result<bool> {
         if self.track.replace(span.track) != Some(span.track) {
             self.close()?;
         }
@@ -81,17 +99,21 @@ impl<S: Sink> Lanes<'_, S> {
             };
             if begun.last().is_none_or(encloses) {
                 begun.push(span);
-                return self.sink.begin(lane, &span);
+                return self.sink.begin(lane, &span).map(|()| true);
             }
         }
-        let (overlap, mut name) = (self.lanes.len(), span.track.name(self.process));
+        if self.lanes.len() == OPEN_LANES {
+            return Ok(false);
+        }
+        let overlap = self.first_lane + self.lanes.len();
+        let mut name = span.track.name(self.process);
         if overlap > 0 {
             name += &format!(", overlap {overlap}");
         }
         let mut lane = self.sink.open(span.track, overlap, &name)?;
         self.sink.begin(&mut lane, &span)?;
         self.lanes.push((lane, vec![span]));
-        Ok(())
+        Ok(true)
     }
 
     fn close(&mut self) -> io::Result<()> {
@@ -119,6 +141,14 @@ pub fn range_name(range: &Range) -> Cow<'_, str> {
     match &range.domain {
         Some(domain) => format!("{domain}:{}", range.name).into(),
         None => Cow::Borrowed(&range.name),
+    }
+}
+
+/// The time for which gpuprof held a thread is recorded under the name of the call that it was in.
+pub fn call_name(site: &Site) -> &str {
+    match site.kind {
+        CallKind::Profiler => IdleCause::Profiler.describe(),
+        _ => &site.api,
     }
 }
 
