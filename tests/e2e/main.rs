@@ -5,6 +5,7 @@ mod compilers;
 mod demo;
 mod diff;
 mod doctor;
+mod exports;
 mod findings;
 mod gpu_counters;
 mod harness;
