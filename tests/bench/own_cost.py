@@ -208,6 +208,13 @@ class Bench:
             size = sum(path.stat().st_size for path in files) / storm.printed["launches"]
             figure(f"{what}: on disk", f"{size:.1f} bytes a launch", "24 bytes", size <= 24)
             self.summary(what, "profile", 3 * millions / 10, 500)
+            self.exports(what, "profile")
+
+    def exports(self, what: str, profile: str) -> None:
+        for kind in ("perfetto", "otf2", "parquet", "pprof"):
+            with tempfile.TemporaryDirectory(dir=".") as folder:
+                done = run(self.gpuprof, "export", profile, "--format", kind, "-o", f"{folder}/{kind}")
+            figure(f"{what}: export to {kind}", f"{done.wall_s:.1f} s, {done.peak_mb:.0f} MB")
 
     def ranks(self) -> None:
         for ranks, goal_s in ((102, 0.5),) if self.quick else ((102, 0.5), (1024, 5)):

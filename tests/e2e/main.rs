@@ -7,6 +7,7 @@ mod diff;
 mod doctor;
 mod exports;
 mod findings;
+mod golden;
 mod gpu_counters;
 mod harness;
 mod hazards;

@@ -230,7 +230,7 @@ fn record(
         .wrapping_add(1_013_904_223);
     thread.dice.set(dice);
     // The writer comes round by itself; it is woken only when a storm would outrun it.
-    if dice >> 24 == 0 && thread.lane.len() > thread.lane.capacity() / 4 {
+    if dice >> 24 == 0 && thread.lane.len() > thread.lane.capacity() / 2 {
         cuda.session.writer.wake();
     }
     end_ns

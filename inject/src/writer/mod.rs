@@ -28,6 +28,9 @@ use crate::session::{self, Session};
 use crate::{clock, guard};
 
 const ROUND: Duration = Duration::from_millis(20);
+/// After a round of this many calls the next comes early, so that no launch has to wake the writer.
+const STORM_CALLS: usize = 1000;
+const STORM_ROUND: Duration = Duration::from_millis(4);
 /// The most that a kill can cost, beyond what CUPTI still holds.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -52,6 +55,8 @@ struct Writer {
     samples: Samples,
     spool: Spool,
     calls: Vec<CallEvent>,
+    /// Before the next round.
+    pause: Duration,
     launches_without_record: u64,
 }
 
@@ -80,7 +85,7 @@ pub fn run(session: &'static Session) {
                 }
             }
         });
-        std::thread::park_timeout(ROUND);
+        std::thread::park_timeout(writer.pause);
     }
 }
 
@@ -96,6 +101,7 @@ impl Writer {
             samples: Samples::default(),
             spool: Spool::default(),
             calls: Vec::new(),
+            pause: ROUND,
             launches_without_record: 0,
         }
     }
@@ -106,6 +112,10 @@ impl Writer {
         let (queues, process) = (&self.session.queues, self.session.process);
         let events: Vec<Event> = queues.take_events().collect();
         self.calls.extend(queues.take_calls());
+        self.pause = match self.calls.len() {
+            ..STORM_CALLS => ROUND,
+            _ => STORM_ROUND,
+        };
         process.host.collect();
         for record in process.outbox.drain() {
             self.timeline.add_record(record, &mut self.frames);

@@ -39,6 +39,29 @@ fn annotated_source() {
 }
 
 #[test]
+fn a_range_that_outlives_its_parent_is_not_called_open() {
+    let mut run = Recording::new(1);
+    let kernel = run.kernel("work");
+    let [early, late] = ["early", "late"].map(|name| run.enter_range(name));
+    run.range = None;
+    for (index, name) in [(1, "late"), (2, "open")] {
+        run.enter_range(name);
+        let site = run.launch_site(&["main@t.c:1"]);
+        run.launch(site, kernel, index * 2 * MS, MS);
+    }
+    run.range_span(early, 0, MS)
+        .range_span(late, MS / 2, 9 * MS);
+    let report = text(&run.end(10 * MS).load(), &Options::default());
+    for expected in ["late continued", "open no end recorded"] {
+        let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(
+            report.lines().any(|line| words(line).contains(expected)),
+            "{report}"
+        );
+    }
+}
+
+#[test]
 fn ranks_and_ranges() {
     let job = load_all(&crate::ranks::job(4, 4), Selection::default()).unwrap();
     insta::assert_snapshot!(

@@ -137,14 +137,21 @@ pub fn ranges(out: &mut Document, profile: &Profile, options: &Options) {
             .as_ref()
             .map(|domain| format!(" [{}]", shortened(domain, 40)))
             .unwrap_or_default();
-        let host = if range.spans == 0 {
-            "never closed".into()
-        } else {
-            format!(
+        // A range that outlives the one that it began in has a second row, without that parent.
+        let began_elsewhere = || {
+            let mut others = rows.iter().map(|other| &profile[other.range]);
+            others.any(|other| {
+                other.spans > 0 && (&other.name, &other.domain) == (&range.name, &range.domain)
+            })
+        };
+        let host = match range.spans {
+            0 if began_elsewhere() => "continued".into(),
+            0 => "no end recorded".into(),
+            spans => format!(
                 "{}, {} on the host",
-                counted(range.spans, "time"),
+                counted(spans, "time"),
                 duration(range.host_ns)
-            )
+            ),
         };
         let name = format!(
             "{}{}{domain}",
