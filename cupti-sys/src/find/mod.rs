@@ -54,6 +54,8 @@ pub enum Refusal {
         cupti_major: u32,
         driver: DriverVersion,
     },
+    #[error("it is CUPTI 13.2 or newer, which cannot start without NVIDIA's driver")]
+    NeedsDriver,
     #[error("the program has loaded a copy of its own")]
     ProgramHasItsOwn,
 }
@@ -99,6 +101,10 @@ pub struct NotFound {
 
 impl NotFound {
     pub fn cure(&self) -> String {
+        let needs_driver = |refused: &Refused| refused.why == Refusal::NeedsDriver;
+        if self.driver.is_none() && self.refused.iter().any(needs_driver) {
+            return "Install NVIDIA's driver.".into();
+        }
         let is_cuda_12 = self.driver.is_some_and(|driver| driver.major() < 13);
         let package = if is_cuda_12 {
             "nvidia-cuda-cupti-cu12"

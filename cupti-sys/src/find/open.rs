@@ -29,6 +29,9 @@ impl Cupti {
         if !is_the_programs {
             loaded::hide_soname(path);
         }
+        if lacks_its_driver(&library, driver) {
+            return Err(Refusal::NeedsDriver);
+        }
         let table = Table::of(&library);
         let mut version = Version(0);
         // SAFETY: the output is a live local.
@@ -51,6 +54,20 @@ impl Cupti {
             table: Box::leak(Box::new(table)),
             version,
         })
+    }
+}
+
+/// From 13.2, each of CUPTI's functions first turns to the driver. If that is missing, a stub or an
+/// imitation, even `cuptiGetVersion` fails, and in 13.2 it recurses until the stack is gone.
+fn lacks_its_driver(cupti: &Library, driver: Option<DriverVersion>) -> bool {
+    // SAFETY: the symbols are only looked for, and CUPTI would load the driver anyway.
+    unsafe {
+        let has = |library: &Library, name: &str| library.get::<*const ()>(name).is_ok();
+        let is_whole = |driver: Library| {
+            (["cuGetExportTable", "cuDeviceGetPCIBusId"].iter()).all(|name| has(&driver, name))
+        };
+        has(cupti, "cuptiActivityEnable_v2")
+            && !(driver.is_some() && Library::new("libcuda.so.1").is_ok_and(is_whole))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{CallKind, FrameKind, Profile, StackId, Text, ThreadState};
+use crate::model::{CallKind, Frame, FrameKind, Profile, StackId, Text, ThreadState};
 use crate::sum::add;
 
 /// Self samples of running threads.
@@ -11,6 +11,8 @@ use crate::sum::add;
 pub struct HostFunction {
     /// `[IMAGE]` for code with no symbol.
     pub function: String,
+    #[serde(skip)]
+    pub short_name: String,
     pub samples: u64,
     /// 0 for samples on an event that is not time, which is `null` in JSON.
     #[serde(serialize_with = "unless_zero")]
@@ -34,7 +36,11 @@ pub fn host_functions(profile: &Profile) -> Vec<HostFunction> {
     }
     let mut functions: BTreeMap<String, HostFunction> = BTreeMap::new();
     for (stack, (samples, time_ns)) in by_stack {
-        let row = functions.entry(self_function(profile, stack)).or_default();
+        let function = self_function(profile, stack);
+        let row = functions.entry(function.clone()).or_default();
+        row.short_name = (self_frame(profile, stack))
+            .filter(|frame| frame.kind != FrameKind::Unnamed)
+            .map_or(function, Frame::short_name);
         add(&mut row.samples, samples);
         add(&mut row.time_ns, time_ns);
     }
@@ -46,22 +52,24 @@ pub fn host_functions(profile: &Profile) -> Vec<HostFunction> {
     rows
 }
 
-/// The function that a sample counts for. Time in the interpreter is that of the Python function that it runs.
-pub fn self_function(profile: &Profile, stack: StackId) -> String {
-    let Some(leaf) = profile[stack].leaf.map(|leaf| &profile[leaf]) else {
-        return "[unknown]".into();
-    };
+/// Time in the interpreter is that of the Python function that it runs.
+fn self_frame(profile: &Profile, stack: StackId) -> Option<&Frame> {
+    let leaf = &profile[profile[stack].leaf?];
     let python = profile
         .frames_of(Some(stack))
         .rfind(|frame| frame.kind == FrameKind::Python);
-    match python {
-        Some(python) if crate::fold::role(leaf) == crate::fold::Role::Interpreter => {
-            python.function.to_string()
+    let is_interpreter = crate::fold::role(leaf) == crate::fold::Role::Interpreter;
+    python.filter(|_| is_interpreter).or(Some(leaf))
+}
+
+/// The function that a sample counts for.
+pub fn self_function(profile: &Profile, stack: StackId) -> String {
+    match self_frame(profile, stack) {
+        None => "[unknown]".into(),
+        Some(frame) if frame.kind == FrameKind::Unnamed && frame.image.is_some() => {
+            format!("[{}]", frame.image_name().trim_matches(['[', ']']))
         }
-        _ if leaf.kind == FrameKind::Unnamed && leaf.image.is_some() => {
-            format!("[{}]", leaf.image_name().trim_matches(['[', ']']))
-        }
-        _ => leaf.function.to_string(),
+        Some(frame) => frame.function.to_string(),
     }
 }
 

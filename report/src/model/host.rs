@@ -24,6 +24,14 @@ pub enum FrameKind {
 }
 
 impl Frame {
+    /// Without a native function's scope and parameters. Python's `f.<locals>.g` has neither.
+    pub fn short_name(&self) -> String {
+        match self.kind {
+            FrameKind::Native | FrameKind::Inlined => crate::names::function_name(&self.function),
+            FrameKind::Python | FrameKind::Unnamed => self.function.to_string(),
+        }
+    }
+
     /// The image's file name, or nothing.
     pub fn image_name(&self) -> &str {
         crate::names::file_name(self.image.as_deref().unwrap_or_default())

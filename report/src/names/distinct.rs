@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::parts;
+use super::{Parts, parts};
 use crate::model::Kernel;
 
 const BASE_CHARACTERS: usize = 120;
@@ -28,9 +28,19 @@ const FILLER: &[&str] = &[
 ];
 
 pub fn name_kernels(kernels: &mut [Kernel]) {
-    let full: BTreeSet<&str> = kernels
-        .iter()
-        .map(|kernel| kernel.demangled.as_str())
+    let full = (kernels.iter())
+        .map(|kernel| {
+            let name = kernel.demangled.as_str();
+            // A name that was not mangled has no parts, whatever brackets it holds.
+            (
+                name,
+                if *kernel.symbol == *name {
+                    Parts::whole(name)
+                } else {
+                    parts(name)
+                },
+            )
+        })
         .collect();
     let short = short_names(full);
     let names: Vec<String> = kernels
@@ -53,15 +63,15 @@ pub fn name_kernels(kernels: &mut [Kernel]) {
     }
 }
 
-fn short_names(full: BTreeSet<&str>) -> BTreeMap<&str, String> {
+fn short_names<'a>(full: BTreeMap<&'a str, Parts<'a>>) -> BTreeMap<&'a str, String> {
     let mut by_base: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for name in full {
-        by_base.entry(parts(name).base).or_default().push(name);
+    for (&name, parts) in &full {
+        by_base.entry(parts.base).or_default().push(name);
     }
     let mut short = BTreeMap::new();
     for (base, names) in by_base {
         let base = crate::view::format::shortened(base, BASE_CHARACTERS);
-        let arguments: BTreeSet<&str> = names.iter().map(|name| parts(name).arguments).collect();
+        let arguments: BTreeSet<&str> = names.iter().map(|name| full[name].arguments).collect();
         let arguments_serve = arguments.len() == names.len()
             && arguments
                 .iter()
@@ -78,7 +88,7 @@ fn short_names(full: BTreeSet<&str>) -> BTreeMap<&str, String> {
         for (name, own) in names.iter().zip(&words) {
             let telling = telling_words(own, &holders, names.len());
             let suffix = match telling.is_empty() {
-                _ if arguments_serve => parts(name).arguments.to_owned(),
+                _ if arguments_serve => full[name].arguments.to_owned(),
                 true => String::new(),
                 false => format!("<{}>", telling.join(", ")),
             };

@@ -51,12 +51,18 @@ struct Parts<'a> {
     arguments: &'a str,
 }
 
+impl<'a> Parts<'a> {
+    fn whole(name: &'a str) -> Self {
+        Self {
+            scope: "",
+            base: name,
+            arguments: "",
+        }
+    }
+}
+
 fn parts(name: &str) -> Parts<'_> {
-    let whole = Parts {
-        scope: "",
-        base: name,
-        arguments: "",
-    };
+    let whole = Parts::whole(name);
     if !name.contains(['(', ':', '<']) {
         return whole;
     }

@@ -62,6 +62,36 @@ fn a_range_that_outlives_its_parent_is_not_called_open() {
 }
 
 #[test]
+fn names_that_are_not_cpp_keep_their_brackets() {
+    let mut run = Recording::new(1);
+    let kernel = run.kernel("fusion<3>(a)");
+    let site = run.launch_site(&["train.<locals>.step@t.py:2"]);
+    run.launch(site, kernel, 0, MS)
+        .launch(site, kernel, 30 * MS, MS);
+    let stack = ["load.<locals>.<lambda>@t.py:4", "python3!_PyEval"];
+    run.host_samples(ThreadState::Running, &stack, MS..30 * MS, MS);
+    let report = text(
+        &run.end(31 * MS).load(),
+        &Options {
+            all: true,
+            ..Options::default()
+        },
+    );
+    assert!(
+        report.contains("  fusion<3>(a)  ") && report.contains("train.<locals>.step (t.py:2)"),
+        "{report}"
+    );
+    assert_eq!(
+        report.matches("load.").count(),
+        report.matches("load.<locals>.<lambda>").count()
+    );
+    assert!(
+        report.contains("100%  load.<locals>.<lambda>\n"),
+        "{report}"
+    );
+}
+
+#[test]
 fn ranks_and_ranges() {
     let job = load_all(&crate::ranks::job(4, 4), Selection::default()).unwrap();
     insta::assert_snapshot!(

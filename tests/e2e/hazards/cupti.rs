@@ -66,6 +66,20 @@ fn an_unusable_cupti_gets_one_note_with_path_and_cure() {
     }
 }
 
+/// The real 13.2, which PyTorch bundles, overflows the stack there.
+#[test]
+fn a_cupti_that_would_crash_without_nvidias_driver_is_not_called() {
+    let sandbox = Sandbox::new();
+    let source = "int cuptiActivityEnable_v2; int cuptiGetVersion(void) { __builtin_trap(); }";
+    std::fs::write(sandbox.path("fatal.c"), source).unwrap();
+    let flags = ["-shared", "-fPIC", "fatal.c", "-o", "libcupti.so.13"];
+    sandbox.command("cc").args(flags).succeeds();
+    let report = launches_with(&sandbox, &[], &["--cupti", "./libcupti.so.13"]);
+    let note = report.note("cupti_override_ignored");
+    assert!(note.contains("without NVIDIA's driver"), "{note}");
+    assert_eq!(report.launches("work"), 20);
+}
+
 #[test]
 fn a_newer_cupti_is_used_and_noted() {
     let report = launches_with(&Sandbox::new(), &[("STANDIN_CUPTI_VERSION", "139900")], &[]);

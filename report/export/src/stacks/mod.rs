@@ -8,8 +8,8 @@ use std::io;
 pub use device::DeviceFrame;
 use gpuprof_report::analysis::{self, Caller};
 use gpuprof_report::cubin::Cubin;
-use gpuprof_report::model::{Frame, FrameKind, Kernel, KernelId, Profile, StackId};
-use gpuprof_report::names::{file_name, function_name};
+use gpuprof_report::model::{Frame, Kernel, KernelId, Profile, StackId};
+use gpuprof_report::names::file_name;
 
 pub struct Stack<'a> {
     pub host: Option<StackId>,
@@ -80,10 +80,7 @@ pub fn estimate(profile: &Profile) -> Option<&'static str> {
 
 /// Such as `step (train.py:12)`.
 pub fn frame_text(frame: &Frame) -> String {
-    let function = match frame.kind {
-        FrameKind::Native | FrameKind::Inlined => function_name(&frame.function),
-        FrameKind::Python | FrameKind::Unnamed => frame.function.to_string(),
-    };
+    let function = frame.short_name();
     match (&frame.file, frame.line) {
         (Some(file), Some(line)) => format!("{function} ({}:{line})", file_name(file)),
         _ => function,

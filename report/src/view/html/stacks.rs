@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::list;
 use crate::analysis::call_site;
 use crate::model::{Frame, FrameId, FrameKind, Profile, StackId};
-use crate::names::function_name;
 use crate::view::format::shortened;
 
 pub fn value(profile: &Profile) -> Value {
@@ -28,7 +27,7 @@ pub fn value(profile: &Profile) -> Value {
 
 fn frame(frame: &Frame) -> Value {
     json!({
-        "name": shortened(&function_name(&frame.function), 200),
+        "name": shortened(&frame.short_name(), 200),
         "file": frame.file.as_deref(),
         "line": frame.line,
         "image": frame.image_name(),

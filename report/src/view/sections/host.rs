@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::{more, words};
 use crate::analysis::{self, Bound, SiteWork};
 use crate::model::{CallKind, Profile};
-use crate::names::function_name;
 use crate::sum::{add, ratio, total};
 use crate::view::Options;
 use crate::view::document::{Document, Kind::*, Table};
@@ -244,7 +243,7 @@ pub fn functions(out: &mut Document, profile: &Profile, options: &Options) {
         table.row([
             duration(row.time_ns),
             percent(ratio(row.time_ns, whole_ns)),
-            shortened(&function_name(&row.function), 200),
+            shortened(&row.short_name, 200),
         ]);
     }
     out.heading(
@@ -263,7 +262,7 @@ fn functions_by_event(out: &mut Document, profile: &Profile, event: &str, limit:
         table.row([
             count(row.samples),
             percent(ratio(row.samples, samples)),
-            shortened(&function_name(&row.function), 200),
+            shortened(&row.short_name, 200),
         ]);
     }
     more(&mut table, rows.len(), limit);

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use super::{more, words};
 use crate::analysis::call_site;
 use crate::model::{FrameId, IdleCause, Profile};
-use crate::names::function_name;
 use crate::sum::{add, ratio, total};
 use crate::view::Options;
 use crate::view::document::{Document, Kind::*, Table};
@@ -28,7 +27,7 @@ pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
             options.all || matches!(row.cause, IdleCause::Computing | IdleCause::Blocked);
         let function = frame
             .filter(|_| by_function)
-            .map(|frame| function_name(&profile[frame].function));
+            .map(|frame| profile[frame].short_name());
         add(
             groups
                 .entry((row.cause, function))

@@ -2,12 +2,12 @@
 
 use crate::analysis::stalls::plain_words;
 use crate::model::{Frame, Kernel, Line, LineKind, Place, Profile, Share, StackId, Stalls};
-use crate::names::{file_name, function_name};
+use crate::names::file_name;
 use crate::view::format::{percent, shortened};
 
 /// `step (train.py:12)`.
 pub fn frame(frame: &Frame) -> String {
-    let function = shortened(&function_name(&frame.function), 80);
+    let function = shortened(&frame.short_name(), 80);
     match (
         frame
             .file
