@@ -8,9 +8,19 @@ use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 
 use crate::raw::{
     Context, DeviceAttribute, DriverStatus, Handle, JitOption, ModuleLoadDataExParams,
+    ModuleLoadDataParams,
 };
 
 const SONAME: &str = "libcuda.so.1";
+
+/// Which of `cuModuleLoad`, `cuModuleLoadData` and `cuModuleLoadFatBinary` is meant. Each takes a
+/// place for the module and one pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModuleSource {
+    File,
+    Data,
+    FatBinary,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum DriverError {
@@ -189,6 +199,32 @@ impl Driver {
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: this is the function's prototype.
         unsafe { call!(self.cuCtxSynchronize()) }
+    }
+
+    /// Calls the function that loads from this source.
+    ///
+    /// # Safety
+    /// These are valid arguments for it.
+    pub unsafe fn module_load(
+        &self,
+        source: ModuleSource,
+        params: &ModuleLoadDataParams,
+    ) -> Result<()> {
+        let ModuleLoadDataParams { module, image } = *params;
+        // SAFETY: these are the functions' prototypes, and the caller vouches for the arguments.
+        unsafe {
+            match source {
+                ModuleSource::File => {
+                    call!(self.cuModuleLoad(module => *mut Handle, image => *const c_void))
+                }
+                ModuleSource::Data => {
+                    call!(self.cuModuleLoadData(module => *mut Handle, image => *const c_void))
+                }
+                ModuleSource::FatBinary => {
+                    call!(self.cuModuleLoadFatBinary(module => *mut Handle, image => *const c_void))
+                }
+            }
+        }
     }
 
     /// Calls `cuModuleLoadDataEx` with these arguments.

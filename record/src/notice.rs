@@ -163,17 +163,13 @@ notices! {
     JitBrokeLaunch => "jit_broke_launch",
         "A launch failed for want of registers after debug info was forced on its kernel. Record again with --jit-info=lines, which leaves the machine code as it is.";
     JitCacheInUse { framework: &'static str, variable: &'static str } => "jit_cache_in_use",
-        "{framework}'s cache on disk was in use, so no line info was added to what the program compiled: later runs would have been served that build. Leave {variable} unset for gpuprof to set, or ask for line info in the program.";
+        "{framework}'s cache on disk was in use, so no line info was added to what the program compiled: later runs would have been served that build. Leave {variable} unset, or ask for line info in the program.";
     JitQuotedPath => "jit_quoted_path",
         "NVRTC cannot write line info for a path with a double quote in it, so none was added. Rename the working folder or the file that has one.";
     JitSourceLimit { mebibytes: usize } => "jit_source_limit",
         "The program gave NVRTC more than {mebibytes} MiB of source, and the rest was not kept: those kernels have line numbers but no text. Record a run that compiles less.";
     JitSourceUncertain { path: String } => "jit_source_uncertain",
         "The text that NVRTC compiled as {path} is not shown for some kernels: two texts of that name gave the same code, or it has #line directives, or it was too large. Give each program its own name in nvrtcCreateProgram.";
-    NumbaHasNoSwitch => "numba_lines",
-        "Numba has no outside switch for line info, so its kernels have PTX lines at best. For Python lines, write `@cuda.jit(lineinfo=True)`.";
-    JaxHasOwnSwitch => "jax_lines",
-        "No line info was added to JAX's kernels: older releases abort on its flag. If yours knows it, set XLA_FLAGS=--xla_gpu_generate_line_info=true.";
     ConditionalGraph => "conditional_graph",
         "A graph has conditional nodes, whose later turns CUPTI does not trace: its launches and GPU time are too low, and gaps during it are not counted as idle.";
     StacksThinned { every: u32 } => "stacks_thinned",

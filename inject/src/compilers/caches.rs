@@ -7,13 +7,15 @@ use std::ops::ControlFlow::{Break, Continue};
 use gpuprof_record::Notice;
 use gpuprof_record::job::from_environment;
 
-use super::dynamic;
+use super::{dynamic, xla};
 use crate::process;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Compiler {
     Nvrtc,
     NvJitLink,
+    /// As JAX starts it.
+    Ptxas,
 }
 
 struct Cache {
@@ -22,75 +24,91 @@ struct Cache {
     library: &'static str,
     /// Those whose output it holds.
     compilers: &'static [Compiler],
-    variable: &'static str,
-    /// The value that takes the usual cache out of use.
+    variables: &'static [&'static str],
+    /// The value of each that takes the usual cache out of use.
     diverted: fn() -> Option<String>,
 }
 
 /// Source text is seen only as it is compiled, so the caches of NVRTC's users are turned off.
 /// Numba's also holds host code, and is moved instead.
-const CACHES: [Cache; 3] = [
+///
+/// JAX's is still read, and only takes nothing new. A model may need many minutes to compile, and a
+/// rank that compiles can wait for ever on ranks that found the result in the cache.
+const CACHES: [Cache; 4] = [
     Cache {
         framework: "CuPy",
         library: "/cupy/",
         compilers: &[Compiler::Nvrtc],
-        variable: "CUPY_CACHE_IN_MEMORY",
+        variables: &["CUPY_CACHE_IN_MEMORY"],
         diverted: || Some("1".into()),
     },
     Cache {
         framework: "PyTorch",
         library: "/libtorch_cuda",
         compilers: &[Compiler::Nvrtc],
-        variable: "USE_PYTORCH_KERNEL_CACHE",
+        variables: &["USE_PYTORCH_KERNEL_CACHE"],
         diverted: || Some("0".into()),
     },
     Cache {
         framework: "Numba",
         library: "/numba/",
         compilers: &[Compiler::Nvrtc, Compiler::NvJitLink],
-        variable: "NUMBA_CACHE_DIR",
+        variables: &["NUMBA_CACHE_DIR"],
         diverted: || {
             let home = || Some(from_environment("HOME")? + "/.cache");
             Some(from_environment("XDG_CACHE_HOME").or_else(home)? + "/gpuprof/numba")
         },
     },
+    Cache {
+        framework: "JAX",
+        library: xla::PLUGIN,
+        compilers: &[Compiler::Nvrtc, Compiler::NvJitLink, Compiler::Ptxas],
+        // Either is enough, and a program may set one of them for itself.
+        variables: &[
+            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS",
+            "JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES",
+        ],
+        diverted: || Some("1000000000000".into()),
+    },
 ];
 
-/// Sets each variable that the user has not.
+/// Sets the variables of each cache, unless the user has set one of them.
 pub fn divert(set_variable: impl Fn(&str, &str)) {
     for cache in &CACHES {
-        if std::env::var_os(cache.variable).is_none()
+        if (cache.variables.iter()).all(|variable| std::env::var_os(variable).is_none())
             && let Some(value) = (cache.diverted)()
         {
-            set_variable(cache.variable, &value);
+            for variable in cache.variables {
+                set_variable(variable, &value);
+            }
         }
     }
 }
 
 /// Whether this compiler's output stays out of every cache that we know of. If not, a note says why.
 pub fn are_diverted(compiler: Compiler) -> bool {
-    let outbox = process::current().outbox;
-    // Its cache is turned on from Python, where we cannot see it.
-    if compiler == Compiler::NvJitLink && has_loaded("/jaxlib/") {
-        outbox.note(Notice::JaxHasOwnSwitch);
+    if compiler != Compiler::Nvrtc && has_loaded(xla::PLUGIN) && xla::is_settled_by_user() {
         return false;
     }
-    let in_use = CACHES.iter().find(|cache| {
-        let is_diverted = |value| from_environment(cache.variable) == Some(value);
-        cache.compilers.contains(&compiler)
-            && !(cache.diverted)().is_some_and(is_diverted)
-            && has_loaded(cache.library)
+    let in_use = CACHES.iter().find_map(|cache| {
+        let diverted = (cache.diverted)();
+        let kept = (cache.variables.iter())
+            .filter(|variable| diverted.is_none() || from_environment(variable) != diverted);
+        // The one that the user has set is the one to name.
+        let variable = kept.max_by_key(|variable| from_environment(variable).is_some())?;
+        (cache.compilers.contains(&compiler) && has_loaded(cache.library)).then_some(
+            Notice::JitCacheInUse {
+                framework: cache.framework,
+                variable,
+            },
+        )
     });
-    if let Some(cache) = in_use {
-        outbox.note(Notice::JitCacheInUse {
-            framework: cache.framework,
-            variable: cache.variable,
-        });
-    }
-    in_use.is_none()
+    in_use
+        .map(|notice| process::current().outbox.note(notice))
+        .is_none()
 }
 
-pub fn has_loaded(path_part: &str) -> bool {
+fn has_loaded(path_part: &str) -> bool {
     let mut found = false;
     dynamic::each_object(|object| {
         found = String::from_utf8_lossy(object.path()).contains(path_part);

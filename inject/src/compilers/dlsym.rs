@@ -52,7 +52,8 @@ unsafe extern "C" fn choose(handle: *mut c_void, name: *const c_char) -> Dlsym {
             }
             let name = CStr::from_ptr(name);
             // What we cannot see from here, the caller may: then it must ask for itself.
-            Function::named(name).is_some() && !find(handle, name).is_null()
+            Function::named(name).is_some_and(|function| function != Function::Spawn)
+                && !find(handle, name).is_null()
         }
     };
     if STARTED.load(Relaxed) && handle != libc::RTLD_NEXT && guard::catch(wraps) == Some(true) {
@@ -68,7 +69,10 @@ unsafe fn may_list_objects(handle: *mut c_void) -> bool {
     // SAFETY: the caller vouches for the handle.
     let has = |name| !unsafe { find(handle, name) }.is_null();
     !FORKED.load(Relaxed)
-        || handle != libc::RTLD_DEFAULT && (has(c"nvrtcVersion") || has(c"nvJitLinkVersion"))
+        || handle != libc::RTLD_DEFAULT
+            && [c"nvrtcVersion", c"nvJitLinkVersion", c"GetPjrtApi"]
+                .into_iter()
+                .any(has)
 }
 
 unsafe extern "C" fn find_wrapped(handle: *mut c_void, name: *const c_char) -> *mut c_void {

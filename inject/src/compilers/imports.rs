@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use super::dlsym;
 use super::dynamic::{self, Object};
 use super::wrappers::{self, Function};
+use super::xla;
 
 /// The loader's count of loads when its objects were last gone through.
 static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
@@ -68,12 +69,17 @@ fn redirect(imports: &mut [Import]) {
 
 /// Each with its name, the library that it was linked from, and its slot.
 fn compiler_imports(object: &Object) -> impl Iterator<Item = (Function, &CStr, &CStr, usize)> {
+    let is_xla = xla::is_plugin(object.path());
+    let is_wanted = move |function: Function, library| {
+        (is_xla || function != Function::Spawn) && function.is_in(library)
+    };
     let compilers = object
         .needed()
-        .filter(|library| Function::ALL.iter().any(|any| any.is_in(library)));
-    compilers.flat_map(|library| {
+        .filter(move |library| Function::ALL.iter().any(|&any| is_wanted(any, library)));
+    compilers.flat_map(move |library| {
         object.imports().filter_map(move |(name, slot)| {
-            let function = Function::named(name).filter(|function| function.is_in(library))?;
+            let function =
+                Function::named(name).filter(|&function| is_wanted(function, library))?;
             Some((function, name, library, slot))
         })
     })

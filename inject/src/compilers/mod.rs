@@ -1,4 +1,4 @@
-//! Adds line info to what NVRTC and nvJitLink compile, and keeps the source that NVRTC is given.
+//! Adds line info to what NVRTC, nvJitLink and JAX compile, and keeps the source that NVRTC is given.
 //!
 //! The library exports none of their names, so a program that probes for them finds what it found
 //! before. A wrapper takes a function's place only where the loader has found the real one: in the
@@ -14,6 +14,7 @@ mod options;
 mod ptx;
 mod texts;
 mod wrappers;
+mod xla;
 
 use gpuprof_record::options::{JitInfo, Options};
 

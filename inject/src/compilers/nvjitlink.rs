@@ -2,12 +2,10 @@
 
 use std::ffi::c_int;
 
-use gpuprof_record::Notice;
-
 use super::caches::{self, Compiler};
 use super::options::Options;
 use super::wrappers::List;
-use crate::{guard, process};
+use crate::guard;
 
 /// # Safety
 /// The arguments are those of a call to `real`.
@@ -22,9 +20,6 @@ pub unsafe fn create(
         let options = unsafe { Options::read(count, options) }?;
         if options.has(&["g", "lineinfo"]) {
             return None;
-        }
-        if caches::has_loaded("/numba/") {
-            process::current().outbox.note(Notice::NumbaHasNoSwitch);
         }
         caches::are_diverted(Compiler::NvJitLink).then(|| options.with_line_info())
     });

@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use super::xla::{self, Opaque};
 use super::{nvjitlink, nvrtc};
 
 /// Real functions of one kind. nvJitLink has an alias of its own for each minor release.
@@ -18,14 +19,17 @@ pub enum Function {
     CompileProgram,
     DestroyProgram,
     CreateLink,
+    /// Wrapped for JAX's plugin alone.
+    Spawn,
 }
 
 impl Function {
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 5] = [
         Self::CreateProgram,
         Self::CompileProgram,
         Self::DestroyProgram,
         Self::CreateLink,
+        Self::Spawn,
     ];
 
     pub fn named(name: &CStr) -> Option<Self> {
@@ -39,6 +43,7 @@ impl Function {
             b"nvrtcCompileProgram" => Some(Self::CompileProgram),
             b"nvrtcDestroyProgram" => Some(Self::DestroyProgram),
             b"nvJitLinkCreate" => Some(Self::CreateLink),
+            b"posix_spawn" | b"posix_spawnp" => Some(Self::Spawn),
             name => name
                 .strip_prefix(b"__nvJitLinkCreate_")
                 .is_some_and(is_release)
@@ -50,6 +55,7 @@ impl Function {
     pub fn is_in(self, library: &CStr) -> bool {
         let stem: &[u8] = match self {
             Self::CreateLink => b"libnvJitLink",
+            Self::Spawn => b"libc.so",
             _ => b"libnvrtc",
         };
         let file = library.to_bytes().rsplit(|&byte| byte == b'/').next();
@@ -91,6 +97,8 @@ pools! {
     CompileProgram => nvrtc::compile, (program: usize, count: c_int, options: List);
     DestroyProgram => nvrtc::destroy, (program: *mut usize);
     CreateLink => nvjitlink::create, (link: *mut usize, count: u32, options: List);
+    Spawn => xla::spawn,
+        (child: Opaque, program: Text, actions: Opaque, attributes: Opaque, words: List, environment: List);
 }
 
 /// Gives `real` back if it is null or a wrapper, or if the pool is used up.

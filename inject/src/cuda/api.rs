@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use cupti_sys::{Cupti, Domain};
+use cupti_sys::{Cupti, Domain, ModuleSource};
 use gpuprof_record::{CallKind, NameId};
 
 use crate::outbox::Outbox;
@@ -19,8 +19,8 @@ pub enum Role {
     LaunchGrid,
     BeginCapture,
     EndCapture,
-    /// `cuModuleLoadData`.
-    LoadModule,
+    /// A load that takes no options.
+    LoadModule(ModuleSource),
     LoadModuleWithOptions,
     LoadLibrary,
     /// Its first parameter receives a module or a library.
@@ -151,8 +151,10 @@ fn role_of(stem: &str) -> Role {
         "LaunchGrid" | "LaunchGridAsync" => Role::LaunchGrid,
         "ModuleLoadDataEx" => Role::LoadModuleWithOptions,
         "LibraryLoadData" => Role::LoadLibrary,
-        "ModuleLoadData" => Role::LoadModule,
-        "ModuleLoad" | "ModuleLoadFatBinary" | "LibraryLoadFromFile" => Role::Load,
+        "ModuleLoad" => Role::LoadModule(ModuleSource::File),
+        "ModuleLoadData" => Role::LoadModule(ModuleSource::Data),
+        "ModuleLoadFatBinary" => Role::LoadModule(ModuleSource::FatBinary),
+        "LibraryLoadFromFile" => Role::Load,
         "ModuleGetFunction" | "LibraryGetKernel" | "LibraryGetModule" | "KernelGetFunction" => {
             Role::Derive
         }

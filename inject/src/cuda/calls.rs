@@ -138,7 +138,7 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
             }
         }
         Role::Load
-        | Role::LoadModule
+        | Role::LoadModule(_)
         | Role::LoadModuleWithOptions
         | Role::LoadLibrary
         | Role::Derive

@@ -71,7 +71,7 @@ function caveats({ samples, few_samples, lines, unplaced, untimed, debug_info, d
       `Only ${counted(samples, "sample")}: too few to trust the shares. Run it for longer, or record with a lower \`--period\`.`,
     samples &&
       lines.length === 0 &&
-      "This kernel has no line table in the profile. If it is yours, build it with `-lineinfo`.",
+      "This kernel has no line table in the profile. The overview's notes say how to get one.",
     lines.length > 0 &&
       unplaced >= 0.005 &&
       `${percent(unplaced)} of the samples fell on instructions that have no line.`,

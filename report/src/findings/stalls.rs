@@ -2,7 +2,9 @@
 
 use super::blame::Blamed;
 use super::{Finding, Rule, Run};
-use crate::model::{InstructionKind, InstructionKind::*, Kernel, KernelId, LineKind, Samples};
+use crate::model::{
+    InstructionKind, InstructionKind::*, Kernel, KernelId, LineKind, Maker, Samples,
+};
 use crate::view::format::{bytes, count, percent};
 use crate::view::sections::words::own_place;
 
@@ -81,7 +83,10 @@ pub fn findings(run: &Run, id: KernelId) -> Vec<Finding> {
         finding.kernel = Some(id);
         finding.line = line.map(|line| own_place(&kernel.lines[line]).clone());
         if kernel.line_kind == LineKind::None {
-            finding.advice = without_lines(rule).into();
+            finding.advice = match kernel.maker() {
+                Maker::Other => without_lines(rule).into(),
+                maker => format!("To see the line, {}.", maker.line_cure()),
+            };
         }
         finding
     };

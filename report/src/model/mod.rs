@@ -9,6 +9,7 @@ mod durations;
 mod host;
 mod idle;
 mod kernel;
+mod maker;
 mod process;
 mod samples;
 mod work;
@@ -24,6 +25,7 @@ pub use gpuprof_record::{CallKind, CubinCrc, Direction, Note, ThreadId, ThreadSt
 pub use host::*;
 pub use idle::*;
 pub use kernel::*;
+pub use maker::Maker;
 pub use process::*;
 pub use samples::*;
 pub use work::*;

@@ -1,8 +1,11 @@
-//! Line info for what NVRTC, nvJitLink and `cuModuleLoadData` compile. The compilers are the real ones.
+//! Line info for what NVRTC, nvJitLink, JAX and the driver compile. The compilers are the real ones.
 
 mod bare_ptx;
 mod builds;
 mod caches;
+mod cures;
+mod images;
+mod jax;
 mod lookups;
 mod texts;
 

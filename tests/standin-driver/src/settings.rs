@@ -45,6 +45,7 @@ pub struct Settings {
     pub block_ns: u64,
     pub conditional_turns: u64,
     pub jit_log: Option<PathBuf>,
+    pub last_image: Option<PathBuf>,
 }
 
 impl Settings {
@@ -121,4 +122,5 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     block_ns: number("STANDIN_BLOCK_NS", 1000),
     conditional_turns: number("STANDIN_CONDITIONAL_TURNS", 0),
     jit_log: std::env::var_os("STANDIN_JIT_LOG").map(PathBuf::from),
+    last_image: std::env::var_os("STANDIN_LAST_IMAGE").map(PathBuf::from),
 });

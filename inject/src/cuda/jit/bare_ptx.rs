@@ -1,77 +1,16 @@
-//! Lines for PTX that goes through `cuModuleLoadData`, which takes no options.
+//! Lines for PTX that is loaded with no options.
 //!
 //! One `.loc` anywhere in a module makes the compiler write PTX lines for all of its functions. So
 //! the driver gets a copy that ends in an unused function with one. That function is dropped, the
 //! machine code and the line numbers stay as they are, and the driver's cache is keyed by the text.
 
-use std::ffi::{CStr, CString, c_void};
-use std::ptr::null_mut;
-
-use cupti_sys::DriverError;
-use cupti_sys::raw::{CallbackData, DriverStatus, ModuleLoadDataExParams, ModuleLoadDataParams};
-use gpuprof_record::Notice;
-
-use super::image;
-use crate::cuda::{Cuda, calls};
+use std::ffi::{CStr, CString};
 
 /// The end of the copy, but for the number of its file.
 const APPENDIX: &str = include_str!("bare_ptx_appendix.ptx");
 
-/// The image of a call in progress.
-pub struct Replaced {
-    own: *const c_void,
-    _copy: CString,
-}
-
-/// # Safety
-/// `data` is that of the entry of `cuModuleLoadData`.
-pub unsafe fn before(data: &CallbackData) -> Option<Replaced> {
-    // SAFETY: these are that call's parameters, and an image without a magic number is a C string.
-    unsafe {
-        let params = data.params.cast::<ModuleLoadDataParams>().as_mut()?;
-        if !image::is_text(params.image) {
-            return None;
-        }
-        let copy = with_appendix(CStr::from_ptr(params.image.cast()))?;
-        let own = std::mem::replace(&mut params.image, copy.as_ptr().cast());
-        Some(Replaced { own, _copy: copy })
-    }
-}
-
-/// If the copy failed to load, the program gets the result of its own text, whatever that is.
-///
-/// # Safety
-/// `data` is that of the exit of the call whose image was replaced.
-pub unsafe fn after(cuda: &Cuda, data: &CallbackData, replaced: Replaced) -> Option<()> {
-    // SAFETY: these are the arguments of the program's own call, and its place for the result.
-    unsafe {
-        let params = data.params.cast::<ModuleLoadDataParams>().as_mut()?;
-        params.image = replaced.own;
-        if calls::status_of(data) == DriverStatus::SUCCESS {
-            return Some(());
-        }
-        let result = data.return_value.cast::<DriverStatus>().as_mut()?;
-        let own_call = ModuleLoadDataExParams {
-            module: params.module,
-            image: replaced.own,
-            option_count: 0,
-            options: null_mut(),
-            option_values: null_mut(),
-        };
-        match cuda.driver?.module_load_data_ex(&own_call) {
-            Ok(()) => {
-                cuda.session.note(Notice::JitRefused);
-                *result = DriverStatus::SUCCESS;
-            }
-            Err(DriverError::Call { status, .. }) => *result = status,
-            Err(_) => return None,
-        }
-    }
-    Some(())
-}
-
 /// `None` for PTX that has lines, and for PTX before version 3, whose `.loc` the compiler ignores.
-fn with_appendix(ptx: &CStr) -> Option<CString> {
+pub fn with_appendix(ptx: &CStr) -> Option<CString> {
     let text = String::from_utf8_lossy(ptx.to_bytes());
     let words = || {
         let code = text.lines().filter_map(|line| line.split("//").next());

@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 
-const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
-const FAT_BINARY_MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
+use super::fat_binary::{self, MAGIC as FAT_BINARY_MAGIC};
+
+pub const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
 /// The runtime's wrapper: this, a version, and a pointer to the fat binary.
 const WRAPPER_MAGIC: [u8; 4] = 0x4662_43b1_u32.to_le_bytes();
 const PTX_ENTRY: u16 = 1;
@@ -58,9 +59,47 @@ pub unsafe fn is_text(image: *const c_void) -> bool {
             .any(has)
 }
 
-unsafe fn starts_with(image: *const u8, magic: [u8; 4]) -> bool {
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Wrapper {
+    magic: [u8; 4],
+    version: u32,
+    pub image: *const c_void,
+    file_name: *const c_void,
+}
+
+/// `None` also for a wrapper of version 2, which comes with more fat binaries to link.
+///
+/// # Safety
+/// `image` is what the driver's load functions take.
+pub unsafe fn wrapper(image: *const c_void) -> Option<Wrapper> {
+    // SAFETY: the magic number vouches for the rest.
+    let read = || unsafe { image.cast::<Wrapper>().read_unaligned() };
+    // SAFETY: the caller vouches for the image.
+    let found = unsafe { starts_with(image.cast(), WRAPPER_MAGIC) }.then(read);
+    found.filter(|wrapper| wrapper.version == 1)
+}
+
+/// The whole of a fat binary, if that is what this is.
+///
+/// # Safety
+/// As for [`classify`], and the image lives for `'a`.
+pub unsafe fn fat_binary<'a>(image: *const c_void, most_bytes: u64) -> Option<&'a [u8]> {
+    let image = image.cast::<u8>();
+    // SAFETY: the magic number vouches for the header, and that for its stated size.
+    unsafe {
+        if image.is_null() || !starts_with(image, fat_binary::START) {
+            return None;
+        }
+        let bytes = image.add(8).cast::<u64>().read_unaligned();
+        (bytes <= most_bytes)
+            .then(|| std::slice::from_raw_parts(image, fat_binary::HEADER_BYTES + bytes as usize))
+    }
+}
+
+unsafe fn starts_with<const N: usize>(image: *const u8, magic: [u8; N]) -> bool {
     // SAFETY: comparing stops at the first byte that differs, so it never passes the end of a text.
-    (0..4).all(|index| unsafe { *image.add(index) } == magic[index])
+    (0..N).all(|index| unsafe { *image.add(index) } == magic[index])
 }
 
 /// An entry is `kind:u16 version:u16 header_bytes:u32 payload_bytes:u64 …`.

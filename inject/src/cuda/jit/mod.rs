@@ -5,8 +5,10 @@
 //! options, so what is forced here never reaches a run without gpuprof.
 
 mod bare_ptx;
+mod fat_binary;
 mod image;
 mod option_list;
+mod substitute;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -19,7 +21,7 @@ use gpuprof_record::options::JitInfo;
 use gpuprof_record::{CubinCrc, Notice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::bare_ptx::Replaced;
+pub use self::substitute::Replaced;
 
 use self::image::Code;
 use self::option_list::{OptionList, RawOptions};
@@ -99,9 +101,13 @@ unsafe fn swap_options(
 /// `data` is that of the entry of a call with this role.
 pub unsafe fn before(cuda: &Cuda, thread: &Thread, role: Role, data: &CallbackData) {
     let wanted = cuda.session.process.options.jit_info;
-    if role == Role::LoadModule && wanted != JitInfo::Off {
+    if let Role::LoadModule(source) = role
+        && wanted != JitInfo::Off
+    {
         // SAFETY: the role says which call this is.
-        thread.replaced.replace(unsafe { bare_ptx::before(data) });
+        thread
+            .replaced
+            .replace(unsafe { substitute::before(source, data) });
     }
     // SAFETY: the role says which parameters these are, and the program vouches for their arrays.
     let Some(mut list) =
@@ -158,7 +164,7 @@ pub unsafe fn after(cuda: &Cuda, thread: &Thread, role: Role, data: &CallbackDat
     // program keeps its options valid as long as the driver writes to them.
     unsafe {
         if let Some(replaced) = thread.replaced.take() {
-            bare_ptx::after(cuda, data, replaced);
+            substitute::after(cuda, data, replaced);
         }
         if let Some(Forced { mut list, debug }) = thread.forced.take() {
             swap_options(role, data, Some(list.caller));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::load::note;
-use crate::model::{Kernel, LineKind, Note, Profile, SourceState};
+use crate::model::{Kernel, LineKind, Maker, Note, Profile, SourceState};
 use crate::sum::{ratio, total};
 use crate::view::format::{count, counted, name_list, percent, shortened};
 
@@ -50,14 +50,25 @@ pub fn notes(profile: &Profile) -> Vec<Note> {
             )
         },
     );
+    for maker in Maker::ALL {
+        about(
+            "no_lines",
+            &|kernel| {
+                has_samples(kernel)
+                    && kernel.cubin.is_some()
+                    && kernel.line_kind == LineKind::None
+                    && kernel.maker() == maker
+            },
+            &|kernels| format!("There is no line info for {kernels}. {}", more_lines(maker)),
+        );
+    }
     about(
-        "no_lines",
-        &|kernel| {
-            has_samples(kernel) && kernel.cubin.is_some() && kernel.line_kind == LineKind::None
-        },
+        "numba_lines",
+        &|kernel| kernel.line_kind == LineKind::Ptx && kernel.maker() == Maker::Numba,
         &|kernels| {
             format!(
-                "There is no line info for {kernels}. If the code is yours, build it with -lineinfo; if it is PTX compiled at run time, record with --jit-info=lines, and load fat binaries and PTX older than version 3 with cuModuleLoadDataEx. Numba needs `@cuda.jit(lineinfo=True)`, and a recent JAX XLA_FLAGS=--xla_gpu_generate_line_info=true."
+                "There are only PTX lines for {kernels}. {}",
+                more_lines(Maker::Numba)
             )
         },
     );
@@ -116,6 +127,23 @@ pub fn notes(profile: &Profile) -> Vec<Note> {
     }
     notes.extend(sources(profile));
     notes
+}
+
+fn more_lines(maker: Maker) -> &'static str {
+    match maker {
+        Maker::Numba => {
+            "Numba has no outside switch: for Python lines, write `@cuda.jit(lineinfo=True)`."
+        }
+        Maker::Jax => {
+            "If JAX served the code from its cache, record with JAX_ENABLE_COMPILATION_CACHE=false, in every process of the job."
+        }
+        Maker::TorchCompile => {
+            "Unset TRITON_DISABLE_LINE_INFO, and point TORCHINDUCTOR_CACHE_DIR at an empty folder."
+        }
+        Maker::Other => {
+            "If the code is yours, build it with -lineinfo; if it is PTX compiled at run time, record with --jit-info=lines, and load PTX older than version 3 with cuModuleLoadDataEx."
+        }
+    }
 }
 
 /// The cure for too few samples.

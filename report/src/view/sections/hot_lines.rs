@@ -1,7 +1,7 @@
 //! The top kernels' hottest lines.
 
 use super::words;
-use crate::model::{Kernel, LineKind, Profile, SourceState};
+use crate::model::{Kernel, LineKind, Maker, Profile, SourceState};
 use crate::view::Options;
 use crate::view::document::{Document, Kind::*, Table, bar};
 use crate::view::format::{counted, percent, shortened};
@@ -51,11 +51,13 @@ pub fn too_few(profile: &Profile) -> String {
 /// What the shares rest on.
 pub fn basis(kernel: &Kernel) -> String {
     let mut facts = vec![counted(kernel.samples().count, "sample")];
+    let cure = kernel.maker().line_cure();
     match kernel.line_kind {
         LineKind::Source => {}
-        LineKind::Ptx => facts.push("PTX lines (build with -lineinfo for source lines)".into()),
+        LineKind::Ptx if kernel.maker() == Maker::Jax => facts.push("PTX lines".into()),
+        LineKind::Ptx => facts.push(format!("PTX lines ({cure} for source lines)")),
         LineKind::None if kernel.cubin.is_none() => facts.push("no lines (cubin not saved)".into()),
-        LineKind::None => facts.push("no lines (build with -lineinfo)".into()),
+        LineKind::None => facts.push(format!("no lines ({cure})")),
     }
     if !kernel.lines.is_empty() && kernel.unplaced.count > 0 {
         facts.push(format!(

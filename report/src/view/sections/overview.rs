@@ -112,6 +112,7 @@ fn concerns(code: &str, profile: &Profile, options: &Options) -> bool {
     ids.iter().map(|&id| &profile[id]).any(|kernel| match code {
         "unsampled_kernels" => false,
         "no_lines" | "cubin_missing" => kernel.lines.is_empty(),
+        "numba_lines" => kernel.maker() == crate::model::Maker::Numba,
         "debug_build" | "own_debug_build" => kernel.debug_info,
         "source_stale" | "source_missing" => kernel
             .sources

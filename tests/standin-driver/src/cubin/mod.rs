@@ -1,6 +1,7 @@
 //! Cubins, and where in them samples fall.
 
 mod elf;
+pub mod fatbin;
 mod lines;
 mod ptx;
 

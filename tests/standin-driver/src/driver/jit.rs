@@ -1,6 +1,6 @@
 //! JIT options, their outputs, and turning an image into a cubin.
 
-use crate::cubin::{self, Cubin};
+use crate::cubin::{self, Cubin, fatbin};
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::process::{Harm, fail};
 use crate::settings::SETTINGS;
@@ -21,6 +21,8 @@ const WALL_TIME_MS: f32 = 1.5;
 const ERROR_MARK: &str = "STANDIN_INVALID_PTX";
 /// PTX with this word in it compiles only without debug info.
 const FRAGILE_MARK: &str = "STANDIN_FAILS_WITH_DEBUG";
+/// PTX with this word in it compiles only without lines.
+const NO_LINES_MARK: &str = "STANDIN_FAILS_WITH_LINES";
 
 pub const FATBIN_MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
 const FATBIN_WRAPPER_MAGIC: [u8; 4] = 0x4662_43B1_u32.to_le_bytes();
@@ -108,14 +110,30 @@ impl JitOptions {
     }
 
     pub fn compile(&self, image: Vec<u8>) -> Outcome<Cubin> {
+        if let Some(path) = &SETTINGS.last_image
+            && let Err(error) = std::fs::write(path, &image)
+        {
+            fail(
+                Harm::BadSetUp,
+                &format!(
+                    "cannot write STANDIN_LAST_IMAGE {}: {error}",
+                    path.display()
+                ),
+            );
+        }
         let ready_made = image.starts_with(cubin::ELF_MAGIC);
-        let text = String::from_utf8_lossy(if ready_made || image == FATBIN_MAGIC {
-            &[]
-        } else {
-            &image
-        });
+        let (own_options, text) = match &image[..] {
+            _ if ready_made => Default::default(),
+            image if image.starts_with(&FATBIN_MAGIC) => fatbin::ptx(image).unwrap_or_default(),
+            text => (&[][..], text),
+        };
+        let text = String::from_utf8_lossy(text);
+        let lines = self.is_on(LINE_INFO)
+            || String::from_utf8_lossy(own_options).contains("--generate-line-info");
         let debug = self.is_on(DEBUG_INFO) && !text.is_empty();
-        let error = if text.contains(ERROR_MARK) {
+        let error = if text.contains(ERROR_MARK)
+            || text.contains(NO_LINES_MARK) && (lines || text.contains(".loc "))
+        {
             "ptxas fatal   : syntax error"
         } else if debug && self.is_on(OPTIMIZATION_LEVEL) {
             "ptxas fatal   : debug info needs optimization level 0"
@@ -141,16 +159,12 @@ impl JitOptions {
         } else if ready_made {
             Ok(Cubin::from_elf(image))
         } else {
-            Ok(Cubin::from_ptx(
-                &text,
-                debug,
-                self.is_on(LINE_INFO) && !text.is_empty(),
-            ))
+            Ok(Cubin::from_ptx(&text, debug, lines && !text.is_empty()))
         }
     }
 }
 
-/// Copies an image whose length only its content tells. Of a fatbin, the magic number is kept.
+/// Copies an image whose length only its content tells.
 pub fn read_image(image: Ptr<u8>) -> Outcome<Vec<u8>> {
     // Byte by byte, since a text may be shorter than a magic number.
     let starts_with = |magic: &[u8]| {
@@ -166,8 +180,10 @@ pub fn read_image(image: Ptr<u8>) -> Outcome<Vec<u8>> {
         };
         // The program and section header tables come last in a cubin.
         image.bytes(table_end(0x20, 0x36)?.max(table_end(0x28, 0x3a)?).max(64))
-    } else if starts_with(&FATBIN_MAGIC) || starts_with(&FATBIN_WRAPPER_MAGIC) {
-        Ok(FATBIN_MAGIC.to_vec())
+    } else if starts_with(&FATBIN_MAGIC) {
+        image.bytes(fatbin::HEADER_BYTES + image.at(8).cast::<usize>().get()?)
+    } else if starts_with(&FATBIN_WRAPPER_MAGIC) {
+        read_image(image.at(8).cast().get()?)
     } else {
         image.text()
     }
@@ -176,10 +192,5 @@ pub fn read_image(image: Ptr<u8>) -> Outcome<Vec<u8>> {
 pub fn read_file(path: Ptr<u8>) -> Outcome<Vec<u8>> {
     const FILE_NOT_FOUND: i32 = 301;
     let path = <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(path.text()?);
-    let bytes = std::fs::read(path).or(Err(FILE_NOT_FOUND))?;
-    Ok(if bytes.starts_with(&FATBIN_MAGIC) {
-        FATBIN_MAGIC.to_vec()
-    } else {
-        bytes
-    })
+    std::fs::read(path).or(Err(FILE_NOT_FOUND))
 }
