@@ -12,9 +12,7 @@ from pathlib import Path
 def create(nvrtc: ctypes.CDLL) -> ctypes.c_void_p:
     program = ctypes.c_void_p()
     source = os.environb[b"SOURCE"]
-    assert not nvrtc.nvrtcCreateProgram(
-        ctypes.byref(program), source, b"", 0, None, None
-    )
+    assert not nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, b"", 0, None, None)
     return program
 
 
