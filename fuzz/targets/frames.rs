@@ -33,8 +33,8 @@ fuzz_target!(|bytes: &[u8]| {
         gpuprof_report::load(&Request::folder(PROFILE.path()), &Progress::default())
     {
         let options = view::Options {
-            kernels: None,
             all: true,
+            ..Default::default()
         };
         view::json::write(&profile, &options, &mut io::sink()).unwrap();
     }
