@@ -34,7 +34,7 @@ int main(void) {
   CHECK(posix_spawnp(&child, "true", NULL, NULL, words, environ));
   reap(child);
   if (!(child = fork())) for (;;) pause();
-  kill(child, SIGTERM);
+  CHECK(child < 0 || kill(child, SIGTERM));
   reap(child);
   printf("%d %d\n", system("exit 4"), execv("/missing", words));
   LAUNCH(standin_kernel("after_failed_exec"), 2000, NULL);
