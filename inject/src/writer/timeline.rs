@@ -10,7 +10,7 @@ use gpuprof_record::{
 
 use super::builds::Builds;
 use super::frames::Frames;
-use super::recent::Recent;
+use super::recent::{Recent, RecentInOrder};
 use super::store::Store;
 use crate::clock;
 use crate::events::{CallEvent, GpuWork};
@@ -36,7 +36,7 @@ pub struct Timeline {
     keeps_launches: bool,
     /// The capture windows so far, if there are any to mind.
     windows: Option<Vec<Range<u64>>>,
-    launches: Recent<u32, Cause>,
+    launches: RecentInOrder<Cause>,
     /// Copies and graph launches, which can each cause many records.
     other_calls: Recent<u32, (Cause, Site)>,
     /// With the time until which each waits for its call.
@@ -60,7 +60,7 @@ impl Timeline {
             process_start_ns: session.description.start_ns,
             keeps_launches: options.exact,
             windows: options.windowed().then(Vec::new),
-            launches: Recent::new(100_000),
+            launches: RecentInOrder::new(128 << 10, 100_000),
             other_calls: Recent::new(25_000),
             waiting: VecDeque::new(),
             captured_by: Recent::new(100_000),
