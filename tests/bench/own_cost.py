@@ -106,7 +106,8 @@ class Bench:
         )
         means = over("defaults", "floor", 1, "mean_ns")
         figure("the same, by the mean", spread(means, "ns"), "500 ns", median(means) <= 500)
-        same = median(eight) <= SAME_WITHIN * median(one)
+        # A round that beats the floor shows that waits for the stand-in's lock outweigh what is measured.
+        same = median(eight) <= SAME_WITHIN * median(one) if min(eight) > 0 else None
         figure(
             "with stacks, 8 threads, over the floor",
             spread(eight, "ns"),
