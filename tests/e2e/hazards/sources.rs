@@ -36,6 +36,8 @@ fn saved_text_outlives_the_file() {
 fn text_edited_since_the_run_is_flagged() {
     let (sandbox, program, path) = with_source();
     sandbox.preloaded(&program).arg(&path).succeeds();
+    // File times move in ticks of up to 10 ms, and the run's last write must be in an earlier one.
+    std::thread::sleep(std::time::Duration::from_millis(30));
     fs::write(path, "// first\nedited();\n").unwrap();
     assert!(sandbox.report(&[]).has_note("source_stale"));
 }
