@@ -16,6 +16,7 @@ fn main() {
         "cupti-sys",
         "record",
         "counters",
+        "process",
         "inject",
         "samples/matrix-mul",
         "samples/source_path.rs",

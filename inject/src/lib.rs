@@ -5,19 +5,33 @@
 //! The program's threads only fill queues. The *poller* thread asks CUPTI for its data and keeps
 //! the timers, and the *writer* thread turns the queues into frames.
 
-pub mod clock;
 mod compilers;
 mod cuda;
 mod ending;
 mod events;
-pub mod guard;
 pub mod host;
 mod interpose;
 mod load;
-pub mod outbox;
 mod poller;
 pub mod process;
 mod session;
-pub mod threads;
 mod window;
 mod writer;
+
+pub use gpuprof_process::threads;
+pub use gpuprof_record::outbox;
+
+pub mod clock {
+    pub use gpuprof_process::clock::*;
+
+    pub fn wait_until(limit: std::time::Duration, done: impl FnMut() -> bool) -> bool {
+        gpuprof_process::guest::enter_aside(|aside| aside.wait_until(limit, done)) == Some(true)
+    }
+}
+
+pub mod guard {
+    #[inline]
+    pub fn catch<T>(body: impl FnOnce() -> T) -> Option<T> {
+        gpuprof_process::guest::enter(|_| body())
+    }
+}

@@ -1,11 +1,12 @@
 //! What happens when the library is loaded. Most processes never use CUDA, so this does little:
 //! it asks the driver and NVTX to call back, and leaves its descendants the identity of the run.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use gpuprof_process::environment::set as set_variable;
 use gpuprof_record::job::{self, ORIGIN_VARIABLE, Origin, RANK_LAUNCH_VARIABLE, from_environment};
 use gpuprof_record::wire::LAUNCHER_VARIABLE;
 
@@ -34,7 +35,7 @@ pub fn start_ns() -> u64 {
 #[cfg_attr(not(test), ctor::ctor(unsafe))]
 #[cfg_attr(test, expect(dead_code))]
 fn on_load() {
-    guard::find_leak_checker();
+    gpuprof_process::find_leak_checker();
     guard::catch(|| {
         START_NS.store(clock::now_ns(), Relaxed);
         interpose::find_originals();
@@ -141,21 +142,4 @@ fn inherit_origin() -> Origin {
             set_variable(ORIGIN_VARIABLE, &origin.to_variable());
             origin
         })
-}
-
-/// Uses the C library's own `setenv`: bash defines another, which is not ready before its `main`.
-fn set_variable(name: &str, value: &str) {
-    type Setenv = unsafe extern "C" fn(*const c_char, *const c_char, c_int) -> c_int;
-    let (Ok(name), Ok(value)) = (CString::new(name), CString::new(value)) else {
-        return;
-    };
-    // SAFETY: that is `setenv`'s prototype, and while constructors run no thread reads the environment.
-    unsafe {
-        if let Some(setenv) = std::mem::transmute::<*mut c_void, Option<Setenv>>(libc::dlsym(
-            libc::RTLD_NEXT,
-            c"setenv".as_ptr(),
-        )) {
-            setenv(name.as_ptr(), value.as_ptr(), 1);
-        }
-    }
 }

@@ -11,7 +11,6 @@ use gpuprof_record::Notice;
 use gpuprof_record::options::Options;
 
 use crate::compilers::Texts;
-use crate::guard;
 use crate::host::Host;
 use crate::outbox::Outbox;
 use crate::session::Session;
@@ -44,7 +43,7 @@ pub(crate) fn forget() {
 
 #[cold]
 fn create() -> &'static Process {
-    guard::note_panics();
+    note_panics();
     let (options, errors) = Options::from_variables(|name| std::env::var_os(name));
     let outbox: &'static Outbox = Box::leak(Box::default());
     errors
@@ -69,4 +68,16 @@ fn create() -> &'static Process {
         .unwrap_or(made);
     // SAFETY: both are leaked boxes.
     unsafe { &*winner }
+}
+
+/// Sends panics to the profile instead of the program's stderr. The hook belongs to this library's
+/// own copy of the standard library, so a Rust program keeps its own.
+fn note_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        if let Some(process) = existing() {
+            process.outbox.note(Notice::InternalError {
+                what: panic.to_string().replace('\n', " "),
+            });
+        }
+    }));
 }

@@ -140,7 +140,7 @@ impl<R: Request> Worker<R> {
         descriptors: Descriptors,
         body: impl FnOnce() + Send + 'static,
     ) -> Option<()> {
-        let thread = threads::spawn(name, descriptors, body).ok()?;
+        let thread = threads::spawn(name, descriptors, |_| body()).ok()?;
         self.thread.set(thread.thread().clone()).ok()
     }
 

@@ -15,6 +15,7 @@ pub mod job;
 pub mod limits;
 pub mod notice;
 pub mod options;
+pub mod outbox;
 mod process;
 pub mod ptx_path;
 pub mod resolved;

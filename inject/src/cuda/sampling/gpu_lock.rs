@@ -33,7 +33,7 @@ impl GpuLock {
             released.recv().ok();
         };
         let lock = Self(
-            threads::spawn("lock", Descriptors::Private, hold)
+            threads::spawn("lock", Descriptors::Private, |_| hold())
                 .ok()
                 .map(|thread| (release, thread)),
         );

@@ -59,7 +59,7 @@ impl Control {
             crate::guard::catch(|| self.run(host));
             self.flushes_done.store(u64::MAX, SeqCst);
         };
-        match threads::spawn("host", Descriptors::Private, body) {
+        match threads::spawn("host", Descriptors::Private, move |_| body()) {
             Ok(handle) => self.thread.get_or_init(|| handle.thread().clone()).unpark(),
             Err(error) => host.outbox.note(Notice::ThreadsUnseen {
                 error: format!("starting a thread: {error}"),

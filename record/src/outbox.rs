@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crossbeam_queue::SegQueue;
-use gpuprof_record::{NameId, Note, Notice, Record, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{NameId, Note, Notice, Record, limits};
 
 /// How much bulk data may wait for the writer.
 const BULK_BYTES: usize = 16 << 20;

@@ -1,9 +1,10 @@
 //! The one clock of a profile, `CLOCK_MONOTONIC`.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use gpuprof_record::{Clock, ThreadId};
 
+#[inline]
 pub fn now_ns() -> u64 {
     let mut time = libc::timespec {
         tv_sec: 0,
@@ -25,19 +26,6 @@ pub fn thread_cpu_ns(thread: ThreadId) -> Option<u64> {
     // SAFETY: `time` is valid for writing.
     let status = unsafe { libc::clock_gettime(clock, &mut time) };
     (status == 0).then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
-}
-
-/// Polls until `done`, and returns false if `limit` passes first. It takes no lock and does not
-/// allocate, so it is safe where `_exit` may be called.
-pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
-    let deadline_ns = now_ns() + limit.as_nanos() as u64;
-    while !done() {
-        if now_ns() >= deadline_ns {
-            return false;
-        }
-        std::thread::sleep(Duration::from_micros(500));
-    }
-    true
 }
 
 /// Ties this clock to the wall clock.

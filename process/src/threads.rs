@@ -5,7 +5,9 @@ use std::thread::{Builder, JoinHandle};
 
 use gpuprof_record::ThreadId;
 
-use crate::guard;
+use crate::aside::{self, Aside};
+use crate::guest;
+use crate::signal_mask::Mask;
 
 /// Every thread of ours has a name that starts with this.
 pub const NAME_PREFIX: &str = "gpuprof-";
@@ -25,37 +27,27 @@ pub enum Descriptors {
 pub fn spawn(
     name: &str,
     descriptors: Descriptors,
-    body: impl FnOnce() + Send + 'static,
+    body: impl FnOnce(Aside) + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
     let builder = Builder::new().name(format!("{NAME_PREFIX}{name}"));
-    with_signals_blocked(|| {
-        builder.spawn(move || {
-            if descriptors == Descriptors::Private {
-                // SAFETY: the table is unshared first, so only this thread's copies are closed.
-                unsafe {
-                    libc::syscall(
-                        libc::SYS_close_range,
-                        0u32,
-                        u32::MAX,
-                        libc::CLOSE_RANGE_UNSHARE,
-                    )
-                };
-            }
-            guard::catch(body);
-        })
-    })
-}
-
-fn with_signals_blocked<T>(body: impl FnOnce() -> T) -> T {
-    // SAFETY: both sets are valid for the calls, which change only this thread's mask.
-    unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let result = body();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        result
-    }
+    let before = Mask::ALL.block();
+    let thread = builder.spawn(move || {
+        aside::for_good();
+        if descriptors == Descriptors::Private {
+            // SAFETY: the table is unshared first, so only this thread's copies are closed.
+            unsafe {
+                libc::syscall(
+                    libc::SYS_close_range,
+                    0u32,
+                    u32::MAX,
+                    libc::CLOSE_RANGE_UNSHARE,
+                )
+            };
+        }
+        guest::enter_aside(body);
+    });
+    before.set();
+    thread
 }
 
 /// A system call: keep the result.
