@@ -64,6 +64,15 @@ pub struct RangeSpan {
     pub range: RangeId,
 }
 
+/// Spans that are counted but not on the timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub struct RangeTotal {
+    pub range: RangeId,
+    pub thread: ThreadId,
+    pub count: u64,
+    pub total_ns: u64,
+}
+
 /// Host sampling began.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct HostSampler {

@@ -109,4 +109,6 @@ pub enum Record {
     HostSampler(HostSampler),
     HostSamples(Series<HostSample>),
     GpuCounters(GpuCounterBatch),
+    /// An empty one follows [`Record::TimelineCapped`]. A capped file with none has lost its later spans.
+    RangeTotals(Vec<RangeTotal>),
 }

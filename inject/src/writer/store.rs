@@ -55,7 +55,9 @@ impl Store {
                 .0
                 .iter()
                 .for_each(|sample| totals.add_host_sample(sample)),
-            (Some(_), Record::RangeSpans(_)) => {}
+            (Some((totals, _)), Record::RangeSpans(spans)) => {
+                spans.0.iter().for_each(|span| totals.add_range_span(span))
+            }
             (_, record) => frames.push(&record),
         }
         self.write_if_full(frames);
@@ -80,6 +82,7 @@ impl Store {
             frames.push(&Record::TimelineCapped {
                 time_ns: clock::now_ns(),
             });
+            frames.push(&Record::RangeTotals(Vec::new()));
             self.totals = Some((Totals::default(), Instant::now()));
         }
     }

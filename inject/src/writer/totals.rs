@@ -1,8 +1,8 @@
 //! What takes the timeline's place once `--max-size` is reached.
 
 use gpuprof_record::{
-    Call, CallTotal, HostSample, HostTotal, Op, OpTotal, Record, ShapeId, SiteId, StackId,
-    ThreadId, ThreadState,
+    Call, CallTotal, HostSample, HostTotal, Op, OpTotal, RangeId, RangeSpan, RangeTotal, Record,
+    ShapeId, SiteId, StackId, ThreadId, ThreadState,
 };
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,7 @@ pub struct Totals {
     ops: FxHashMap<(ShapeId, Option<SiteId>), OpTotal>,
     calls: FxHashMap<SiteId, CallTotal>,
     host: FxHashMap<(ThreadId, ThreadState, StackId), HostTotal>,
+    ranges: FxHashMap<(RangeId, ThreadId), RangeTotal>,
 }
 
 impl Totals {
@@ -69,8 +70,20 @@ impl Totals {
         total.weight_ns += sample.weight_ns;
     }
 
+    pub fn add_range_span(&mut self, span: &RangeSpan) {
+        let RangeSpan { range, thread, .. } = *span;
+        let total = self.ranges.entry((range, thread)).or_insert(RangeTotal {
+            range,
+            thread,
+            count: 0,
+            total_ns: 0,
+        });
+        total.count += 1;
+        total.total_ns += span.duration_ns;
+    }
+
     pub fn len(&self) -> usize {
-        self.ops.len() + self.calls.len() + self.host.len()
+        self.ops.len() + self.calls.len() + self.host.len() + self.ranges.len()
     }
 
     pub fn take(&mut self) -> impl Iterator<Item = Record> {
@@ -84,6 +97,7 @@ impl Totals {
             record(&mut self.ops, Record::OpTotals),
             record(&mut self.calls, Record::CallTotals),
             record(&mut self.host, Record::HostTotals),
+            record(&mut self.ranges, Record::RangeTotals),
         ]
         .into_iter()
         .flatten()

@@ -127,6 +127,14 @@ impl Scanner<'_> {
                     }
                 }
             }
+            Record::RangeTotals(totals) => {
+                for total in totals {
+                    if self.range.is_none() || tables.selected_ranges.contains(&total.range) {
+                        let count = scan.range_spans.entry(total.range).or_default();
+                        count.add(total.count, total.total_ns);
+                    }
+                }
+            }
             Record::OpTotals(totals) => {
                 for total in totals {
                     self.work(total.shape, total.site, |slot, _| {
