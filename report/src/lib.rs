@@ -1,24 +1,18 @@
-//! Reads, analyses and presents gpuprof profiles.
+//! Reads, analyses and presents gpuprof profiles. This crate only gathers those in its folder.
 //!
-//! [`load`] turns profile folders into one [`model::Profile`]. [`analysis`] answers questions about
-//! it, [`view`] presents it, and [`timeline`] streams its single launches and samples.
+//! [`load`] turns profile folders into one [`model::Profile`], [`analysis`] makes a report of it, and
+//! [`view`] draws that report.
 #![forbid(unsafe_code)]
-#![recursion_limit = "256"]
 
-pub mod analysis;
-pub mod cubin;
-pub mod diff;
-pub mod findings;
-mod fold;
-mod idle;
-pub mod intervals;
-mod load;
-pub mod model;
-pub mod names;
-pub mod resolve;
-pub mod sum;
-pub mod synthetic;
-pub mod timeline;
-pub mod view;
+pub use gpuprof_analysis::{self as analysis, diff, findings};
+pub use gpuprof_cubin as cubin;
+pub use gpuprof_load::{LoadError, Progress, Request, load, synthetic};
+pub use gpuprof_model::{self as model, intervals, names, timeline};
+pub use gpuprof_resolve as resolve;
+pub use gpuprof_terms::{stalls, sum};
 
-pub use load::{LoadError, Progress, Request, load, more_samples};
+pub mod view {
+    pub use gpuprof_html as html;
+    pub use gpuprof_terms::format;
+    pub use gpuprof_views::*;
+}

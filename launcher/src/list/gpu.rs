@@ -1,7 +1,7 @@
 //! GPU counters and stall reasons, tried as `gpuprof doctor` tries them.
 
 use gpuprof_record::GpuCounter;
-use gpuprof_report::analysis::stalls::REASONS;
+use gpuprof_report::stalls::REASONS;
 
 use super::{About, Kind, Row};
 use crate::doctor;

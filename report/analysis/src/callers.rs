@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::{Durations, FrameId, KernelId, Profile, Samples, SiteId, StackId, Work};
+
 use super::{call_site, kernel_work};
-use crate::model::{Durations, FrameId, KernelId, Profile, Samples, SiteId, StackId, Work};
 
 /// The launches of one kernel from one stack.
 #[derive(Clone, Debug, Default, PartialEq)]

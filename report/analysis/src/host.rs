@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{CallKind, Frame, FrameKind, Profile, StackId, Text, ThreadState};
-use crate::sum::add;
+use gpuprof_model::{CallKind, Frame, FrameKind, Profile, StackId, Text, ThreadState};
+use gpuprof_terms::sum::add;
 
 /// Self samples of running threads.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -58,7 +58,7 @@ fn self_frame(profile: &Profile, stack: StackId) -> Option<&Frame> {
     let python = profile
         .frames_of(Some(stack))
         .rfind(|frame| frame.kind == FrameKind::Python);
-    let is_interpreter = crate::fold::role(leaf) == crate::fold::Role::Interpreter;
+    let is_interpreter = gpuprof_model::fold::role(leaf) == gpuprof_model::fold::Role::Interpreter;
     python.filter(|_| is_interpreter).or(Some(leaf))
 }
 

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{Durations, Profile, StackId};
-use crate::names::base_name;
+use gpuprof_model::names::base_name;
+use gpuprof_model::{Durations, Profile, StackId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operator {

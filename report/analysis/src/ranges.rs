@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{Durations, Profile, RangeId, Work};
+use gpuprof_model::{Durations, Profile, RangeId, Work};
 
 /// The work launched inside a range, those within it included.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::{CallKind, Durations, ProcessId, Profile, StackId, ThreadId};
+use gpuprof_terms::sum::add;
+
 use super::kernel_work;
-use crate::model::{CallKind, Durations, ProcessId, Profile, StackId, ThreadId};
-use crate::sum::add;
 
 /// One rank's launches of one kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +14,7 @@ pub struct RankWork {
     pub launches: Durations,
 }
 
-/// By [`KernelId::index`](crate::model::KernelId::index): the ranks that launched it, rising.
+/// By [`KernelId::index`](gpuprof_model::KernelId::index): the ranks that launched it, rising.
 pub fn kernel_ranks(profile: &Profile) -> Vec<Vec<RankWork>> {
     let mut by_kernel = vec![BTreeMap::<u32, Durations>::new(); profile.kernels.len()];
     for (kernel, work) in kernel_work(profile) {

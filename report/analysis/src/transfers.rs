@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::model::{Durations, Profile, Transfer, Work};
-use crate::sum::add;
+use gpuprof_model::{Durations, Profile, Transfer, Work};
+use gpuprof_terms::sum::add;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TransferTotal {

@@ -1,8 +1,8 @@
 //! What bounds the run.
 
-use crate::model::{Profile, Usage};
-use crate::sum::{ratio, total};
-use crate::view::format::{duration, percent};
+use gpuprof_model::{Profile, Usage};
+use gpuprof_terms::format::{duration, percent};
+use gpuprof_terms::sum::{ratio, total};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]

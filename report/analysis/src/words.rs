@@ -1,9 +1,9 @@
 //! Phrases that several sections use.
 
-use crate::analysis::stalls::plain_words;
-use crate::model::{Frame, Kernel, Line, LineKind, Place, Profile, Share, StackId, Stalls};
-use crate::names::file_name;
-use crate::view::format::{percent, shortened};
+use gpuprof_model::names::file_name;
+use gpuprof_model::{Frame, Kernel, Line, LineKind, Place, Profile, Share, StackId, Stalls};
+use gpuprof_terms::format::{percent, shortened};
+use gpuprof_terms::stalls::plain_words;
 
 /// `step (train.py:12)`.
 pub fn frame(frame: &Frame) -> String {
@@ -23,7 +23,7 @@ pub fn frame(frame: &Frame) -> String {
 
 /// The line of the user's code that stands for a stack, or nothing.
 pub fn site(profile: &Profile, stack: Option<StackId>) -> String {
-    crate::analysis::call_site(profile, stack)
+    gpuprof_model::call_site(profile, stack)
         .map(|id| frame(&profile[id]))
         .unwrap_or_default()
 }
@@ -118,7 +118,7 @@ pub fn main_stall(stalls: &Stalls) -> String {
 
 /// `waits for global memory 61%, running 20%`.
 pub fn top_stalls(stalls: &Stalls, most: usize) -> String {
-    let share = |(reason, samples): (&str, crate::model::Samples)| {
+    let share = |(reason, samples): (&str, gpuprof_model::Samples)| {
         format!(
             "{} {}",
             shortened(plain_words(reason), 40),

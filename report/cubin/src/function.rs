@@ -1,10 +1,14 @@
 //! One function of a cubin, with its line tables decoded.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
+use super::elf::Architecture;
 use super::line_table::{Detail, FunctionLines, Place};
 use super::machine_code::{MachineCode, UnknownArchitecture};
-use super::{Cubin, PTX_SECTION};
+use super::ptx_text::PtxText;
+
+pub(super) const PTX_SECTION: &str = ".nv_debug_ptx_txt";
 
 /// The best lines that a function has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +28,8 @@ pub struct PtxLine<'a> {
 
 /// Offsets are bytes from the function's start, as in PC samples.
 pub struct Function<'a> {
-    pub(super) cubin: &'a Cubin<'a>,
+    pub(super) architecture: Architecture,
+    pub(super) ptx_texts: &'a BTreeMap<Cow<'a, str>, PtxText<'a>>,
     pub(super) code: &'a [u8],
     pub(super) info: &'a [u8],
     pub(super) source: FunctionLines<'a>,
@@ -39,7 +44,7 @@ impl<'a> Function<'a> {
 
     /// Decodes the instructions: keep the result for all of the function's offsets.
     pub fn machine_code(&self) -> Result<MachineCode, UnknownArchitecture> {
-        MachineCode::decode(self.code, self.info, self.cubin.architecture())
+        MachineCode::decode(self.code, self.info, self.architecture)
     }
 
     pub fn line_kind(&self) -> LineKind {
@@ -78,7 +83,7 @@ impl<'a> Function<'a> {
             .filter(|_| offset < self.size_bytes())?;
         // Only a cubin that can be linked names its text's section.
         let file = file.unwrap_or(PTX_SECTION);
-        let text = self.cubin.ptx_text(file).and_then(|text| text.line(line));
+        let text = self.ptx_texts.get(file).and_then(|text| text.line(line));
         Some(PtxLine { file, line, text })
     }
 }

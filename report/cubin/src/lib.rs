@@ -1,6 +1,7 @@
 //! Reads cubins: source lines, inline chains and PTX lines for each instruction, and what it waits for.
 //!
 //! No NVIDIA tool is needed, and the bytes are not trusted.
+#![forbid(unsafe_code)]
 
 mod blame;
 mod disassemble;
@@ -34,9 +35,8 @@ pub use split::split_samples;
 
 use elf::{Elf, Section};
 use error::Budget;
+use function::PTX_SECTION;
 use line_table::LineTable;
-
-const PTX_SECTION: &str = ".nv_debug_ptx_txt";
 
 /// A cubin, indexed. Rows are decoded only for the functions that are asked for.
 pub struct Cubin<'a> {
@@ -97,7 +97,8 @@ impl<'a> Cubin<'a> {
     pub fn function(&self, symbol: &str) -> Option<Function<'_>> {
         let section = self.code.get(symbol)?;
         Some(Function {
-            cubin: self,
+            architecture: self.architecture,
+            ptx_texts: &self.ptx_texts,
             code: section.data,
             info: self.info.get(symbol).copied().unwrap_or_default(),
             source: self.source.function(section.index),

@@ -3,10 +3,10 @@
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use gpuprof_model::timeline::{self, Event};
+use gpuprof_model::{ProcessId, Profile};
 use gpuprof_record::file;
-use gpuprof_report::model::{ProcessId, Profile};
-use gpuprof_report::sum;
-use gpuprof_report::timeline::{self, Event};
+use gpuprof_terms::sum;
 
 pub struct Progress {
     done: AtomicU64,

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use gpuprof_report::model::Profile;
-use gpuprof_report::names::{file_name, function_name};
-use gpuprof_report::view::format::plain;
+use gpuprof_model::Profile;
+use gpuprof_model::names::{file_name, function_name};
+use gpuprof_terms::format::plain;
 
 use crate::stacks::{self, DeviceFrame, frame_text};
 

@@ -1,9 +1,9 @@
 //! The GPU's hardware counters, in the units in which people read them.
 
+use gpuprof_model::{CounterSeries, CounterTotals, GpuId, GpuMetric, Profile};
 use serde_json::{Value, json};
 
 use super::{list, rounded};
-use crate::model::{CounterSeries, CounterTotals, GpuId, GpuMetric, Profile};
 
 /// Over all GPUs, so that a large job's page stays small.
 const MOST_BUCKETS: usize = 8_000;

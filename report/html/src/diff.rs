@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
+use gpuprof_analysis::diff::Diff;
+use gpuprof_model::Profile;
+use gpuprof_terms::format::name_list;
 use serde_json::json;
 
 use super::embedded::Embedded;
 use super::overview::stall_words;
 use super::shell::{self, Heading};
-use crate::diff::Diff;
-use crate::model::Profile;
-use crate::view::format::name_list;
 
 pub fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
     let folders = |profile: &Profile| {
@@ -25,8 +25,8 @@ pub fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
         title: format!("{} → {}", folders(diff.old), folders(diff.new)),
         detail: String::new(),
     };
-    let (lead, text) = crate::view::diff::headline(diff);
-    let mut data = crate::view::diff::json(diff);
+    let (lead, text) = gpuprof_views::diff::headline(diff);
+    let mut data = gpuprof_views::diff::json(diff);
     data["headline"] = json!({ "lead": lead, "text": text });
     data["stall_words"] = stall_words();
     shell::write(&heading, &[Embedded::of("diff", &data)?], out)

@@ -1,11 +1,11 @@
 //! What to try next.
 
+use gpuprof_analysis::findings::Finding;
+use gpuprof_model::Profile;
 use serde_json::{Value, json};
 
 use super::list;
 use super::sources::Files;
-use crate::findings::Finding;
-use crate::model::Profile;
 
 pub fn value<'a>(profile: &'a Profile, found: Vec<Finding>, files: &mut Files<'a>) -> Value {
     list(found, |finding| {

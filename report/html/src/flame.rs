@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::{Kernel, Profile, Samples, SiteId, ThreadState, Work};
+use gpuprof_terms::sum::add;
 use serde_json::{Value, json};
 
 use super::{list, rounded};
-use crate::model::{Kernel, Profile, Samples, SiteId, ThreadState, Work};
-use crate::sum::add;
 
 /// GPU time by stack, range, and kernel or kind of transfer.
 pub fn work(profile: &Profile) -> Value {

@@ -1,16 +1,16 @@
 //! Kernels with their lines, callers and ranks.
 
+use gpuprof_analysis::findings;
+use gpuprof_analysis::{self as analysis, Caller, RankWork};
+use gpuprof_model::{Kernel, KernelId, Line, Profile, Samples, Stalls};
+use gpuprof_terms::format::{dimensions, shortened};
+use gpuprof_views::Options;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::listing::Listing;
 use super::sources::Files;
 use super::{list, rounded};
-use crate::analysis::{self, Caller, RankWork};
-use crate::findings;
-use crate::model::{Kernel, KernelId, Line, Profile, Samples, Stalls};
-use crate::view::Options;
-use crate::view::format::{dimensions, shortened};
 
 /// nvdisasm takes a good part of a second for each.
 const DISASSEMBLED_KERNELS: usize = 20;

@@ -2,6 +2,8 @@
 //!
 //! This module only gathers data. The page's code is in `report/page`, and `report/page/types.d.ts`
 //! describes what it is given.
+#![forbid(unsafe_code)]
+#![recursion_limit = "256"]
 
 mod counters;
 pub mod diff;
@@ -18,10 +20,10 @@ mod timeline;
 
 use std::io::{self, Write};
 
+use gpuprof_model::Profile;
+use gpuprof_views::Options;
 use serde_json::{Value, json};
 
-use super::Options;
-use crate::model::Profile;
 use embedded::Embedded;
 
 pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
@@ -29,7 +31,11 @@ pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::R
     let heading = overview::heading(profile);
     let mut data = overview::value(profile, options);
     data["kernels"] = kernels::all(profile, options, &mut files);
-    data["findings"] = findings::value(profile, crate::findings::findings(profile), &mut files);
+    data["findings"] = findings::value(
+        profile,
+        gpuprof_analysis::findings::findings(profile),
+        &mut files,
+    );
     data["files"] = files.finish();
     data["work"] = flame::work(profile);
     data["host"] = flame::host(profile);

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use gpuprof_cubin::{self as cubin, Cubin, Function};
+use gpuprof_model::{Kernel, LineKind, Place, Stalls};
+use gpuprof_terms::format::{count, shortened};
 use serde_json::{Value, json};
 
 use super::sources::LONGEST_LINE;
 use super::{list, rounded};
-use crate::cubin::{self, Cubin, Function};
-use crate::model::{Kernel, LineKind, Place, Stalls};
-use crate::view::format::{count, shortened};
 
 /// A longer listing keeps only its heaviest rows.
 const MOST_ROWS: usize = 5_000;

@@ -1,14 +1,14 @@
 //! The run as a whole.
 
+use gpuprof_analysis as analysis;
+use gpuprof_model::{Gpu, GpuId, IdleCause, Profile, StackId};
+use gpuprof_views::Options;
+use gpuprof_views::document::{Block, Document};
+use gpuprof_views::sections;
 use serde_json::{Value, json};
 
 use super::list;
 use super::shell::Heading;
-use crate::analysis;
-use crate::model::{Gpu, GpuId, IdleCause, Profile, StackId};
-use crate::view::Options;
-use crate::view::document::{Block, Document};
-use crate::view::sections;
 
 /// The overview's tables stop here; the flame graphs have everything.
 const MOST_ROWS: usize = 200;
@@ -72,7 +72,7 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
 }
 
 pub fn stall_words() -> Value {
-    let reasons = analysis::stalls::REASONS.iter();
+    let reasons = gpuprof_terms::stalls::REASONS.iter();
     Value::Object(
         reasons
             .map(|reason| (reason.name.into(), reason.words.into()))
@@ -101,7 +101,7 @@ fn gpu(profile: &Profile, position: usize, gpu: &Gpu) -> Value {
     users.dedup();
     let mut about = vec![gpu.device.name.clone()];
     about.extend(hosts_differ.then(|| gpu.host.clone()));
-    about.extend((profile.processes.len() > 1).then(|| crate::view::format::name_list(users, 3)));
+    about.extend((profile.processes.len() > 1).then(|| gpuprof_terms::format::name_list(users, 3)));
     about.retain(|fact| !fact.is_empty());
     json!({
         "name": if profile.gpus.len() == 1 { "GPU".into() } else { format!("GPU #{}", position + 1) },

@@ -11,11 +11,11 @@ use super::embedded::Embedded;
 
 macro_rules! page_files {
     ($($path:literal),* $(,)?) => {
-        &[$(include_str!(concat!("../../../page/", $path))),*]
+        &[$(include_str!(concat!("../../page/", $path))),*]
     };
 }
 
-const TEMPLATE: &str = include_str!("../../../page/shell.html");
+const TEMPLATE: &str = include_str!("../../page/shell.html");
 
 const STYLES: &[&str] = page_files![
     "styles/theme.css",
@@ -27,7 +27,7 @@ const STYLES: &[&str] = page_files![
     "styles/diff.css",
 ];
 
-const HIGHLIGHTER_LICENCE: &str = include_str!("../../../page/vendor/prism/LICENSE");
+const HIGHLIGHTER_LICENCE: &str = include_str!("../../page/vendor/prism/LICENSE");
 const HIGHLIGHTER: &[&str] = page_files![
     "vendor/prism/prism-core.min.js",
     "vendor/prism/prism-clike.min.js",

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use gpuprof_model::{Kernel, Place, Source, SourceState, Text};
+use gpuprof_terms::format::shortened;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::list;
-use crate::model::{Kernel, Place, Source, SourceState, Text};
-use crate::view::format::shortened;
 
 /// Of a longer file, only the lines near those that have samples are kept.
 const WHOLE_UP_TO_LINES: usize = 2_000;
@@ -36,7 +36,7 @@ impl<'a> Files<'a> {
         let position = *self.positions.entry(key).or_insert_with(|| {
             self.files.push(File {
                 path: place.file.clone(),
-                is_ptx: kernel.line_kind == crate::model::LineKind::Ptx,
+                is_ptx: kernel.line_kind == gpuprof_model::LineKind::Ptx,
                 source,
                 named: BTreeSet::new(),
             });

@@ -1,12 +1,12 @@
 //! Host stacks as a tree, since most share their outer frames.
 
+use gpuprof_model::call_site;
+use gpuprof_model::{Frame, FrameId, FrameKind, Profile, StackId};
+use gpuprof_terms::format::shortened;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::list;
-use crate::analysis::call_site;
-use crate::model::{Frame, FrameId, FrameKind, Profile, StackId};
-use crate::view::format::shortened;
 
 pub fn value(profile: &Profile) -> Value {
     let mut nodes: FxHashMap<(Option<usize>, FrameId), usize> = FxHashMap::default();

@@ -1,8 +1,9 @@
 //! Puts hosts on one time axis, by their wall clocks.
 
+use gpuprof_model::{ClockError, Shift};
+
 use super::Host;
 use super::scan::Scan;
-use crate::model::{ClockError, Shift};
 
 pub struct Axis {
     /// By host.
@@ -40,7 +41,7 @@ pub fn axis(hosts: &[Host], shown: &[(usize, &Scan)]) -> Axis {
         None => ClockError::Unknown,
         Some(mut errors) => {
             errors.sort_unstable();
-            ClockError::AtMostNs(crate::sum::total(errors.into_iter().rev().take(2)))
+            ClockError::AtMostNs(gpuprof_terms::sum::total(errors.into_iter().rev().take(2)))
         }
     };
     Axis {

@@ -1,8 +1,10 @@
 //! Moves the blame for each wait from the line that waits to the line that it waits for.
 
-use super::lines::{LineSet, owned, ptx_chain};
-use crate::cubin::{Blame, Function, UnknownArchitecture};
-use crate::model::{Kernel, Line, LineKind, Wait};
+use gpuprof_cubin::{Blame, Function, UnknownArchitecture};
+use gpuprof_model::chains::{owned, ptx_chain};
+use gpuprof_model::{Kernel, Line, LineKind, Wait};
+
+use super::lines::LineSet;
 
 /// Samples never leave or enter `lines`: a cause that has no line counts as not found.
 pub fn find(

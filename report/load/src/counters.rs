@@ -1,13 +1,15 @@
 //! Puts the GPU counters on the profile's axis, and gives kernels the samples that are theirs alone.
 
+use gpuprof_model::timeline::{self, Event};
+use gpuprof_model::{
+    CounterSample, CounterSeries, GpuId, KernelId, Note, ProcessId, Profile, Work,
+};
 use gpuprof_record::file;
 use gpuprof_record::{DeviceId, GpuCounter, GpuCounterBatch};
+use gpuprof_terms::format::{counted, duration, percent};
+use gpuprof_terms::sum::{ratio, total};
 
 use super::note;
-use crate::model::{CounterSample, CounterSeries, GpuId, KernelId, Note, ProcessId, Profile, Work};
-use crate::sum::{ratio, total};
-use crate::timeline::{self, Event};
-use crate::view::format::{counted, duration, percent};
 
 /// A sample is a kernel's when it ran for this much of the sample, and nothing else ran at all.
 const OWN_SHARE: f64 = 0.9;

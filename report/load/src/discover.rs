@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gpuprof_model::Note;
 use gpuprof_record::file::Reader;
 use gpuprof_record::{Process, Record, folder};
+use gpuprof_resolve::{self as resolve, Resolution, Settings};
+use gpuprof_terms::format::{counted, number_list};
 use rayon::prelude::*;
 
 use super::{LoadError, Progress, Request, note};
-use crate::model::Note;
-use crate::resolve::{self, Resolution, Settings};
-use crate::view::format::{counted, number_list};
 
 pub struct Found {
     pub path: PathBuf,

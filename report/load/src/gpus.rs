@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use gpuprof_model::{Activity, Gap, GpuId, IdleRow, ProcessId, Profile};
+use gpuprof_terms::sum;
+
 use super::Host;
 use crate::idle::{Culprit, GpuKey};
-use crate::model::{Activity, Gap, GpuId, IdleRow, ProcessId, Profile};
-use crate::sum;
 
 /// GPUs by their host's position and their key.
 pub type GpuIds = BTreeMap<(usize, GpuKey), GpuId>;

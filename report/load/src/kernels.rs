@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::names;
+use gpuprof_model::{
+    Durations, FileKey, Kernel, KernelId, LaunchConfig, LineKind, SavedCubin, Text,
+};
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::{self as record, CubinCrc};
 
 use super::scan::Scan;
-use crate::model::{
-    Durations, FileKey, Kernel, KernelId, LaunchConfig, LineKind, SavedCubin, Text,
-};
-use crate::names;
 
 type Key = (Text, Option<CubinCrc>);
 

@@ -2,14 +2,16 @@
 //!
 //! Each process file is streamed once into a [`scan::Scan`], host by host and in parallel. A host's
 //! timelines are dropped as soon as its idle time is charged. Then the scans are merged.
+#![forbid(unsafe_code)]
 
 mod axis;
 mod causes;
 mod counters;
 mod discover;
 mod gpus;
+mod idle;
 mod kernels;
-pub(crate) mod lines;
+mod lines;
 mod merge;
 mod notes;
 mod scan;
@@ -17,6 +19,7 @@ mod scanner;
 mod sidecar;
 mod sources;
 mod stacks;
+pub mod synthetic;
 mod tables;
 mod watch;
 
@@ -24,12 +27,11 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use gpuprof_model::{Note, Profile, Selection};
 use rayon::prelude::*;
 
-use crate::idle::{self, GpuBlame, Trace};
-use crate::model::{Note, Profile, Selection};
 use discover::Found;
-pub use notes::more_samples;
+use idle::{GpuBlame, Trace};
 use scan::Scan;
 
 #[derive(Debug, thiserror::Error)]
@@ -67,7 +69,7 @@ impl Progress {
         };
         (
             step,
-            crate::sum::ratio(
+            gpuprof_terms::sum::ratio(
                 self.done.load(Ordering::Relaxed),
                 self.total.load(Ordering::Relaxed),
             )
@@ -129,7 +131,7 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
     progress.set(
         true,
         0,
-        crate::sum::total(found.iter().map(|file| file.bytes)),
+        gpuprof_terms::sum::total(found.iter().map(|file| file.bytes)),
     );
     let by_host: Vec<&[Found]> = found.chunk_by(|a, b| a.clock() == b.clock()).collect();
     let hosts: Vec<Host> = by_host

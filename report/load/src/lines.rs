@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use gpuprof_cubin::{Cubin, Function};
+use gpuprof_model::chains::{owned, ptx_chain};
+use gpuprof_model::{CubinCrc, Kernel, Line, LineKind, Note, Place, Source, SourceState};
 use rayon::prelude::*;
 
 use super::{causes, note};
-use crate::cubin::{self, Cubin, Function};
-use crate::model::{CubinCrc, Kernel, Line, LineKind, Note, Place, Source, SourceState};
 
 pub fn place_samples(kernels: &mut [Kernel]) -> Vec<Note> {
     let mut by_cubin: BTreeMap<CubinCrc, Vec<&mut Kernel>> = BTreeMap::new();
@@ -108,27 +109,6 @@ impl LineSet {
         }
         (lines, moved)
     }
-}
-
-pub fn owned(chain: Vec<cubin::Place>) -> Vec<Place> {
-    chain
-        .into_iter()
-        .map(|place| Place {
-            file: place.file.into(),
-            line: place.line,
-        })
-        .collect()
-}
-
-pub fn ptx_chain(function: &Function, offset: u64) -> Vec<Place> {
-    function
-        .ptx_line(offset)
-        .map(|ptx| Place {
-            file: ptx.file.into(),
-            line: ptx.line,
-        })
-        .into_iter()
-        .collect()
 }
 
 /// Returns a note if causes cannot be worked out.

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::intervals::Intervals;
+use gpuprof_model::*;
 use gpuprof_record as record;
+use gpuprof_terms::sum::{add, total};
 use rustc_hash::FxHashMap;
 
 use super::gpus::{self, GpuIds};
@@ -11,9 +14,6 @@ use super::scan::Scan;
 use super::sidecar::Sidecar;
 use super::stacks::Stacks;
 use super::{Host, axis, lines, notes, sources};
-use crate::intervals::Intervals;
-use crate::model::*;
-use crate::sum::{add, total};
 
 pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Profile {
     let shown = shown(hosts);

@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use gpuprof_model::intervals::Intervals;
+use gpuprof_model::{Durations, Samples, Sampling};
 use gpuprof_record::{
     CallKind, CubinCrc, HostSampler, NameId, Note, Process, RangeId, Sampler, ShapeId, Site,
     SiteId, StackId, Tally, ThreadId, ThreadState, Work, file,
 };
+use gpuprof_terms::format::name_list;
+use gpuprof_terms::sum::add;
 use rustc_hash::FxHashMap;
 
 use super::LoadError;
 use super::tables::Tables;
-use crate::intervals::Intervals;
-use crate::model::{Durations, Samples, Sampling};
-use crate::sum::add;
-use crate::view::format::name_list;
 
 #[derive(Default)]
 pub struct Scan {
@@ -142,7 +142,7 @@ pub fn check_range<'a>(name: &str, scans: impl Iterator<Item = &'a Scan>) -> Res
         _ => format!(
             "it has {}",
             name_list(
-                crate::names::nearest(name, names.iter().map(|name| &**name)),
+                gpuprof_terms::nearest(name, names.iter().map(|name| &**name)),
                 10
             )
         ),

@@ -1,16 +1,16 @@
 //! One pass over a process file, which sums all that is timed.
 
+use gpuprof_model::{Durations, Samples};
 use gpuprof_record::file::{self, Reader};
 use gpuprof_record::{
     Call, CallKind, HostSample, Op, PcBatch, Record, ShapeId, SiteId, Work, folder,
 };
+use gpuprof_terms::sum::add;
 
 use super::discover::Found;
 use super::scan::{Count, Scan, SiteTotal, WorkSlot};
 use super::{Counted, Progress, watch};
 use crate::idle::{CallRef, LaneKey, LaneKind, Trace};
-use crate::model::{Durations, Samples};
-use crate::sum::add;
 
 pub fn scan(found: &Found, range: Option<&str>, progress: &Progress) -> (Scan, Trace) {
     let scan = Scan {

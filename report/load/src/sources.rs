@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use gpuprof_model::{CubinCrc, Kernel, LineKind, Source, SourceState};
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::resolved;
+use gpuprof_resolve::{Resolution, source_lines};
 use rustc_hash::FxHashMap;
 
 use super::scan::Scan;
-use crate::model::{CubinCrc, Kernel, LineKind, Source, SourceState};
-use crate::resolve::{Resolution, source_lines};
 
 /// A process with the source entries of its sidecar.
 pub type Saved<'a> = (

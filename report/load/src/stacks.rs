@@ -1,14 +1,14 @@
 //! Turns the stacks of process files into the model's: named, folded and interned.
 
+use gpuprof_model::fold::{self, Role};
+use gpuprof_model::names::file_name;
+use gpuprof_model::{Frame, FrameId, FrameKind, Stack, StackId, Text};
 use gpuprof_record::resolved::{ImageState, Symbol};
 use gpuprof_record::{self as record, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sidecar::Sidecar;
 use super::tables::Tables;
-use crate::fold::{self, Role};
-use crate::model::{Frame, FrameId, FrameKind, Stack, StackId, Text};
-use crate::names::file_name;
 
 #[derive(Default)]
 pub struct Stacks {

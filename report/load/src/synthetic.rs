@@ -13,10 +13,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use gpuprof_model::{Profile, Selection};
 use gpuprof_record::resolved::{ImageState, Resolved, SourceState, Symbol, sidecar_of};
 use gpuprof_record::*;
-
-use crate::model::{Profile, Selection};
 
 /// One process's file in the making. Its times start at zero, and its pid is its main thread's id.
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gpuprof_model::Text;
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::{
     CubinCrc, Device, DeviceId, Image, ImageId, Module, NameId, PythonCode, PythonCodeId, Range,
@@ -10,7 +11,6 @@ use gpuprof_record::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::idle::GpuKey;
-use crate::model::Text;
 
 #[derive(Default)]
 pub struct Tables {

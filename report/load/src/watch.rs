@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use gpuprof_model::intervals::Intervals;
 use gpuprof_record::{HostSample, Notice, ThreadId, ThreadState};
 
 use super::scan::Scan;
 use crate::idle::Trace;
-use crate::intervals::Intervals;
 
 pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
     trace.sort();

@@ -2,7 +2,7 @@
 
 use gpuprof_record::GpuCounter;
 
-use super::{GpuId, Profile};
+use crate::ids::GpuId;
 
 const COUNTERS: usize = GpuCounter::ALL.len();
 
@@ -75,7 +75,7 @@ pub struct CounterSample {
     pub start_ns: u64,
     pub duration_ns: u64,
     /// In the order of [`GpuCounter::ALL`]; NaN where there is none.
-    pub(crate) values: [f32; COUNTERS],
+    pub values: [f32; COUNTERS],
 }
 
 impl CounterSample {
@@ -137,9 +137,9 @@ pub struct CounterTotals {
 
 impl CounterTotals {
     /// Takes all that the sample counted to have happened in `within_ns` of it.
-    pub(crate) fn add(&mut self, sample: &CounterSample, within_ns: u64) {
+    pub fn add(&mut self, sample: &CounterSample, within_ns: u64) {
         self.samples += 1;
-        crate::sum::add(&mut self.time_ns, within_ns);
+        gpuprof_terms::sum::add(&mut self.time_ns, within_ns);
         for ((counter, value), (amount, time_ns)) in GpuCounter::ALL
             .into_iter()
             .zip(sample.values)
@@ -186,16 +186,5 @@ impl<'a> FromIterator<&'a CounterSample> for CounterTotals {
             .into_iter()
             .for_each(|sample| totals.add(sample, sample.duration_ns));
         totals
-    }
-}
-
-impl Profile {
-    /// Over all the time for which the GPU was sampled, busy or not.
-    pub fn counter_totals(&self, gpu: GpuId) -> CounterTotals {
-        self.counters
-            .iter()
-            .filter(|series| series.gpu == gpu)
-            .flat_map(|series| &series.samples)
-            .collect()
     }
 }

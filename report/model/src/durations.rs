@@ -1,6 +1,6 @@
 //! Statistics of many durations.
 
-use crate::sum::add;
+use gpuprof_terms::sum::add;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Durations {

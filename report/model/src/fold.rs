@@ -1,6 +1,6 @@
 //! Which frames a reader does not want to see.
 
-use crate::model::{Frame, FrameKind};
+use crate::host::{Frame, FrameKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

@@ -1,6 +1,8 @@
 //! Host code: stacks, ranges and samples.
 
-use super::{FrameId, ProcessId, RangeId, StackId, Text, ThreadId, ThreadState};
+use gpuprof_record::{ThreadId, ThreadState};
+
+use crate::ids::{FrameId, ProcessId, RangeId, StackId, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {

@@ -1,8 +1,9 @@
 //! GPUs: when they worked, and why they did not.
 
 use gpuprof_record::Device;
+use gpuprof_terms::IdleCause;
 
-use super::{ProcessId, StackId};
+use crate::ids::{ProcessId, StackId};
 
 /// A GPU is watched while a process that uses it is recorded. Work of any recorded process makes it busy.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,7 +47,7 @@ impl Usage {
     }
 
     pub fn watched_ns(&self) -> u64 {
-        crate::sum::total([self.busy_ns(), self.idle_ns, self.untraced_ns])
+        gpuprof_terms::sum::total([self.busy_ns(), self.idle_ns, self.untraced_ns])
     }
 }
 
@@ -75,54 +76,4 @@ pub struct IdleRow {
     pub cause: IdleCause,
     pub stack: Option<StackId>,
     pub idle_ns: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum IdleCause {
-    /// Before the process's first kernel.
-    Startup,
-    /// After its last GPU work.
-    Exit,
-    Computing,
-    Blocked,
-    /// Outside CUDA calls, with no host sample to say where.
-    NotSampled,
-    LaunchCall,
-    CopyCall,
-    SyncCall,
-    Jit,
-    Allocation,
-    Context,
-    GraphBuild,
-    Migration,
-    /// The next work had been submitted, and had not begun.
-    Queued,
-    /// Between the nodes of one graph launch.
-    InGraph,
-    /// gpuprof setting up its sampler.
-    Profiler,
-}
-
-impl IdleCause {
-    pub fn describe(self) -> &'static str {
-        match self {
-            Self::Startup => "start-up",
-            Self::Exit => "after the last GPU work",
-            Self::Computing => "host computing",
-            Self::Blocked => "host blocked",
-            Self::NotSampled => "host, not sampled",
-            Self::LaunchCall => "in a launch call",
-            Self::CopyCall => "in a copy call",
-            Self::SyncCall => "in a sync call",
-            Self::Jit => "JIT and code loading",
-            Self::Allocation => "allocation",
-            Self::Context => "context set-up",
-            Self::GraphBuild => "building a graph",
-            Self::Migration => "unified-memory migration",
-            Self::Queued => "launch latency",
-            Self::InGraph => "between graph nodes",
-            Self::Profiler => "gpuprof's own set-up",
-        }
-    }
 }

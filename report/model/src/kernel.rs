@@ -4,10 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gpuprof_record::CubinCrc;
 use gpuprof_record::blob::{self, BlobId};
+use gpuprof_terms::Source;
 
-use super::{CubinCrc, Durations, Samples, SiteId, Stalls, Text};
-pub use crate::cubin::{InstructionKind, LineKind};
+use crate::counters::CounterTotals;
+use crate::durations::Durations;
+use crate::ids::{SiteId, Text};
+use crate::samples::{FEW_SAMPLES, Samples, Stalls};
+pub use gpuprof_cubin::{InstructionKind, LineKind};
 
 /// One build of one symbol.
 #[derive(Clone, Debug)]
@@ -32,7 +37,7 @@ pub struct Kernel {
     /// Whether a sampler ran in a process that ran it. If not, its samples are unknown rather than zero.
     pub sampled: bool,
     /// Over the counter samples in which it had the GPU alone, per second of its own time.
-    pub counters: Option<super::CounterTotals>,
+    pub counters: Option<CounterTotals>,
     pub stalls: Stalls,
     /// The sampled instructions, by offset from the function's start.
     pub instructions: BTreeMap<u64, Instruction>,
@@ -55,7 +60,7 @@ impl Kernel {
     }
 
     pub fn has_few_samples(&self) -> bool {
-        self.samples().effective_count().round() < super::FEW_SAMPLES as f64
+        self.samples().effective_count().round() < FEW_SAMPLES as f64
     }
 
     /// The launch configuration with the most GPU time.
@@ -160,30 +165,4 @@ pub struct Wait {
     pub line: usize,
     pub kind: InstructionKind,
     pub samples: Samples,
-}
-
-/// A source file, or the PTX in a cubin.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
-    pub lines: Vec<String>,
-    pub state: SourceState,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SourceState {
-    Saved,
-    /// The file changed after the code was built, so lines may have moved.
-    Stale,
-    Missing {
-        reason: String,
-    },
-}
-
-impl Source {
-    /// Lines count from 1.
-    pub fn line(&self, number: u32) -> Option<&str> {
-        self.lines
-            .get((number as usize).checked_sub(1)?)
-            .map(String::as_str)
-    }
 }

@@ -1,6 +1,6 @@
 //! Which compiler made a kernel, told from its symbol. It decides advice only, never a figure.
 
-use super::Kernel;
+use crate::kernel::Kernel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Maker {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use gpuprof_record as record;
+use gpuprof_record::ThreadId;
 use rustc_hash::FxHashMap;
 
-use super::{RangeId, ShapeId, SiteId, StackId, ThreadId};
+use crate::ids::{RangeId, ShapeId, SiteId, StackId};
 use crate::intervals::Intervals;
 
 #[derive(Clone, Debug, Default)]
@@ -27,7 +28,7 @@ pub struct Process {
     pub host_sampler: Option<record::HostSampler>,
     /// Kernels that were launched but are not in the profile.
     pub lost_launches: u64,
-    pub(crate) key: FileKey,
+    pub key: FileKey,
 }
 
 impl Process {
@@ -42,7 +43,7 @@ impl Process {
 
 /// What it takes to read the process's file again in the model's terms.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct FileKey {
+pub struct FileKey {
     /// A file that has grown since is read only this far.
     pub bytes: u64,
     pub shift: Shift,
@@ -56,7 +57,7 @@ pub(crate) struct FileKey {
 
 /// From one host's monotonic clock to the profile's axis.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Shift(pub i128);
+pub struct Shift(pub i128);
 
 impl Shift {
     pub fn apply(self, time_ns: u64) -> u64 {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{ProcessId, Text};
-use crate::sum::add;
+use gpuprof_terms::Share;
+use gpuprof_terms::sum::add;
+
+use crate::ids::{ProcessId, Text};
 
 /// Under this many samples, a kernel's shares are called too few to trust.
 pub const FEW_SAMPLES: u64 = 100;
@@ -14,14 +16,6 @@ pub struct Samples {
     pub count: u64,
     pub cycles: f64,
     cycles_squared: f64,
-}
-
-/// A fraction with its 95% interval.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub struct Share {
-    pub value: f64,
-    pub low: f64,
-    pub high: f64,
 }
 
 impl Samples {
@@ -42,7 +36,7 @@ impl Samples {
 
     /// `count` of these samples.
     pub fn part(self, count: u64) -> Self {
-        let fraction = crate::sum::ratio(count, self.count);
+        let fraction = gpuprof_terms::sum::ratio(count, self.count);
         Self {
             count,
             cycles: self.cycles * fraction,

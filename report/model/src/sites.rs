@@ -1,7 +1,9 @@
 //! The one frame that stands for a stack.
 
 use crate::fold::{Role, role};
-use crate::model::{Frame, FrameId, FrameKind, Profile, StackId};
+use crate::host::{Frame, FrameKind};
+use crate::ids::{FrameId, StackId};
+use crate::profile::Profile;
 
 const LIBRARY_FOLDERS: &[&str] = &[
     "/site-packages/",

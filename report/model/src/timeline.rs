@@ -5,8 +5,10 @@ use std::io::Read;
 
 use gpuprof_record::file::{self, Reader};
 use gpuprof_record::{Record, folder};
+use gpuprof_record::{ThreadId, ThreadState};
 
-use crate::model::{ProcessId, Profile, RangeId, ShapeId, SiteId, StackId, ThreadId, ThreadState};
+use crate::ids::{ProcessId, RangeId, ShapeId, SiteId, StackId};
+use crate::profile::Profile;
 
 /// Times are on the profile's axis, whose error between hosts is [`Profile::clock_error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! GPU operations, and the calls that caused them.
 
-use super::{
-    CallKind, Direction, Durations, GpuId, KernelId, LaunchConfig, ProcessId, RangeId, ShapeId,
-    SiteId, StackId, Text, ThreadId,
-};
+use gpuprof_record::{CallKind, Direction, ThreadId};
+
+use crate::durations::Durations;
+use crate::ids::{GpuId, KernelId, ProcessId, RangeId, ShapeId, SiteId, StackId, Text};
+use crate::kernel::LaunchConfig;
 
 /// What many GPU operations have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

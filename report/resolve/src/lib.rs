@@ -1,5 +1,6 @@
 //! Finishes a profile outside the program: looks up host symbols and saves source text, so that the
 //! profile then opens anywhere. The result is a sidecar beside each process file.
+#![forbid(unsafe_code)]
 
 mod debug_file;
 mod lookup;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use gpuprof_cubin::{Cubin, SourceFile};
 use gpuprof_record::blob::{self, BlobId};
 use gpuprof_record::{Image, ImageId};
 use rayon::prelude::*;
@@ -11,7 +12,6 @@ use rustc_hash::FxHashMap;
 use super::needs::Needs;
 use super::sidecar::Sidecar;
 use super::symbols::{self, ImageSymbols};
-use crate::cubin::{Cubin, SourceFile};
 
 /// A binary as it was when it ran. Unlike an image's id, it means the same in every process.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -5,9 +5,8 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use gpuprof_cubin::SourceFile;
 use gpuprof_record::folder;
-
-use crate::cubin::SourceFile;
 
 pub(super) const SECOND_NS: u64 = 1_000_000_000;
 

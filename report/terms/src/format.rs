@@ -18,7 +18,8 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-pub(crate) fn is_unsafe(character: char) -> bool {
+/// Whether a terminal would obey it rather than show it.
+pub fn is_unsafe(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

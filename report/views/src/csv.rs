@@ -3,9 +3,10 @@
 
 use std::io::{self, Write};
 
+use gpuprof_model::{Kernel, Line, Profile};
+use gpuprof_terms::format::{dimensions, plain};
+
 use super::Options;
-use super::format::{dimensions, plain};
-use crate::model::{Kernel, Line, Profile};
 
 type Column<T> = (&'static str, fn(&Kernel, T) -> String);
 

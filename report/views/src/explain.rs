@@ -1,8 +1,9 @@
 //! What a stall reason means, and what helps.
 
+use gpuprof_terms::format::{name_list, shortened};
+use gpuprof_terms::stalls::{REASONS, Reason};
+
 use super::document::{Block, Document, Kind, Table};
-use super::format::{name_list, shortened};
-use crate::analysis::stalls::{REASONS, Reason};
 
 /// The name, the meaning and what to try.
 const EXPLANATIONS: &[(&str, &str, &str)] = &[
@@ -152,7 +153,7 @@ pub fn stall(wanted: &str) -> Result<Document, NoSuchStall> {
     let Some((reason, (_, meaning, advice))) =
         found.and_then(|reason| Some((reason, explained(reason)?)))
     else {
-        let nearest = crate::names::nearest(name, REASONS.iter().map(|reason| reason.name));
+        let nearest = gpuprof_terms::nearest(name, REASONS.iter().map(|reason| reason.name));
         return Err(NoSuchStall {
             wanted: shortened(wanted, 80),
             nearest: name_list(nearest.into_iter().take(3), 3),

@@ -1,18 +1,18 @@
 //! A profile as text, JSON, CSV, Markdown or HTML.
+#![forbid(unsafe_code)]
+#![recursion_limit = "256"]
 
 pub mod csv;
 pub mod diff;
 pub mod document;
 pub mod explain;
-pub mod format;
-pub mod html;
 pub mod json;
 pub mod markdown;
 pub mod sections;
 pub mod text;
 
-use crate::model::{KernelId, Profile};
-use format::{name_list, shortened};
+use gpuprof_model::{KernelId, Profile};
+use gpuprof_terms::format::{name_list, shortened};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -55,7 +55,7 @@ pub fn matching_kernels(profile: &Profile, pattern: &str) -> Result<Vec<KernelId
             .try_fold(name.as_str(), |rest, part| Some(rest.split_once(part)?.1))
             .is_some()
     };
-    let tests: [&dyn Fn(&crate::model::Kernel) -> bool; 3] = [
+    let tests: [&dyn Fn(&gpuprof_model::Kernel) -> bool; 3] = [
         &|kernel| [&kernel.id, &kernel.name, &*kernel.symbol, &kernel.demangled].contains(&pattern),
         &|kernel| holds(&kernel.name),
         &|kernel| holds(&kernel.demangled) || holds(&kernel.symbol),
@@ -67,7 +67,7 @@ pub fn matching_kernels(profile: &Profile, pattern: &str) -> Result<Vec<KernelId
             .collect::<Vec<_>>()
     });
     matches.find(|ids| !ids.is_empty()).ok_or_else(|| {
-        let near = crate::names::nearest(
+        let near = gpuprof_terms::nearest(
             pattern,
             profile.kernels.iter().map(|kernel| kernel.name.as_str()),
         );

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use gpuprof_terms::format::plain;
+
 use super::document::{Block, Document, Kind, Row, Table};
-use super::format::plain;
 
 pub fn write(document: &Document, out: &mut dyn Write) -> io::Result<()> {
     for (index, block) in document

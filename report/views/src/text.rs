@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use gpuprof_terms::format::{plain, shortened};
 use unicode_width::UnicodeWidthStr;
 
 use super::document::{Block, Document, Kind, Row, Table};
-use super::format::{plain, shortened};
 
 /// For output that is not a terminal.
 pub const DEFAULT_WIDTH: usize = 120;

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gpuprof_model::Source;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
-
-use crate::model::Source;
 
 /// Past this, what is left of two very unlike files is matched by unique text alone.
 const TIME_LIMIT: Duration = Duration::from_secs(2);

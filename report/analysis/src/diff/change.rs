@@ -1,7 +1,8 @@
 //! A time before and after, and how far the two may differ by chance.
 
+use gpuprof_model::Durations;
+
 use super::Settings;
-use crate::model::Durations;
 
 /// The margin of a launch that has no others to be compared with, as a fraction of its time.
 const LONE_MARGIN: f64 = 0.1;
@@ -36,7 +37,7 @@ impl Estimate {
             match group.deviation_ns() {
                 Some(deviation) => {
                     variance += group.timed() as f64 * deviation * deviation;
-                    crate::sum::add(&mut freedom, group.timed() - 1);
+                    gpuprof_terms::sum::add(&mut freedom, group.timed() - 1);
                 }
                 None => lone += (group.total_ns as f64 * LONE_MARGIN).powi(2),
             }

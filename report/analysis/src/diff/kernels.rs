@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use gpuprof_model::{Durations, Kernel, Profile};
+use gpuprof_terms::sum::ratio;
+
 use super::alignment::Alignments;
 use super::change::{Change, Estimate};
 use super::lines::{self, LineDiff, LineMatch, StallDiff};
 use super::{LEAST_KERNEL_SHARE, Settings};
-use crate::analysis::kernel_work;
-use crate::model::{Durations, Kernel, Profile};
-use crate::sum::ratio;
+use crate::kernel_work;
 
 /// All builds of one symbol in one profile.
 #[derive(Clone, Debug)]

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::names::file_name;
+use gpuprof_model::{Kernel, LineKind, Place, Samples, Share, SourceState, Text};
+
 use super::Change;
 use super::alignment::Alignments;
-use crate::model::{Kernel, LineKind, Place, Samples, Share, SourceState, Text};
-use crate::names::file_name;
 
 /// Samples of two runs differ by more than counting explains, up to this share of a launch.
 const LEAST_NOISE: f64 = 0.02;

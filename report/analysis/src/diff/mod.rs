@@ -6,7 +6,8 @@ mod kernels;
 mod lines;
 mod warnings;
 
-use crate::model::{Note, Profile, Transfer, Work};
+use gpuprof_model::{Note, Profile, Transfer, Work};
+
 use change::Estimate;
 pub use change::{Change, Trend};
 pub use kernels::{KernelDiff, KernelSide};
@@ -73,7 +74,7 @@ pub fn compare<'a>(
         if profile.kernel_time_ns() == 0 {
             return Err(NoKernels {
                 side,
-                command: crate::view::sections::report_command(profile),
+                command: crate::report_command(profile),
             });
         }
     }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use gpuprof_model::{JitInfo, Note, Profile};
+use gpuprof_terms::format::{count, name_list, percent};
+use gpuprof_terms::sum::{ratio, total};
+
 use super::{Diff, KernelDiff, Trend};
-use crate::model::{JitInfo, Note, Profile};
-use crate::sum::{ratio, total};
-use crate::view::format::{count, name_list, percent};
 
 /// Notes which say that an unknown amount of GPU work is missing.
 const HOLES: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Instruction, InstructionKind, InstructionKind::*, Kernel, Samples};
+use gpuprof_model::{Instruction, InstructionKind, InstructionKind::*, Kernel, Samples};
 
 /// Those that can fill the MIO queue. Others pass through it too, and only stand behind these.
 const FILL_MIO: &[InstructionKind] = &[

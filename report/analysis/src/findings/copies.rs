@@ -1,10 +1,11 @@
 //! Copies between the GPU and host memory that is not pinned.
 
+use gpuprof_model::call_site;
+use gpuprof_model::{Direction, Transfer, Work, WorkTotal};
+use gpuprof_terms::format::{bytes, counted, duration};
+use gpuprof_terms::sum::total;
+
 use super::{Finding, Rule, Run, heaviest};
-use crate::analysis::call_site;
-use crate::model::{Direction, Transfer, Work, WorkTotal};
-use crate::sum::total;
-use crate::view::format::{bytes, counted, duration};
 
 /// A smaller copy costs its latency, pinned or not.
 const LEAST_BYTES: u64 = 64 << 10;

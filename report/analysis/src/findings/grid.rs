@@ -1,11 +1,11 @@
 //! Grids with too few blocks to reach every SM.
 
+use gpuprof_model::{Durations, KernelId, LaunchConfig};
 use gpuprof_record::Device;
+use gpuprof_terms::format::{count, counted, duration, percent};
+use gpuprof_terms::sum::{ratio, total};
 
 use super::{Finding, Rule, Run};
-use crate::model::{Durations, KernelId, LaunchConfig};
-use crate::sum::{ratio, total};
-use crate::view::format::{count, counted, duration, percent};
 
 /// A shorter kernel's time is mostly that of starting it, which more blocks would not cut.
 pub const TINY_NS: f64 = 10_000.0;

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use gpuprof_model::{CallKind, FrameId, IdleCause, KernelId, Work, WorkTotal};
+use gpuprof_terms::format::{count, counted, duration, shortened};
+use gpuprof_terms::sum::{ratio, total};
+
 use super::grid::TINY_NS;
 use super::{Finding, Rule, Run, heaviest};
-use crate::analysis::{call_site, kernel_work, waiting};
-use crate::model::{CallKind, FrameId, IdleCause, KernelId, Work, WorkTotal};
-use crate::sum::{ratio, total};
-use crate::view::format::{count, counted, duration, shortened};
+use crate::{call_site, kernel_work, waiting};
 
 const LEAST_STARVED_SHARE: f64 = 0.2;
 /// Fewer gaps than this are taken for set-up, unless they add up to [`LONG_WAIT_NS`].

@@ -13,11 +13,12 @@ mod stalls;
 
 use std::cmp::Reverse;
 
-use crate::analysis::{Verdict, verdict};
-use crate::model::{FrameId, Kernel, KernelId, Place, Profile};
-use crate::sum::{ratio, total};
-use crate::view::format::{counted, shortened};
-use crate::view::sections::words;
+use gpuprof_model::{FrameId, Kernel, KernelId, Place, Profile};
+use gpuprof_terms::format::{counted, shortened};
+use gpuprof_terms::sum::{ratio, total};
+
+use crate::words;
+use crate::{Verdict, verdict};
 pub use rule::Rule;
 
 pub const MOST: usize = 5;
@@ -144,7 +145,7 @@ impl<'a> Run<'a> {
 
     fn in_kernels(&self, ids: impl IntoIterator<Item = KernelId>) -> Vec<Finding> {
         let mut devices = vec![None; self.profile.kernels.len()];
-        for (id, work) in crate::analysis::kernel_work(self.profile) {
+        for (id, work) in crate::kernel_work(self.profile) {
             let device = &self.profile[self.profile[work.shape].gpu].device;
             devices[id.index()].get_or_insert(device);
         }
@@ -194,7 +195,7 @@ impl<'a> Run<'a> {
 fn heaviest<K: Ord>(parts: impl IntoIterator<Item = (K, u64)>) -> Option<(K, u64)> {
     let mut sums = std::collections::BTreeMap::new();
     for (key, value) in parts {
-        crate::sum::add(sums.entry(key).or_default(), value);
+        gpuprof_terms::sum::add(sums.entry(key).or_default(), value);
     }
     sums.into_iter().max_by_key(|&(_, sum)| sum)
 }

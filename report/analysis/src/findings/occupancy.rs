@@ -1,13 +1,13 @@
 //! Kernels that leave an SM too few warps to hide their waits.
 
+use gpuprof_model::{KernelId, LaunchConfig, Samples};
 use gpuprof_record::Device;
+use gpuprof_terms::format::{bytes, counted, percent};
+use gpuprof_terms::sum::ratio;
 
 use super::grid::volume;
 use super::stalls::is_warp_specialized;
 use super::{Finding, Rule, Run};
-use crate::model::{KernelId, LaunchConfig, Samples};
-use crate::sum::ratio;
-use crate::view::format::{bytes, counted, percent};
 
 const LOW_OCCUPANCY: f64 = 0.34;
 /// More warps help only a kernel that mostly waits for results.

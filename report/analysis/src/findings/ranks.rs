@@ -1,9 +1,10 @@
 //! One rank with more GPU work than the rest.
 
+use gpuprof_terms::format::{counted, duration};
+use gpuprof_terms::sum::{ratio, total};
+
 use super::{Finding, Rule, Run};
-use crate::analysis::ranks;
-use crate::sum::{ratio, total};
-use crate::view::format::{counted, duration};
+use crate::ranks;
 
 /// How much longer than the mean of the others the slowest rank must take.
 const LEAST_FACTOR: f64 = 1.2;

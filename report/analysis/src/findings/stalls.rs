@@ -1,12 +1,13 @@
 //! The rules that read a kernel's PC samples.
 
-use super::blame::Blamed;
-use super::{Finding, Rule, Run};
-use crate::model::{
+use gpuprof_model::{
     InstructionKind, InstructionKind::*, Kernel, KernelId, LineKind, Maker, Samples,
 };
-use crate::view::format::{bytes, count, percent};
-use crate::view::sections::words::own_place;
+use gpuprof_terms::format::{bytes, count, percent};
+
+use super::blame::Blamed;
+use super::{Finding, Rule, Run};
+use crate::words::own_place;
 
 /// A rule that fires when some kinds of instruction account for enough of the samples.
 struct ByKind {

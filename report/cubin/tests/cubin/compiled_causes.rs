@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use gpuprof_report::cubin::{Blame, Cubin, Function, InstructionKind, MachineCode};
+use gpuprof_cubin::{Blame, Cubin, Function, InstructionKind, MachineCode};
 
 use crate::toolkit::{self, ARCHITECTURES, Build, line_marked};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuprof_report::cubin::{Blame, Cubin, CubinError, MAX_INLINE_DEPTH};
+use gpuprof_cubin::{Blame, Cubin, CubinError, MAX_INLINE_DEPTH};
 use object::{Object, ObjectSection};
 use proptest::prelude::*;
 use proptest::sample::Index;

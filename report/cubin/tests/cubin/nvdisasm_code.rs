@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use gpuprof_report::cubin::InstructionKind::{self, *};
-use gpuprof_report::cubin::{Blame, Cubin, DisassembleError, MachineCode, disassemble};
+use gpuprof_cubin::InstructionKind::{self, *};
+use gpuprof_cubin::{Blame, Cubin, DisassembleError, MachineCode, disassemble};
 
 use crate::listing::{self, Listed};
 use crate::recording;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use gpuprof_report::cubin::{Architecture, Cubin};
+use gpuprof_cubin::{Architecture, Cubin};
 
 use crate::listing;
 use crate::toolkit::{self, ARCHITECTURES, Build};

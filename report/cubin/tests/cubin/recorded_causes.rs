@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use gpuprof_report::cubin::InstructionKind::{self, *};
-use gpuprof_report::cubin::{Architecture, Blame, Cubin, UnknownArchitecture};
+use gpuprof_cubin::InstructionKind::{self, *};
+use gpuprof_cubin::{Architecture, Blame, Cubin, UnknownArchitecture};
 
 use crate::recording;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use gpuprof_report::cubin::{Architecture, Cubin, LineKind, Place, SourceFile};
+use gpuprof_cubin::{Architecture, Cubin, LineKind, Place, SourceFile};
 use serde_json::Value;
 
 use crate::recording;

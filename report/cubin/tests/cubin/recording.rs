@@ -15,7 +15,7 @@ pub struct Sample {
 
 pub fn folder(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../tests/recordings")
+        .join("../../tests/recordings")
         .join(name)
 }
 

@@ -1,6 +1,6 @@
 //! Regions for what the profile names, and paths through the tree of calling contexts.
 
-use gpuprof_report::model::{Profile, StackId, Work};
+use gpuprof_model::{Profile, StackId, Work};
 
 use super::definitions::{Context, Definitions, Paradigm, Place, Role, UNDEFINED};
 use crate::tracks::{self, Subject};

@@ -1,6 +1,6 @@
 //! An archive's global definitions. They refer to each other, and to strings, by number.
 
-use gpuprof_report::view::format::{plain, shortened};
+use gpuprof_terms::format::{plain, shortened};
 
 use crate::numbering::Numbering;
 

@@ -12,14 +12,14 @@ use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
-use binding::{Archive, Events};
-use contexts::Step;
-use definitions::{Definitions, Generator, Kind, Location, UNDEFINED, printable};
-use gpuprof_report::model::{GpuId, Process, ProcessId, Profile};
+use gpuprof_model::{GpuId, Process, ProcessId, Profile};
 use rustc_hash::FxHashMap;
 
 use crate::Progress;
 use crate::tracks::{self, Sink, Span, Subject, Track};
+use binding::{Archive, Events};
+use contexts::Step;
+use definitions::{Definitions, Generator, Kind, Location, UNDEFINED, printable};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}. {}", Self::CAUSE, Self::CURE)]

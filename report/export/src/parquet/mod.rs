@@ -7,7 +7,7 @@ mod totals;
 use std::io;
 use std::path::Path;
 
-use gpuprof_report::model::Profile;
+use gpuprof_model::Profile;
 
 use crate::Progress;
 

@@ -4,9 +4,9 @@ use std::io;
 use std::num::NonZero;
 use std::path::Path;
 
-use gpuprof_report::analysis::self_function;
-use gpuprof_report::model::{ProcessId, Profile, ThreadState, Work};
-use gpuprof_report::timeline::Event;
+use gpuprof_analysis::self_function;
+use gpuprof_model::timeline::Event;
+use gpuprof_model::{ProcessId, Profile, ThreadState, Work};
 use rustc_hash::FxHashMap;
 
 use super::table::Column::{self, Number, Text};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use gpuprof_report::model::{Line, Profile, StackId, Stalls};
+use gpuprof_model::{Line, Profile, StackId, Stalls};
 
 use super::table::Column::{Number, Text};
 use super::table::{Cell, Table, cells};

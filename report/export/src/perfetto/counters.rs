@@ -2,7 +2,7 @@
 
 use std::io;
 
-use gpuprof_report::model::{CounterSample, CounterSeries, GpuMetric, Profile};
+use gpuprof_model::{CounterSample, CounterSeries, GpuMetric, Profile};
 
 use super::messages::{
     COUNTER, CounterDescriptor, SLICE_BEGIN, SLICE_END, TrackDescriptor, TrackEvent,

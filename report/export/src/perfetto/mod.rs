@@ -6,16 +6,16 @@ mod packets;
 
 use std::io::{self, Write};
 
-use gpuprof_report::analysis::call_site;
-use gpuprof_report::model::{CallKind, ProcessId, Profile, ShapeId, SiteId, Work};
-use gpuprof_report::view::format::dimensions;
-use messages::*;
-use packets::Packets;
+use gpuprof_model::call_site;
+use gpuprof_model::{CallKind, ProcessId, Profile, ShapeId, SiteId, Work};
+use gpuprof_terms::format::dimensions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Progress;
 use crate::stacks::frame_text;
 use crate::tracks::{self, Sink, Span, Subject, Track};
+use messages::*;
+use packets::Packets;
 
 pub fn write(profile: &Profile, progress: &Progress, out: &mut dyn Write) -> io::Result<()> {
     let mut packets = Packets::start(out)?;

@@ -9,15 +9,15 @@ use std::io::{self, BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use gpuprof_report::model::{FrameKind, Profile, StackId};
-use gpuprof_report::names::file_name;
-use gpuprof_report::view::format::plain;
-use messages::{Function, Line, Location, Mapping, Sample, ValueType};
+use gpuprof_model::names::file_name;
+use gpuprof_model::{FrameKind, Profile, StackId};
+use gpuprof_terms::format::plain;
 use prost::Message;
 use rustc_hash::FxHashMap;
 
 use crate::numbering::Numbering;
 use crate::stacks::{self, Stack};
+use messages::{Function, Line, Location, Mapping, Sample, ValueType};
 
 const MAPPING_ID: u64 = 1;
 

@@ -1,8 +1,8 @@
 //! A kernel's lines as frames, with the names of the functions that were inlined.
 
-use gpuprof_report::cubin::Cubin;
-use gpuprof_report::model::{Kernel, Line, Place};
-use gpuprof_report::names::demangle;
+use gpuprof_cubin::Cubin;
+use gpuprof_model::names::demangle;
+use gpuprof_model::{Kernel, Line, Place};
 
 pub struct DeviceFrame<'a> {
     /// Demangled. `None` for the kernel itself, and where the cubin names none.
@@ -28,7 +28,7 @@ pub fn chains<'a>(kernel: &'a Kernel, cubin: Option<&Cubin>) -> Vec<Vec<DeviceFr
         let frame = |(depth, place)| {
             let symbol = named
                 .get(depth)
-                .and_then(|place: &gpuprof_report::cubin::Place| place.function);
+                .and_then(|place: &gpuprof_cubin::Place| place.function);
             DeviceFrame {
                 function: symbol
                     .filter(|&symbol| *symbol != *kernel.symbol)

@@ -6,10 +6,10 @@ mod shares;
 use std::io;
 
 pub use device::DeviceFrame;
-use gpuprof_report::analysis::{self, Caller};
-use gpuprof_report::cubin::Cubin;
-use gpuprof_report::model::{Frame, Kernel, KernelId, Profile, StackId};
-use gpuprof_report::names::file_name;
+use gpuprof_analysis::{self as analysis, Caller};
+use gpuprof_cubin::Cubin;
+use gpuprof_model::names::file_name;
+use gpuprof_model::{Frame, Kernel, KernelId, Profile, StackId};
 
 pub struct Stack<'a> {
     pub host: Option<StackId>,

@@ -6,10 +6,10 @@
 
 use std::io;
 
-use gpuprof_report::analysis::Caller;
-use gpuprof_report::cubin::split_samples;
-use gpuprof_report::model::{Kernel, Samples};
-use gpuprof_report::sum::total;
+use gpuprof_analysis::Caller;
+use gpuprof_cubin::split_samples;
+use gpuprof_model::{Kernel, Samples};
+use gpuprof_terms::sum::total;
 use rustc_hash::FxHashMap;
 
 /// Gives `visit` a caller, a position in the kernel's lines, the time and the samples. The position

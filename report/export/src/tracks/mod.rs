@@ -9,10 +9,9 @@ mod span;
 use std::borrow::Cow;
 use std::io;
 
-use gpuprof_report::model::{
-    CallKind, IdleCause, Process, ProcessId, Profile, Range, Shape, Site, Work,
-};
-use gpuprof_report::names::file_name;
+use gpuprof_model::names::file_name;
+use gpuprof_model::{CallKind, IdleCause, Process, ProcessId, Profile, Range, Shape, Site, Work};
+
 pub use span::{Span, Subject, Track};
 
 use crate::events::{self, Progress};

@@ -1,9 +1,9 @@
 //! An event as a stretch of time on a track, and its form while it is sorted.
 
-use gpuprof_report::model::{
+use gpuprof_model::timeline::Event;
+use gpuprof_model::{
     GpuId, Process, Profile, RangeId, ShapeId, SiteId, StackId, ThreadId, ThreadState,
 };
-use gpuprof_report::timeline::Event;
 
 use crate::sorter::Row;
 

@@ -1,12 +1,11 @@
 //! What a span on the timeline is. Many spans share a label.
 
-use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
-
-use crate::model::{
+use gpuprof_model::{
     CallKind, IdleCause, Profile, RangeId, ShapeId, SiteId, StackId, ThreadState, Work,
 };
-use crate::view::format::dimensions;
+use gpuprof_terms::format::dimensions;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Label {

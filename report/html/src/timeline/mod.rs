@@ -6,13 +6,13 @@ mod spans;
 use std::collections::BTreeMap;
 use std::io;
 
+use gpuprof_model::timeline::{Event, stream};
+use gpuprof_model::{ClockError, GpuId, LONGEST_GAPS, ProcessId, Profile, ThreadId};
 use gpuprof_record::file;
+use gpuprof_terms::format::{counted, duration};
+use gpuprof_terms::sum::add;
 use serde_json::Value;
 
-use crate::model::{ClockError, GpuId, LONGEST_GAPS, ProcessId, Profile, ThreadId};
-use crate::sum::add;
-use crate::timeline::{Event, stream};
-use crate::view::format::{counted, duration};
 use labels::{Label, Labels};
 use spans::{Lanes, Span};
 

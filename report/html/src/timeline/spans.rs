@@ -1,6 +1,6 @@
 //! Any number of spans in bounded memory: past a budget, short neighbours are merged into blocks.
 
-use crate::sum::add;
+use gpuprof_terms::sum::add;
 
 /// One span, or a block of merged ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use gpuprof_model::intervals::Intervals;
+use gpuprof_model::{IdleCause, Usage};
 use gpuprof_record::CallKind;
 
 use super::ledger::{Ledger, Phase};
 use super::trace::{LaneKey, Thread, Trace};
 use super::{Culprit, LongGap};
-use crate::intervals::Intervals;
-use crate::model::{IdleCause, Usage};
 
 /// The operation before or after a gap.
 #[derive(Clone, Copy)]

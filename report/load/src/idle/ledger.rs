@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
+use gpuprof_model::{IdleCause, LONGEST_GAPS, SHORT_GAP_NS, Usage};
 use gpuprof_record::{HostSample, ThreadState};
+use gpuprof_terms::sum;
 use rustc_hash::FxHashMap;
 
 use super::{Culprit, LongGap};
-use crate::model::{IdleCause, LONGEST_GAPS, SHORT_GAP_NS, Usage};
-use crate::sum;
 
 /// A preempted thread has no samples. A hole up to this long goes to the sample beside it, and so does
 /// a longer one between two samples of one stack. Any other is not guessed at.

@@ -12,10 +12,10 @@ mod trace;
 
 use std::collections::BTreeSet;
 
+use gpuprof_model::{Activity, IdleCause, Usage};
 use gpuprof_record::StackId;
 use rayon::prelude::*;
 
-use crate::model::{Activity, IdleCause, Usage};
 pub use trace::{CallRef, GpuKey, LaneKey, LaneKind, Trace};
 
 /// What idle time is charged to, in the terms of one host's files.

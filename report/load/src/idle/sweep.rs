@@ -5,11 +5,12 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
+use gpuprof_model::Activity;
+use gpuprof_model::intervals::Intervals;
+
 use super::GpuBlame;
 use super::charge::{Charger, Edge};
 use super::trace::{GpuKey, Lane, LaneKind, Trace};
-use crate::intervals::Intervals;
-use crate::model::Activity;
 
 const BUCKETS: u64 = 500;
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use gpuprof_model::intervals::Intervals;
 use gpuprof_record::{CallKind, DeviceId, HostSample, StackId, ThreadId};
 use rustc_hash::FxHashMap;
 
 use super::spans::Spans;
-use crate::intervals::Intervals;
 
 #[derive(Default)]
 pub struct Trace {

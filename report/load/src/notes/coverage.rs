@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::load::note;
-use crate::model::{Kernel, LineKind, Maker, Note, Profile, SourceState};
-use crate::sum::{ratio, total};
-use crate::view::format::{count, counted, name_list, percent, shortened};
+use gpuprof_model::{Kernel, LineKind, Maker, Note, Profile, SourceState, more_samples};
+use gpuprof_terms::format::{count, counted, name_list, percent, shortened};
+use gpuprof_terms::sum::{ratio, total};
+
+use crate::note;
 
 pub fn notes(profile: &Profile) -> Vec<Note> {
     let mut notes = Vec::new();
@@ -143,18 +144,6 @@ fn more_lines(maker: Maker) -> &'static str {
         Maker::Other => {
             "If the code is yours, build it with -lineinfo; if it is PTX compiled at run time, record with --jit-info=lines, and load PTX older than version 3 with cuModuleLoadDataEx."
         }
-    }
-}
-
-/// The cure for too few samples.
-pub fn more_samples(profile: &Profile) -> String {
-    match profile.sampling.periods.last() {
-        Some(&period) if period > 5 => format!(
-            "For more samples, run longer or record with --period {}.",
-            period.saturating_sub(3).max(5)
-        ),
-        Some(_) => "For more samples, run longer.".into(),
-        None => "For more samples, run longer or record with a lower --period, such as 8.".into(),
     }
 }
 

@@ -1,13 +1,13 @@
 //! Notes on what did not reach a process's file, or cannot be read from it.
 
+use gpuprof_model::{Note, Profile};
 use gpuprof_record::file;
+use gpuprof_terms::format::{count, counted, duration};
+use gpuprof_terms::sum::total;
 
 use super::who;
-use crate::load::note;
-use crate::load::scan::Scan;
-use crate::model::{Note, Profile};
-use crate::sum::total;
-use crate::view::format::{count, counted, duration};
+use crate::note;
+use crate::scan::Scan;
 
 pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
     let sum = |of: fn(&Scan) -> u64| total(scans.iter().map(|scan| of(scan)));

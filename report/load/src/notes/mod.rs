@@ -6,13 +6,12 @@ mod symbols;
 
 use std::collections::BTreeSet;
 
+use gpuprof_model::{ClockError, Note, Profile};
 use gpuprof_record::Notice;
+use gpuprof_terms::format::{count, duration, name_list, number_list};
 
 use super::scan::Scan;
 use super::{Host, note};
-use crate::model::{ClockError, Note, Profile};
-use crate::view::format::{count, duration, name_list, number_list};
-pub use coverage::more_samples;
 pub use symbols::of_symbols;
 
 /// Notes that say why there is no GPU data.

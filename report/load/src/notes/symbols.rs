@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gpuprof_model::call_site;
+use gpuprof_model::names::file_name;
+use gpuprof_model::{FrameKind, Note, Profile, StackId, Text, ThreadState};
 use gpuprof_record::resolved::ImageState;
+use gpuprof_terms::format::name_list;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::call_site;
-use crate::load::note;
-use crate::model::{FrameKind, Note, Profile, StackId, Text, ThreadState};
-use crate::names::file_name;
-use crate::view::format::name_list;
+use crate::note;
 
 pub fn of_symbols(profile: &Profile, images: &FxHashMap<Text, Option<ImageState>>) -> Vec<Note> {
     let launching = profile
@@ -22,7 +22,7 @@ pub fn of_symbols(profile: &Profile, images: &FxHashMap<Text, Option<ImageState>
             .iter()
             .filter(|total| total.state == ThreadState::Running)
     };
-    let notable_ns = crate::sum::total(running().map(|total| total.time_ns)) / 20;
+    let notable_ns = gpuprof_terms::sum::total(running().map(|total| total.time_ns)) / 20;
     let hot = running()
         .filter(|total| total.time_ns > notable_ns)
         .map(|total| total.stack);

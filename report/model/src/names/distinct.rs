@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Parts, parts};
-use crate::model::Kernel;
+use super::parts::{Parts, parts};
+use crate::kernel::Kernel;
 
 const BASE_CHARACTERS: usize = 120;
 /// Template arguments up to this long are shown whole.
@@ -70,7 +70,7 @@ fn short_names<'a>(full: BTreeMap<&'a str, Parts<'a>>) -> BTreeMap<&'a str, Stri
     }
     let mut short = BTreeMap::new();
     for (base, names) in by_base {
-        let base = crate::view::format::shortened(base, BASE_CHARACTERS);
+        let base = gpuprof_terms::format::shortened(base, BASE_CHARACTERS);
         let arguments: BTreeSet<&str> = names.iter().map(|name| full[name].arguments).collect();
         let arguments_serve = arguments.len() == names.len()
             && arguments

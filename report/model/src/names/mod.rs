@@ -1,8 +1,10 @@
 //! Names for people: demangled, short, and still distinct.
 
 mod distinct;
+mod parts;
 
-pub(crate) use distinct::name_kernels;
+pub use distinct::name_kernels;
+pub use parts::{base_name, file_name, function_name};
 
 /// C++ and Rust symbols; anything else stays as it is.
 pub fn demangle(symbol: &str) -> String {
@@ -35,117 +37,6 @@ pub fn demangle(symbol: &str) -> String {
         }
     };
     if done { out.0 } else { symbol.into() }
-}
-
-/// The last part of a path, which may be a Windows one.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-/// A demangled function, taken apart.
-struct Parts<'a> {
-    /// Namespaces and classes, with their last `::`.
-    scope: &'a str,
-    base: &'a str,
-    /// Template arguments, with their brackets.
-    arguments: &'a str,
-}
-
-impl<'a> Parts<'a> {
-    fn whole(name: &'a str) -> Self {
-        Self {
-            scope: "",
-            base: name,
-            arguments: "",
-        }
-    }
-}
-
-fn parts(name: &str) -> Parts<'_> {
-    let whole = Parts::whole(name);
-    if !name.contains(['(', ':', '<']) {
-        return whole;
-    }
-    let (mut depth, mut start, mut base, mut base_end, mut end) = (0usize, 0, 0, None, name.len());
-    let mut skip_until = 0;
-    for (at, character) in name.char_indices() {
-        let rest = &name[at..];
-        if at < skip_until {
-            continue;
-        }
-        if depth == 0 && at == base && rest.starts_with("operator") {
-            let symbol = &rest["operator".len()..];
-            skip_until = at
-                + "operator".len()
-                + if symbol.starts_with("()") {
-                    2
-                } else {
-                    symbol.len() - symbol.trim_start_matches(['<', '>', '=', '-']).len()
-                };
-            continue;
-        }
-        match character {
-            '(' | '<' | '{' | '[' => {
-                if depth == 0 && at > base && matches!(character, '(' | '<') {
-                    base_end.get_or_insert(at);
-                    if character == '(' {
-                        end = end.min(at);
-                    }
-                }
-                depth += 1;
-            }
-            ')' | '>' | '}' | ']' => depth = depth.saturating_sub(1),
-            ':' if depth == 0 && rest.starts_with("::") => {
-                (base, base_end, end, skip_until) = (at + 2, None, name.len(), at + 2)
-            }
-            // What comes before a space is the return type.
-            ' ' if depth == 0 && end == name.len() && !name[base..].starts_with("operator") => {
-                (start, base, base_end) = (at + 1, at + 1, None)
-            }
-            _ => {}
-        }
-    }
-    let base_end = base_end.unwrap_or(end);
-    if base >= base_end {
-        whole
-    } else {
-        Parts {
-            scope: &name[start..base],
-            base: &name[base..base_end],
-            arguments: &name[base_end..end],
-        }
-    }
-}
-
-/// Without return type, scope, template arguments and parameters.
-pub fn base_name(demangled: &str) -> &str {
-    parts(demangled).base
-}
-
-/// Like [`base_name`], but with the innermost class or namespace.
-pub fn function_name(demangled: &str) -> String {
-    let Parts { scope, base, .. } = parts(demangled);
-    match scope.strip_suffix("::").map(base_name) {
-        Some(owner) if !owner.starts_with(['(', '{']) => format!("{owner}::{base}"),
-        _ => base.into(),
-    }
-}
-
-/// The names, those most like `wanted` first.
-pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let wanted = wanted.to_lowercase();
-    let likeness = |name: &str| {
-        strsim::jaro_winkler(
-            &wanted,
-            &name.chars().take(200).collect::<String>().to_lowercase(),
-        )
-    };
-    let mut names: Vec<_> = names
-        .into_iter()
-        .map(|name| (likeness(name), name))
-        .collect();
-    names.sort_by(|a, b| b.0.total_cmp(&a.0));
-    names.into_iter().map(|(_, name)| name).collect()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use gpuprof_record::resolved::{Resolved, SourceState};
 use gpuprof_record::{
     Clock, CubinCrc, Process, PythonCode, PythonCodeId, Record, Tally, blob, file,
 };
-use gpuprof_report::resolve::{self, Resolution, Settings};
+use gpuprof_resolve::{self as resolve, Resolution, Settings};
 use tempfile::TempDir;
 
 /// As the `lines` recording's cubin names it.
@@ -136,7 +136,7 @@ impl Profile {
 }
 
 fn recordings() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/recordings")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings")
 }
 
 /// Text of the size that the `lines` cubin records for its source.

@@ -1,9 +1,8 @@
 //! A comparison in JSON. No list is cut, and fields are only ever added.
 
+use gpuprof_analysis::diff::{Change, Diff, KernelDiff, KernelSide, Part};
+use gpuprof_model::{Place, Profile};
 use serde_json::{Value, json};
-
-use crate::diff::{Change, Diff, KernelDiff, KernelSide, Part};
-use crate::model::{Place, Profile};
 
 pub fn value(diff: &Diff) -> Value {
     let folders = |profile: &Profile| -> Value {
@@ -14,7 +13,7 @@ pub fn value(diff: &Diff) -> Value {
             .collect()
     };
     json!({
-        "schema": crate::view::json::SCHEMA,
+        "schema": crate::json::SCHEMA,
         "old": folders(diff.old),
         "new": folders(diff.new),
         "fail_above_percent": super::threshold_percent(diff),

@@ -1,11 +1,13 @@
 //! Where one kernel's time moved: its stalls and its lines.
 
+use gpuprof_analysis::diff::{KernelDiff, LineDiff, LineMatch, Part, Trend};
+use gpuprof_terms::format::{percent, shortened};
+use gpuprof_terms::stalls::plain_words;
+
 use super::time;
-use crate::analysis::stalls::plain_words;
-use crate::diff::{KernelDiff, LineDiff, LineMatch, Part, Trend};
-use crate::view::document::{Document, Kind::*, Table};
-use crate::view::format::{percent, shortened};
-use crate::view::sections::{more, words};
+use crate::document::{Document, Kind::*, Table};
+use crate::sections::more;
+use gpuprof_analysis::words;
 
 const TOP_ROWS: usize = 5;
 

@@ -3,10 +3,11 @@
 mod json;
 mod kernel;
 
+use gpuprof_analysis::diff::{Change, Diff, KernelDiff, KernelSide, Outcome, Trend};
+use gpuprof_model::Profile;
+use gpuprof_terms::format::{count, counted, duration, name_list, percent};
+
 use super::document::{Document, Kind::*, Table};
-use super::format::{count, counted, duration, name_list, percent};
-use crate::diff::{Change, Diff, KernelDiff, KernelSide, Outcome, Trend};
-use crate::model::Profile;
 pub use json::value as json;
 
 const TOP_KERNELS: usize = 12;

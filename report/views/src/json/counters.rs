@@ -1,8 +1,7 @@
 //! GPU counters as JSON.
 
+use gpuprof_model::{CounterSeries, CounterTotals, GpuMetric, Profile};
 use serde_json::{Value, json};
-
-use crate::model::{CounterSeries, CounterTotals, GpuMetric, Profile};
 
 /// The most steps that a GPU's series has; a longer one is averaged.
 const STEPS: usize = 1000;

@@ -1,10 +1,10 @@
 //! The findings in JSON.
 
+use gpuprof_analysis::findings::Finding;
+use gpuprof_model::Profile;
 use serde_json::{Value, json};
 
 use super::list;
-use crate::findings::Finding;
-use crate::model::Profile;
 
 pub fn findings(profile: &Profile, found: Vec<Finding>) -> Value {
     list(found, |finding| {

@@ -1,10 +1,10 @@
 //! Stacks, call sites and ranges in JSON.
 
+use gpuprof_analysis as analysis;
+use gpuprof_model::{Frame, FrameKind, Profile, StackId};
 use serde_json::{Value, json};
 
 use super::list;
-use crate::analysis;
-use crate::model::{Frame, FrameKind, Profile, StackId};
 
 fn frame(frame: &Frame) -> Value {
     let kind = match frame.kind {

@@ -1,11 +1,11 @@
 //! One kernel in JSON.
 
+use gpuprof_analysis::{Caller, RankSpread, RankWork};
+use gpuprof_model::{Kernel, Line, LineKind, Place, Profile, SourceState, Stalls};
 use serde_json::{Value, json};
 
 use super::host::stack;
 use super::list;
-use crate::analysis::{Caller, RankSpread, RankWork};
-use crate::model::{Kernel, Line, LineKind, Place, Profile, SourceState, Stalls};
 
 pub fn kernel(profile: &Profile, kernel: &Kernel, callers: &[Caller], ranks: &[RankWork]) -> Value {
     let (launches, config, samples) = (&kernel.launches, kernel.config(), kernel.samples());

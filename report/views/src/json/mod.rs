@@ -8,12 +8,11 @@ mod stream;
 
 use std::io::{self, Write};
 
+use gpuprof_analysis as analysis;
+use gpuprof_model::{ClockError, Gpu, Process, Profile};
 use serde_json::{Value, json};
 
 use super::Options;
-
-use crate::analysis;
-use crate::model::{ClockError, Gpu, Process, Profile};
 pub use stream::write_value;
 
 pub const SCHEMA: u32 = 1;
@@ -58,14 +57,14 @@ fn without_idle(profile: &Profile, options: &Options) -> Value {
         },
         "verdict": analysis::verdict(profile),
         "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
-        "findings": findings::findings(profile, crate::findings::findings(profile)),
-        "processes": list(crate::model::ProcessId::all(profile), |(id, own)| process(own, sampling.samplers.contains(&id))),
+        "findings": findings::findings(profile, gpuprof_analysis::findings::findings(profile)),
+        "processes": list(gpuprof_model::ProcessId::all(profile), |(id, own)| process(own, sampling.samplers.contains(&id))),
         "gpus": list(&profile.gpus, gpu),
         "gpu_counters": counters::of_gpus(profile),
         "sampling": {
             "periods": sampling.periods,
             "exact": sampling.serialized,
-            "samples": sampled(crate::sum::total(profile.kernels.iter().map(|kernel| kernel.samples().count))),
+            "samples": sampled(gpuprof_terms::sum::total(profile.kernels.iter().map(|kernel| kernel.samples().count))),
             "dropped": sampled(sampling.dropped),
             "non_user": sampled(sampling.non_user),
             "lost": sampled(sampling.lost),

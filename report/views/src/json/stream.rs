@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
+use gpuprof_terms::format::is_unsafe;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
-
-use crate::view::format::is_unsafe;
 
 /// Writes `object`, with `rows` as the value of its field `list`.
 pub fn write<I: Iterator<Item = Value>>(

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::words;
-use crate::model::{Kernel, Line, LineKind, Place, Samples, SourceState, Stalls, Text};
-use crate::view::Options;
-use crate::view::document::{Document, Kind, Table, bar};
-use crate::view::format::{percent, shortened};
+use gpuprof_analysis::words;
+use gpuprof_model::{Kernel, Line, LineKind, Place, Samples, SourceState, Stalls, Text};
+use gpuprof_terms::format::{percent, shortened};
+
+use crate::Options;
+use crate::document::{Document, Kind, Table, bar};
 
 /// Lines shown around those with samples, and the longest run without any that is not left out.
 const CONTEXT: u32 = 1;

@@ -1,10 +1,11 @@
 //! GPU counters: each GPU's over time, and each kernel's own.
 
+use gpuprof_model::{CounterSeries, CounterTotals, GpuMetric, Kernel, Profile};
+use gpuprof_terms::format::{count, counted, duration};
+
 use super::more;
-use crate::model::{CounterSeries, CounterTotals, GpuMetric, Kernel, Profile};
-use crate::view::Options;
-use crate::view::document::{Document, Kind, Table};
-use crate::view::format::{count, counted, duration};
+use crate::Options;
+use crate::document::{Document, Kind, Table};
 
 const STRIP_WIDTH: usize = 32;
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -117,7 +118,7 @@ fn shown(metric: GpuMetric, value: Option<f64>) -> String {
     let (unit, scale) = metric.unit();
     match value.map(|value| value / scale) {
         None => "not counted".into(),
-        Some(percent) if unit == "%" => crate::view::format::percent(percent / 100.0),
+        Some(percent) if unit == "%" => gpuprof_terms::format::percent(percent / 100.0),
         Some(value) => format!("{value:.*} {unit}", if value < 10.0 { 2 } else { 0 }),
     }
 }

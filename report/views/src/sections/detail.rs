@@ -1,13 +1,16 @@
 //! Everything about the kernels that `--kernel` chose.
 
-use super::{annotated, hot_lines, kernels, more, words};
-use crate::analysis::{self, Caller, RankSpread, RankWork, call_site, stalls::plain_words};
-use crate::fold::{Role, role};
-use crate::model::{FrameKind, Kernel, KernelId, Profile, StackId};
-use crate::sum::ratio;
-use crate::view::Options;
-use crate::view::document::{Document, Kind::*, Table, bar};
-use crate::view::format::{bytes, count, counted, dimensions, duration, percent, shortened};
+use gpuprof_analysis::words;
+use gpuprof_analysis::{self as analysis, Caller, RankSpread, RankWork, call_site};
+use gpuprof_model::fold::{Role, role};
+use gpuprof_model::{FrameKind, Kernel, KernelId, Profile, StackId};
+use gpuprof_terms::format::{bytes, count, counted, dimensions, duration, percent, shortened};
+use gpuprof_terms::stalls::plain_words;
+use gpuprof_terms::sum::ratio;
+
+use super::{annotated, hot_lines, kernels, more};
+use crate::Options;
+use crate::document::{Document, Kind::*, Table, bar};
 
 pub fn section(out: &mut Document, profile: &Profile, ids: &[KernelId], options: &Options) {
     let limit = options.limit(5);
@@ -142,7 +145,7 @@ fn facts(
         out.note(if kernel.sampled {
             format!(
                 "No sample fell in this kernel. {}",
-                crate::more_samples(profile)
+                gpuprof_model::more_samples(profile)
             )
         } else {
             "This kernel has no PC samples, and so no lines or stalls.".into()

@@ -1,10 +1,11 @@
 //! What to try.
 
-use crate::findings::{self, Finding};
-use crate::model::{KernelId, Profile};
-use crate::sum::ratio;
-use crate::view::document::Document;
-use crate::view::format::{percent, shortened};
+use gpuprof_analysis::findings::{self, Finding};
+use gpuprof_model::{KernelId, Profile};
+use gpuprof_terms::format::{percent, shortened};
+use gpuprof_terms::sum::ratio;
+
+use crate::document::Document;
 
 pub fn section(out: &mut Document, profile: &Profile) {
     let found = findings::findings(profile);

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{more, words};
-use crate::analysis::{self, Bound, SiteWork};
-use crate::model::{CallKind, Profile};
-use crate::sum::{add, ratio, total};
-use crate::view::Options;
-use crate::view::document::{Document, Kind::*, Table};
-use crate::view::format::{count, counted, duration, percent, shortened};
+use gpuprof_analysis::words;
+use gpuprof_analysis::{self as analysis, Bound, SiteWork};
+use gpuprof_model::{CallKind, Profile};
+use gpuprof_terms::format::{count, counted, duration, percent, shortened};
+use gpuprof_terms::sum::{add, ratio, total};
+
+use super::more;
+use crate::Options;
+use crate::document::{Document, Kind::*, Table};
 
 fn gpu_time_ns(profile: &Profile) -> u64 {
     total(profile.work.iter().map(|work| work.durations.total_ns))

@@ -1,10 +1,11 @@
 //! The top kernels' hottest lines.
 
-use super::words;
-use crate::model::{Kernel, LineKind, Maker, Profile, SourceState};
-use crate::view::Options;
-use crate::view::document::{Document, Kind::*, Table, bar};
-use crate::view::format::{counted, percent, shortened};
+use gpuprof_analysis::words;
+use gpuprof_model::{Kernel, LineKind, Maker, Profile, SourceState};
+use gpuprof_terms::format::{counted, percent, shortened};
+
+use crate::Options;
+use crate::document::{Document, Kind::*, Table, bar};
 
 pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
     let sampled = profile
@@ -44,7 +45,7 @@ pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
 pub fn too_few(profile: &Profile) -> String {
     format!(
         "Too few samples to trust these shares. {}",
-        crate::more_samples(profile)
+        gpuprof_model::more_samples(profile)
     )
 }
 
@@ -115,7 +116,7 @@ pub fn lines(kernel: &Kernel, limit: usize, options: &Options) -> Table {
 fn without_lines(kernel: &Kernel, options: &Options) -> Table {
     let mut table = Table::bare(&[("Of", Faint), ("Shares of samples", Code)]);
     table.row(["stalls".into(), words::top_stalls(&kernel.stalls, 3)]);
-    let share = |(offset, instruction): (u64, &crate::model::Instruction)| {
+    let share = |(offset, instruction): (u64, &gpuprof_model::Instruction)| {
         format!(
             "{offset:#06x} {}",
             percent(instruction.stalls.total().share_of(kernel.samples()).value)
@@ -131,7 +132,7 @@ fn without_lines(kernel: &Kernel, options: &Options) -> Table {
 }
 
 /// The instructions that have no line, heaviest first.
-pub fn hot_offsets(kernel: &Kernel) -> Vec<(u64, &crate::model::Instruction)> {
+pub fn hot_offsets(kernel: &Kernel) -> Vec<(u64, &gpuprof_model::Instruction)> {
     let unplaced = kernel
         .instructions
         .iter()

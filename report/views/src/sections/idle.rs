@@ -3,13 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{more, words};
-use crate::analysis::call_site;
-use crate::model::{FrameId, IdleCause, Profile};
-use crate::sum::{add, ratio, total};
-use crate::view::Options;
-use crate::view::document::{Document, Kind::*, Table};
-use crate::view::format::{duration, percent};
+use gpuprof_analysis::words;
+use gpuprof_model::call_site;
+use gpuprof_model::{FrameId, IdleCause, Profile};
+use gpuprof_terms::format::{duration, percent};
+use gpuprof_terms::sum::{add, ratio, total};
+
+use super::more;
+use crate::Options;
+use crate::document::{Document, Kind::*, Table};
 
 /// Idle time by the line that it is charged to.
 type Lines = BTreeMap<Option<FrameId>, u64>;

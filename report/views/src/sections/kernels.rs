@@ -1,12 +1,13 @@
 //! Kernels by GPU time, and transfers.
 
+use gpuprof_analysis as analysis;
+use gpuprof_model::{Kernel, LaunchConfig, Profile};
+use gpuprof_terms::format::{bytes, count, counted, dimensions, duration, percent};
+use gpuprof_terms::sum::{ratio, total};
+
 use super::more;
-use crate::analysis;
-use crate::model::{Kernel, LaunchConfig, Profile};
-use crate::sum::{ratio, total};
-use crate::view::Options;
-use crate::view::document::{Document, Kind::*, Table};
-use crate::view::format::{bytes, count, counted, dimensions, duration, percent};
+use crate::Options;
+use crate::document::{Document, Kind::*, Table};
 
 pub fn section(out: &mut Document, profile: &Profile, options: &Options) {
     if !profile.kernels.is_empty() {

@@ -8,15 +8,16 @@ mod host;
 mod hot_lines;
 mod idle;
 mod kernels;
-pub(super) mod overview;
+pub mod overview;
 mod ranks;
 mod sass;
-pub mod words;
+
+use gpuprof_analysis::report_command;
+use gpuprof_model::{Kernel, Profile};
+use gpuprof_terms::format::{count, shell_word};
 
 use super::Options;
 use super::document::{Block, Document, Table};
-use super::format::{count, shell_word};
-use crate::model::{Kernel, Profile};
 
 /// The summary, or with [`Options::kernels`] those kernels in detail.
 pub fn report(profile: &Profile, options: &Options) -> Document {
@@ -72,36 +73,11 @@ fn next_step(out: &mut Document, profile: &Profile, options: &Options) {
     });
 }
 
-/// The command that opens the same part of the same profile.
-pub fn report_command(profile: &Profile) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let mut words = vec!["gpuprof report".to_owned()];
-    for folder in &profile.folders {
-        let path = folder
-            .strip_prefix(&here)
-            .unwrap_or(folder)
-            .to_string_lossy();
-        words.push(shell_word(&if path.is_empty() || path.starts_with('-') {
-            format!("./{path}")
-        } else {
-            path.into()
-        }));
-    }
-    words.extend(profile.selection.rank.map(|rank| format!("--rank {rank}")));
-    words.extend(
-        profile
-            .selection
-            .range
-            .as_ref()
-            .map(|range| format!("--range={}", shell_word(range))),
-    );
-    words.join(" ")
-}
-
 /// What to give `--kernel` for exactly this kernel: its name if that is easy to type, else its id.
 pub fn kernel_argument(profile: &Profile, kernel: &Kernel) -> String {
     let name = &kernel.name;
-    let easy = name.len() <= 48 && !name.starts_with('-') && super::format::plain(name) == **name;
+    let easy =
+        name.len() <= 48 && !name.starts_with('-') && gpuprof_terms::format::plain(name) == **name;
     let unique = || super::matching_kernels(profile, name).is_ok_and(|ids| ids.len() == 1);
     shell_word(if easy && unique() { name } else { &kernel.id })
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis;
-use crate::model::{Profile, SourceState, Transfer, Usage};
-use crate::sum::{ratio, total};
-use crate::view::Options;
-use crate::view::document::Document;
-use crate::view::format::{bytes, count, counted, duration, name_list, percent, shortened};
+use gpuprof_analysis as analysis;
+use gpuprof_model::{Profile, SourceState, Transfer, Usage};
+use gpuprof_terms::format::{bytes, count, counted, duration, name_list, percent, shortened};
+use gpuprof_terms::sum::{ratio, total};
+
+use crate::Options;
+use crate::document::Document;
 
 pub fn title(out: &mut Document, profile: &Profile) {
     let worker = profile
@@ -112,7 +113,7 @@ fn concerns(code: &str, profile: &Profile, options: &Options) -> bool {
     ids.iter().map(|&id| &profile[id]).any(|kernel| match code {
         "unsampled_kernels" => false,
         "no_lines" | "cubin_missing" => kernel.lines.is_empty(),
-        "numba_lines" => kernel.maker() == crate::model::Maker::Numba,
+        "numba_lines" => kernel.maker() == gpuprof_model::Maker::Numba,
         "debug_build" | "own_debug_build" => kernel.debug_info,
         "source_stale" | "source_missing" => kernel
             .sources

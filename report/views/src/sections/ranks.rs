@@ -1,12 +1,13 @@
 //! How the ranks compare.
 
+use gpuprof_analysis::{self as analysis, RankSpread, Ranks};
+use gpuprof_model::Profile;
+use gpuprof_terms::format::{count, duration};
+use gpuprof_terms::sum::ratio;
+
 use super::more;
-use crate::analysis::{self, RankSpread, Ranks};
-use crate::model::Profile;
-use crate::sum::ratio;
-use crate::view::Options;
-use crate::view::document::{Document, Kind::*, Table};
-use crate::view::format::{count, duration};
+use crate::Options;
+use crate::document::{Document, Kind::*, Table};
 
 /// Within this factor of the median, no rank is called slow.
 const EVEN: f64 = 1.05;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::words;
-use crate::cubin::{self, Blame, Cubin, Function};
-use crate::load::lines::{owned, ptx_chain};
-use crate::model::{Kernel, LineKind, Place, Samples, Stalls};
-use crate::view::Options;
-use crate::view::document::{Document, Kind, Table, bar};
-use crate::view::format::{counted, percent, shortened};
+use gpuprof_analysis::words;
+use gpuprof_cubin::{self as cubin, Blame, Cubin, Function};
+use gpuprof_model::chains::{owned, ptx_chain};
+use gpuprof_model::{Kernel, LineKind, Place, Samples, Stalls};
+use gpuprof_terms::format::{counted, percent, shortened};
+
+use crate::Options;
+use crate::document::{Document, Kind, Table, bar};
 
 /// A longer kernel is cut down to its instructions with [`LEAST_SHARE`], and those around them.
 const LONGEST_WHOLE: usize = 150;

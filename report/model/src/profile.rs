@@ -1,0 +1,139 @@
+//! All processes of a run, merged.
+
+use std::ops::Index;
+use std::path::PathBuf;
+
+use gpuprof_record::Note;
+
+use crate::counters::{CounterSeries, CounterTotals};
+use crate::host::{Frame, HostTotal, Range, Stack};
+use crate::idle::{Gpu, IdleRow};
+use crate::ids::{FrameId, GpuId, KernelId, ProcessId, RangeId, ShapeId, SiteId, StackId};
+use crate::kernel::Kernel;
+use crate::process::Process;
+use crate::samples::Sampling;
+use crate::work::{Shape, Site, WorkTotal};
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub folders: Vec<PathBuf>,
+    /// By rank, host and start. Bystanders such as `mpirun` are left out.
+    pub processes: Vec<Process>,
+    /// The GPUs that did work.
+    pub gpus: Vec<Gpu>,
+    /// Longest GPU time first.
+    pub kernels: Vec<Kernel>,
+    pub shapes: Vec<Shape>,
+    pub sites: Vec<Site>,
+    /// A parent comes before its children.
+    pub ranges: Vec<Range>,
+    pub stacks: Vec<Stack>,
+    pub frames: Vec<Frame>,
+    /// All GPU work, whether on the timeline or not.
+    pub work: Vec<WorkTotal>,
+    pub host: Vec<HostTotal>,
+    /// Longest first. The rows add up to the GPUs' idle time.
+    pub idle: Vec<IdleRow>,
+    pub sampling: Sampling,
+    /// One for each GPU that `--gpu-counters` sampled.
+    pub counters: Vec<CounterSeries>,
+    /// Everything missing, lost or distorted, with its cure.
+    pub notes: Vec<Note>,
+    /// The wall-clock time of the axis's zero.
+    pub start_unix_ns: u64,
+    /// The recorded time: capture windows, or the run, or the selected range.
+    pub wall_ns: u64,
+    pub clock_error: ClockError,
+    pub selection: Selection,
+}
+
+/// The part of a profile that was loaded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    pub rank: Option<u32>,
+    /// The name of an NVTX range.
+    pub range: Option<String>,
+}
+
+/// How far times on different hosts may be off from each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClockError {
+    #[default]
+    OneClock,
+    AtMostNs(u64),
+    /// Some host's wall clock is not synchronized.
+    Unknown,
+}
+
+macro_rules! tables {
+    ($($id:ident => $table:ident: $item:ty;)*) => {$(
+        impl $id {
+            /// Every item of the table, with its id.
+            pub fn all(profile: &Profile) -> impl Iterator<Item = (Self, &$item)> {
+                profile.$table.iter().enumerate().map(|(index, item)| (Self::at(index), item))
+            }
+        }
+
+        impl Index<$id> for Profile {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id.index()]
+            }
+        }
+    )*};
+}
+
+tables! {
+    ProcessId => processes: Process;
+    GpuId => gpus: Gpu;
+    KernelId => kernels: Kernel;
+    ShapeId => shapes: Shape;
+    SiteId => sites: Site;
+    RangeId => ranges: Range;
+    StackId => stacks: Stack;
+    FrameId => frames: Frame;
+}
+
+impl Profile {
+    /// Outermost first; empty for no stack.
+    pub fn frames_of(&self, stack: Option<StackId>) -> impl DoubleEndedIterator<Item = &Frame> {
+        let frames = stack.map_or(&[][..], |stack| &self[stack].frames);
+        frames.iter().map(|&frame| &self[frame])
+    }
+
+    /// A range and those that enclose it, innermost first.
+    pub fn enclosing(&self, range: Option<RangeId>) -> impl Iterator<Item = RangeId> {
+        std::iter::successors(range, |&range| self[range].parent)
+    }
+
+    /// The sum over all launches, which is more than the GPU's busy time where kernels overlap.
+    pub fn kernel_time_ns(&self) -> u64 {
+        gpuprof_terms::sum::total(self.kernels.iter().map(|kernel| kernel.launches.total_ns))
+    }
+
+    pub fn has_note(&self, code: &str) -> bool {
+        self.notes.iter().any(|note| note.code == code)
+    }
+
+    /// Over all the time for which the GPU was sampled, busy or not.
+    pub fn counter_totals(&self, gpu: GpuId) -> CounterTotals {
+        self.counters
+            .iter()
+            .filter(|series| series.gpu == gpu)
+            .flat_map(|series| &series.samples)
+            .collect()
+    }
+}
+
+/// The cure for too few samples.
+pub fn more_samples(profile: &Profile) -> String {
+    match profile.sampling.periods.last() {
+        Some(&period) if period > 5 => format!(
+            "For more samples, run longer or record with --period {}.",
+            period.saturating_sub(3).max(5)
+        ),
+        Some(_) => "For more samples, run longer.".into(),
+        None => "For more samples, run longer or record with a lower --period, such as 8.".into(),
+    }
+}

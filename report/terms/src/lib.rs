@@ -1,0 +1,15 @@
+//! The units, sums and words that the model and the report share.
+#![forbid(unsafe_code)]
+
+pub mod format;
+mod idle_cause;
+mod nearest;
+mod share;
+mod source;
+pub mod stalls;
+pub mod sum;
+
+pub use idle_cause::IdleCause;
+pub use nearest::nearest;
+pub use share::Share;
+pub use source::{Source, SourceState};
