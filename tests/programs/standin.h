@@ -115,6 +115,7 @@ CUresult cuMemsetD8_v2(CUdeviceptr, unsigned char value, size_t count);
 CUresult cuMemsetD32_v2(CUdeviceptr, unsigned value, size_t count);
 
 CUresult cuStreamBeginCapture_v2(CUstream, int mode);
+CUresult cuStreamBeginRecaptureToGraph(CUstream, int mode, CUgraph, void *on_mismatch, void *data);
 CUresult cuStreamEndCapture(CUstream, CUgraph *);
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *, CUgraph, unsigned long long flags);
 CUresult cuGraphLaunch(CUgraphExec, CUstream);

@@ -10,6 +10,8 @@ pub type Outcome<T = ()> = Result<T, Code>;
 
 /// The driver and CUPTI agree on this number.
 pub const INVALID_VALUE: Code = 1;
+/// The driver's number.
+pub const NOT_SUPPORTED: Code = 801;
 
 pub fn status(outcome: Outcome) -> Code {
     outcome.err().unwrap_or(0)

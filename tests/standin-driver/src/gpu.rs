@@ -60,6 +60,8 @@ pub struct Function {
     pub name: Name,
     pub owner: Handle,
     pub code: Option<&'static Code>,
+    /// For `cuLaunchGrid`.
+    pub block: [u32; 3],
 }
 
 #[derive(Default)]
@@ -74,6 +76,8 @@ pub struct Graph {
     pub id: u32,
     pub nodes: Vec<Work>,
     pub invalidated: bool,
+    /// While it is captured again: how many of its nodes have been replaced.
+    pub recaptured: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -170,7 +174,12 @@ impl Gpu {
                 .get(owner)
                 .ok()
                 .map(|module| module.cubin.code(name));
-            self.functions.add(Function { name, owner, code })
+            self.functions.add(Function {
+                name,
+                owner,
+                code,
+                block: [1; 3],
+            })
         })
     }
 

@@ -126,6 +126,40 @@ static void misuse(void) {
   printf("%d ", cuLaunchKernel(context, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
 }
 
+static void not_imitated(void) {
+  CUresult cuArrayDestroy(void *);
+  printf("%d ", cuArrayDestroy(NULL));
+  printf("%d ", cuArrayDestroy(NULL));
+}
+
+static void lookups(void) {
+  const int versions[] = {1000, 3020, 13000, 99000};
+  for (int i = 0; i < 4; i++) {
+    void *found = NULL;
+    int search = -1, status = cuGetProcAddress_v2("cuCtxCreate", &found, versions[i], 0, &search);
+    printf("%d/%d/%s ", status, search, found == cuCtxCreate_v2 ? "v2" : found == cuCtxCreate_v4 ? "v4" : "none");
+  }
+}
+
+static void recapture(void) {
+  CUstream stream;
+  CUgraph graph, again;
+  CHECK(cuStreamCreate(&stream, 0));
+  CHECK(cuStreamBeginCapture_v2(stream, 0));
+  LAUNCH(kernel, 1, stream);
+  CHECK(cuStreamEndCapture(stream, &graph));
+  for (int launches = 1; launches <= 2; launches++) {
+    CHECK(cuStreamBeginRecaptureToGraph(stream, 0, graph, NULL, NULL));
+    for (int i = 0; i < launches; i++) cuLaunchKernel(kernel, 2, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+    printf("%d ", cuStreamEndCapture(stream, &again));
+  }
+  printf("%s", again == graph ? "same" : "other");
+  fflush(stdout);
+  CHECK(cuStreamBeginRecaptureToGraph(stream, 0, graph, NULL, NULL));
+  enable_sampler(20, 8);
+  disable_sampler();
+}
+
 int main(int count, char **arguments) {
   program = arguments[0];
   context = standin_start();
@@ -133,5 +167,6 @@ int main(int count, char **arguments) {
 #define SCENE(name) if (count == 2 && !strcmp(arguments[1], #name)) return name(), 0;
   SCENE(short_run) SCENE(long_run) SCENE(overflow) SCENE(flushes) SCENE(disable_beside_a_thread)
   SCENE(disable_in_capture) SCENE(forked_child) SCENE(second_sampler) SCENE(shared_gpu) SCENE(callbacks) SCENE(misuse)
+  SCENE(not_imitated) SCENE(lookups) SCENE(recapture)
   return 2;
 }

@@ -87,3 +87,40 @@ fn one_subscriber_changes_only_the_calls_that_it_enabled() {
 fn a_wrong_size_order_or_handle_is_refused() {
     assert_eq!(printed("misuse"), "1 7 400");
 }
+
+#[test]
+fn what_is_not_imitated_is_refused_and_logged_once() {
+    let output = play("not_imitated");
+    assert_eq!(output.stdout, b"801 801 ");
+    assert_eq!(
+        output.stderr,
+        b"stand-in: cuArrayDestroy is not supported\n"
+    );
+}
+
+#[test]
+fn a_lookup_gives_the_variant_of_its_version() {
+    assert_eq!(printed("lookups"), "0/2/none 0/0/v2 0/0/v4 1/-1/none");
+}
+
+#[test]
+fn a_recapture_keeps_the_graph_and_its_shape_and_is_a_capture() {
+    let output = play("recapture");
+    assert_eq!(output.stdout, b"0 901 same");
+    assert_eq!(output.status.code(), Some(92));
+}
+
+#[test]
+#[ignore = "needs NVIDIA's headers: run tests/run"]
+fn every_function_of_cuda_h_is_exported_and_can_be_looked_up() {
+    let output = standin()
+        .args(["python3", "-B", "tests/against_headers.py"])
+        .env("STANDIN_DRIVER_VERSION", "99000")
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+}

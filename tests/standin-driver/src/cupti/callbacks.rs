@@ -1,7 +1,7 @@
 //! The one subscriber, and the callbacks that it has enabled.
 
 use super::claim;
-use crate::driver::{context, lookup};
+use crate::driver::{catalog, context};
 use crate::ffi::{Code, INVALID_VALUE, Name, Outcome, Ptr};
 use crate::gpu::gpu;
 use crate::handles::Handle;
@@ -203,7 +203,7 @@ cupti_api! {
         Ok(())
     }
     cuptiGetCallbackName(domain: u32, id: u32, name: Ptr<*const c_char>) {
-        let served = lookup::entries().find(|entry| domain == DRIVER_DOMAIN && entry.id == id).map(|entry| entry.c_name());
+        let served = catalog::callback_name(id).filter(|_| domain == DRIVER_DOMAIN);
         let taped = || Some(crate::replay::tape()?.callback_names.get(&(domain, id))?.as_ptr());
         name.set(served.or_else(taped).ok_or(INVALID_VALUE)?)
     }

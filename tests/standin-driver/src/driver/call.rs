@@ -8,7 +8,6 @@ use crate::handles::Handle;
 use crate::process::{self, Harm, fail};
 use crate::settings::{BadTimes, SETTINGS};
 use std::cell::Cell;
-use std::ffi::c_void;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed, Ordering::SeqCst};
 
 const NOT_INITIALIZED: Code = 3;
@@ -30,18 +29,16 @@ pub struct Entry {
     /// Ends in a NUL.
     name: &'static str,
     pub id: u32,
-    pub address: *const c_void,
     class: Class,
     per_thread_stream: bool,
 }
 
 impl Entry {
-    pub const fn new(name: &'static str, id: u32, address: *const c_void, class: Class) -> Self {
+    pub const fn new(name: &'static str, id: u32, class: Class) -> Self {
         let per_thread_stream = matches!(name.as_bytes(), [.., b'_', b'p', b't', _, _, 0]);
         Self {
             name,
             id,
-            address,
             class,
             per_thread_stream,
         }
@@ -56,16 +53,11 @@ impl Entry {
     }
 }
 
-/// Exports driver functions, each under one or more `name = callback id`, and lists them in
-/// `ENTRIES`. A body reads its arguments from the block that callbacks see and may have changed.
+/// Exports driver functions, each under one or more `name = callback id`. A body reads its
+/// arguments from the block that callbacks see and may have changed.
 macro_rules! driver_api {
     ($($class:ident $($name:ident = $id:literal)|+ => $parameters:tt $body:block)*) => {
         $($(driver_api!(@export $class $name $id $parameters $body);)+)*
-        pub const ENTRIES: &[$crate::driver::call::Entry] = &[$($(driver_api!(@entry $class $name $id),)+)*];
-    };
-    (@entry $class:ident $name:ident $id:literal) => {
-        $crate::driver::call::Entry::new(
-            concat!(stringify!($name), "\0"), $id, $name as *const _, $crate::driver::call::Class::$class)
     };
     (@export $class:ident $name:ident $id:literal ($($argument:ident: $type:ty),*) $body:block) => {
         #[unsafe(no_mangle)]
@@ -73,7 +65,9 @@ macro_rules! driver_api {
             #[repr(C)]
             #[derive(Clone, Copy)]
             struct Parameters { $($argument: $type),* }
-            let entry = const { &driver_api!(@entry $class $name $id) };
+            let entry = const {
+                &$crate::driver::call::Entry::new(concat!(stringify!($name), "\0"), $id, $crate::driver::call::Class::$class)
+            };
             $crate::driver::call::dispatch(entry, Parameters { $($argument),* }, |Parameters { $($argument),* }| $body)
         }
     };

@@ -134,6 +134,8 @@ driver_api! {
         context.set(create(device)?)
     }
     Active cuCtxDestroy_v2 = 322 => (context: Handle) { destroy(context) }
+    // Nothing can attach to a context here, so the first detach is the last.
+    Active cuCtxDetach = 13 => (context: Handle) { destroy(context) }
     Active cuDevicePrimaryCtxRetain = 386 => (context: OutHandle, device: u32) {
         let _alone = PRIMARY_CHANGE.lock();
         let (handle, active, retained) = primary(device)?;
@@ -183,6 +185,17 @@ driver_api! {
     Query cuCtxGetDevice = 16 => (device: Ptr<u32>) { device.set(gpu().context(current())?.device) }
     Query cuCtxGetDevice_v2 = 795 => (device: Ptr<u32>, context: Handle) { device.set(gpu().context(or_current(context))?.device) }
     Query cuCtxGetId = 695 => (context: Handle, id: Ptr<u64>) { id.set(gpu().context(or_current(context))?.id.into()) }
+    Query cuCtxGetApiVersion = 296 => (context: Handle, version: Ptr<u32>) {
+        gpu().context(or_current(context))?;
+        version.set(3020)
+    }
+    // As on a GPU without priorities.
+    Query cuCtxGetStreamPriorityRange = 370 => (least: Ptr<i32>, greatest: Ptr<i32>) {
+        gpu().context(current())?;
+        least.set_if_wanted(0);
+        greatest.set_if_wanted(0);
+        Ok(())
+    }
     Active cuCtxEnablePeerAccess = 313 => (peer: Handle, _flags: u32) { gpu().context(peer).map(drop) }
     Active cuCtxSynchronize = 17 => () { synchronize(current()) }
     Active cuCtxSynchronize_v2 = 800 => (context: Handle) { synchronize(or_current(context)) }

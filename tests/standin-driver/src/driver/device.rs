@@ -74,12 +74,13 @@ fn attribute(which: i32) -> Outcome<u32> {
     Ok(match which {
         1..=3 => 1024,
         4 => 64,
-        5 => i32::MAX as u32,
+        5 | 11 => i32::MAX as u32,
         6 | 7 => 65_535,
         8 => 48 << 10,
         9 | 12 | 82 => 64 << 10,
         10 => 32,
         13 => CLOCK_KHZ,
+        14 => 512,
         16 => SM_COUNT,
         31 | 41 | 83 => 1,
         36 => 2_619_000,
@@ -109,6 +110,15 @@ driver_api! {
         check(device)?;
         major.set(attribute(75)?)?;
         minor.set(attribute(76)?)
+    }
+    Query cuDeviceGetProperties = 8 => (properties: Ptr<u32>, device: u32) {
+        check(device)?;
+        // The fields of `CUdevprop` are the first attributes, in their order.
+        (1..=14).try_for_each(|which| properties.at(which as usize - 1).set(attribute(which)?))
+    }
+    Query cuDeviceGetPCIBusId = 332 => (text: Ptr<u8>, capacity: u32, device: u32) {
+        check(device)?;
+        text.write_text(&format!("0000:00:{device:02x}.0"), capacity as usize).map(drop)
     }
     Query cuDeviceGetAttribute = 9 => (value: Ptr<u32>, which: i32, device: u32) {
         check(device)?;

@@ -1,7 +1,7 @@
 //! Stream capture and graphs. A graph is a chain of nodes in the order of their capture.
 
 use super::call::OutHandle;
-use super::context;
+use super::{catalog, context};
 use crate::cupti::callbacks::{self, Resource};
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::{Graph, Stream, gpu};
@@ -76,6 +76,7 @@ pub fn create(nodes: Vec<Work>) -> (Handle, u32) {
         id,
         nodes,
         invalidated: false,
+        recaptured: None,
     });
     drop(gpu);
     GraphData {
@@ -86,7 +87,26 @@ pub fn create(nodes: Vec<Work>) -> (Handle, u32) {
     (graph, id)
 }
 
+/// A recapture must bring the same kinds of node in the same order, and creates none.
+fn replace_node(graph: &mut Graph, index: usize, work: Work) -> Outcome {
+    graph.recaptured = Some(index + 1);
+    match graph.nodes.get_mut(index) {
+        Some(node) if node_type(node) == node_type(&work) => *node = work,
+        _ => graph.invalidated = true,
+    }
+    if graph.invalidated {
+        Err(CAPTURE_INVALIDATED)
+    } else {
+        Ok(())
+    }
+}
+
 pub fn add_node(graph: Handle, work: Work) -> Outcome {
+    if let Ok(graph) = gpu().graphs.get(graph)
+        && let Some(index) = graph.recaptured
+    {
+        return replace_node(graph, index, work);
+    }
     let node = gpu().graphs.get(graph).map(|graph| {
         graph.nodes.push(work);
         node_handle(graph.id, graph.nodes.len() - 1)
@@ -127,14 +147,14 @@ fn capture_of(stream: Handle) -> Outcome<(Handle, Option<Handle>)> {
     Ok((stream, gpu.streams.get(stream)?.capture))
 }
 
-fn begin_capture(stream: Handle) -> Outcome {
+fn begin_capture(stream: Handle, graph: impl FnOnce() -> Outcome<Handle>) -> Outcome {
     let (stream, None) = capture_of(stream)? else {
         return Err(ILLEGAL_STATE);
     };
     if gpu().context(context::current())?.default_stream == stream {
         return Err(CAPTURE_UNSUPPORTED);
     }
-    let (graph, _) = create(Vec::new());
+    let graph = graph()?;
     let mut gpu = gpu();
     gpu.streams.get(stream)?.capture = Some(graph);
     gpu.open_captures += 1;
@@ -148,7 +168,10 @@ fn end_capture(stream: Handle) -> Outcome<Handle> {
         gpu.streams.get(stream)?.capture = None;
     }
     gpu.open_captures -= 1;
-    let captured = gpu.graphs.get(graph)?.clone();
+    let captured = gpu.graphs.get(graph)?;
+    let replaced = captured.recaptured.take();
+    captured.invalidated |= replaced.is_some_and(|count| count != captured.nodes.len());
+    let captured = captured.clone();
     drop(gpu);
     if SETTINGS.conditional_turns != 0 {
         let node = node_handle(captured.id, captured.nodes.len());
@@ -225,7 +248,20 @@ fn destroy(what: Resource, handle: Handle, data: GraphData) -> Outcome {
 }
 
 driver_api! {
-    Active cuStreamBeginCapture_v2 = 539 | cuStreamBeginCapture_v2_ptsz = 540 => (stream: Handle, _mode: u32) { begin_capture(stream) }
+    Active cuStreamBeginCapture_v2 = 539 | cuStreamBeginCapture_v2_ptsz = 540 => (stream: Handle, _mode: u32) {
+        begin_capture(stream, || Ok(create(Vec::new()).0))
+    }
+    Active cuStreamBeginRecaptureToGraph = 846 | cuStreamBeginRecaptureToGraph_ptsz = 847 => (
+        stream: Handle, _mode: u32, graph: Handle, on_mismatch: usize, _data: usize
+    ) {
+        if on_mismatch != 0 {
+            return Err(catalog::refuse("a callback for cuStreamBeginRecaptureToGraph"));
+        }
+        begin_capture(stream, || {
+            gpu().graphs.get(graph).or(Err(INVALID_VALUE))?.recaptured = Some(0);
+            Ok(graph)
+        })
+    }
     Active cuStreamEndCapture = 497 | cuStreamEndCapture_ptsz = 498 => (stream: Handle, graph: OutHandle) { graph.set(end_capture(stream)?) }
     Query cuStreamIsCapturing = 499 | cuStreamIsCapturing_ptsz = 500 => (stream: Handle, status: Ptr<u32>) {
         status.set(capture_of(stream)?.1.is_some().into())

@@ -2,6 +2,7 @@
 
 use super::module::code_of;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
+use crate::gpu::gpu;
 use crate::handles::Handle;
 use crate::work::{Work, submit};
 
@@ -48,8 +49,12 @@ driver_api! {
     ) {
         launch(function, LaunchConfig { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, stream })
     }
+    Query cuFuncSetBlockShape = 83 => (function: Handle, x: u32, y: u32, z: u32) {
+        gpu().functions.get(function).map(|function| function.block = [x, y, z])
+    }
     Launch cuLaunchGrid = 116 => (function: Handle, gx: u32, gy: u32) {
-        launch(function, LaunchConfig { grid: [gx, gy, 1], block: [1; 3], shared_bytes: 0, stream: Handle::NULL })
+        let block = gpu().functions.get(function)?.block;
+        launch(function, LaunchConfig { grid: [gx, gy, 1], block, shared_bytes: 0, stream: Handle::NULL })
     }
     LaunchEx cuLaunchKernelEx = 652 | cuLaunchKernelEx_ptsz = 653 => (
         config: Ptr<LaunchConfig>, function: Handle, _arguments: usize, _extra: usize

@@ -1,55 +1,42 @@
 //! Finding functions and error texts by name or number.
 
-use super::call::Entry;
-use super::{context, device, graph, launch, memory, module, stream};
+use super::catalog::{FUNCTIONS, Function};
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
+use crate::settings::SETTINGS;
 use std::ffi::{CStr, c_char, c_void};
 
 const NOT_FOUND: i32 = 500;
 const PER_THREAD_STREAM_FLAG: u64 = 2;
 
-pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    [
-        device::ENTRIES,
-        context::ENTRIES,
-        module::ENTRIES,
-        launch::ENTRIES,
-        stream::ENTRIES,
-        memory::ENTRIES,
-        graph::ENTRIES,
-        ENTRIES,
-    ]
-    .into_iter()
-    .flatten()
+/// `CUdriverProcAddressQueryResult`.
+#[repr(u32)]
+pub enum Search {
+    Found = 0,
+    NoSuchSymbol = 1,
+    VersionTooOld = 2,
 }
 
-/// The CUDA version from which a plain name means this variant, where its signature is new.
-fn since(name: &str) -> i32 {
-    match name {
-        "cuCtxCreate_v3" => 11_040,
-        "cuGetProcAddress_v2" => 12_000,
-        "cuCtxCreate_v4" => 12_050,
-        "cuCtxGetDevice_v2" | "cuCtxSynchronize_v2" => 13_000,
-        _ => 0,
+/// The newest variant that this CUDA version has. One for per-thread streams wins if it is asked for.
+fn find(name: Ptr<u8>, version: i32, flags: u64) -> Outcome<(*const c_void, Search)> {
+    let name = name.text()?;
+    if version > SETTINGS.driver_version {
+        return Err(INVALID_VALUE);
     }
-}
-
-fn find(name: Ptr<u8>, version: i32, flags: u64) -> Outcome<Option<*const c_void>> {
-    let name = String::from_utf8_lossy(&name.text()?).into_owned();
-    let streams: &[&str] = if flags & PER_THREAD_STREAM_FLAG == 0 {
-        &[""]
-    } else {
-        &["_ptsz", "_ptds", ""]
-    };
-    let variants = ["_v4", "_v3", "_v2", ""]
-        .into_iter()
-        .flat_map(|variant| streams.iter().map(move |stream| [variant, stream].concat()));
-    let mut names = variants
-        .map(|suffix| format!("{name}{suffix}"))
-        .filter(|name| since(name) <= version);
-    Ok(names
-        .find_map(|name| entries().find(|entry| entry.name() == name))
-        .map(|entry| entry.address))
+    let per_thread = |function: &Function| function.name().contains("_pt");
+    let variants = FUNCTIONS.iter().filter(|function| {
+        let suffix = function.name().as_bytes().strip_prefix(&name[..]);
+        matches!(suffix, Some([] | [b'_', ..]))
+            && (flags & PER_THREAD_STREAM_FLAG != 0 || !per_thread(function))
+    });
+    let known = variants.clone().next().is_some();
+    let best = variants
+        .filter(|function| function.since <= version)
+        .max_by_key(|function| (per_thread(function), function.since));
+    Ok(match best {
+        Some(function) => (function.address as *const c_void, Search::Found),
+        None if known => (std::ptr::null(), Search::VersionTooOld),
+        None => (std::ptr::null(), Search::NoSuchSymbol),
+    })
 }
 
 fn error_name(code: i32) -> Outcome<&'static CStr> {
@@ -67,6 +54,7 @@ fn error_name(code: i32) -> Outcome<&'static CStr> {
         401 => c"CUDA_ERROR_ILLEGAL_STATE",
         500 => c"CUDA_ERROR_NOT_FOUND",
         600 => c"CUDA_ERROR_NOT_READY",
+        801 => c"CUDA_ERROR_NOT_SUPPORTED",
         900 => c"CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED",
         901 => c"CUDA_ERROR_STREAM_CAPTURE_INVALIDATED",
         _ => return Err(INVALID_VALUE),
@@ -75,13 +63,16 @@ fn error_name(code: i32) -> Outcome<&'static CStr> {
 
 driver_api! {
     Anytime cuGetProcAddress = 626 => (name: Ptr<u8>, function: Ptr<*const c_void>, version: i32, flags: u64) {
-        function.set(find(name, version, flags)?.ok_or(NOT_FOUND)?)
+        match find(name, version, flags)? {
+            (address, Search::Found) => function.set(address),
+            _ => Err(NOT_FOUND),
+        }
     }
     // Here an unknown name is a success with a null function.
-    Anytime cuGetProcAddress_v2 = 677 => (name: Ptr<u8>, function: Ptr<*const c_void>, version: i32, flags: u64, result: Ptr<u32>) {
-        let found = find(name, version, flags)?;
-        result.set_if_wanted(found.is_none().into());
-        function.set(found.unwrap_or(std::ptr::null()))
+    Anytime cuGetProcAddress_v2 = 677 => (name: Ptr<u8>, function: Ptr<*const c_void>, version: i32, flags: u64, result: Ptr<Search>) {
+        let (address, search) = find(name, version, flags)?;
+        result.set_if_wanted(search);
+        function.set(address)
     }
     // The real NVRTC asks for the driver's cache this way, and crashes if the function is absent.
     Anytime cuGetExportTable = 135 => (_table: usize, _id: usize) { Err(NOT_FOUND) }

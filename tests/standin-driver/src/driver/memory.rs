@@ -40,11 +40,17 @@ fn free(address: usize) -> Outcome {
     Ok(())
 }
 
+/// The allocation that holds an address, and where it starts.
+fn allocation_at(address: usize) -> Option<(usize, Allocation)> {
+    let gpu = gpu();
+    let (&start, &allocation) = gpu.allocations.range(..=address).next_back()?;
+    (address - start < allocation.bytes).then_some((start, allocation))
+}
+
 /// What kind of memory a range is in. One that runs past its allocation is refused.
 fn kind_of(address: usize, bytes: usize) -> Outcome<MemoryKind> {
-    match gpu().allocations.range(..=address).next_back() {
-        Some((start, allocation)) if address - start < allocation.bytes => (bytes
-            <= allocation.bytes - (address - start))
+    match allocation_at(address) {
+        Some((start, allocation)) => (bytes <= allocation.bytes - (address - start))
             .then_some(allocation.kind)
             .ok_or(INVALID_VALUE),
         _ if address == 0 => Err(INVALID_VALUE),
@@ -124,6 +130,15 @@ driver_api! {
     Active cuMemAllocManaged = 371 => (address: Ptr<usize>, bytes: usize, _flags: u32) {
         address.set(allocate(bytes, MemoryKind::Managed)?)
     }
+    Query cuMemHostGetDevicePointer_v2 = 247 => (on_device: Ptr<usize>, address: usize, _flags: u32) {
+        if kind_of(address, 0)? == MemoryKind::Pinned { on_device.set(address) } else { Err(INVALID_VALUE) }
+    }
+    Query cuMemGetAddressRange_v2 = 246 => (base: Ptr<usize>, bytes: Ptr<usize>, address: usize) {
+        let (start, allocation) = allocation_at(address).ok_or(INVALID_VALUE)?;
+        base.set_if_wanted(start);
+        bytes.set_if_wanted(allocation.bytes);
+        Ok(())
+    }
     Active cuMemFree_v2 = 245 | cuMemFreeHost = 38 => (address: usize) { free(address) }
     Active cuMemFreeAsync = 600 | cuMemFreeAsync_ptsz = 601 => (address: usize, _stream: Handle) { free(address) }
     Query cuMemGetInfo_v2 = 242 => (free: Ptr<usize>, total: Ptr<usize>) {
@@ -144,6 +159,7 @@ driver_api! {
         submit(stream, peer_copy(to, to_context, from, from_context, bytes)?)
     }
     Active cuMemsetD8_v2 = 249 => (to: Ptr<u8>, value: u8, count: usize) { submit(Handle::NULL, fill(to, value, count)?) }
+    Active cuMemsetD16_v2 = 250 => (to: Ptr<u16>, value: u16, count: usize) { submit(Handle::NULL, fill(to, value, count)?) }
     Active cuMemsetD32_v2 = 251 => (to: Ptr<u32>, value: u32, count: usize) { submit(Handle::NULL, fill(to, value, count)?) }
     Active cuMemsetD8Async = 216 => (to: Ptr<u8>, value: u8, count: usize, stream: Handle) { submit(stream, fill(to, value, count)?) }
     Active cuMemsetD32Async = 220 => (to: Ptr<u32>, value: u32, count: usize, stream: Handle) { submit(stream, fill(to, value, count)?) }

@@ -2,12 +2,13 @@
 
 #[macro_use]
 pub mod call;
+pub mod catalog;
 pub mod context;
 pub mod device;
 pub mod graph;
 pub mod jit;
 mod launch;
-pub mod lookup;
+mod lookup;
 mod memory;
 pub mod module;
 mod stream;

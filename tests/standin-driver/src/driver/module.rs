@@ -6,7 +6,7 @@ use super::jit::{JitOptions, read_file, read_image};
 use crate::cubin::{Code, Cubin, ELF_MAGIC, REGISTERS};
 use crate::cupti::callbacks::{self, Resource};
 use crate::ffi::{Name, Outcome, Ptr};
-use crate::gpu::{Link, Module, gpu};
+use crate::gpu::{Link, Module, SM_COUNT, gpu};
 use crate::handles::{Handle, INVALID_HANDLE};
 use std::ffi::c_char;
 use std::sync::Arc;
@@ -95,6 +95,17 @@ pub fn code_of(handle: Handle) -> Outcome<&'static Code> {
     gpu().functions.get(function)?.code.ok_or(INVALID_HANDLE)
 }
 
+/// By `CUfunction_attribute`. A kernel here has no shared, constant or local memory.
+fn attribute(function: Handle, which: i32) -> Outcome<u32> {
+    gpu().functions.get(function)?;
+    Ok(match which {
+        0 => 1024,
+        4 => REGISTERS.into(),
+        5 | 6 => 90,
+        _ => 0,
+    })
+}
+
 fn add_to_link(call: &str, link: Handle, input: Vec<u8>, options: JitOptions) -> Outcome {
     let mut gpu = gpu();
     let link = gpu.links.get(link)?;
@@ -139,11 +150,16 @@ driver_api! {
         let function = *gpu().functions.get(function)?;
         function.code.ok_or(INVALID_HANDLE).and_then(|_| module.set(function.owner))
     }
-    Query cuFuncGetAttribute = 85 => (value: Ptr<u32>, which: i32, function: Handle) {
-        gpu().functions.get(function)?;
-        value.set(match which { 0 => 1024, 4 => REGISTERS.into(), 5 | 6 => 90, _ => 0 })
-    }
+    Query cuFuncGetAttribute = 85 => (value: Ptr<u32>, which: i32, function: Handle) { value.set(attribute(function, which)?) }
+    Query cuKernelGetAttribute = 686 => (value: Ptr<u32>, which: i32, kernel: Handle, _device: u32) { value.set(attribute(kernel, which)?) }
     Query cuFuncSetAttribute = 481 => (function: Handle, _which: i32, _value: i32) { gpu().functions.get(function).map(drop) }
+    Query cuOccupancyMaxPotentialBlockSize = 384 => (
+        blocks: Ptr<u32>, threads: Ptr<u32>, function: Handle, _shared_for: usize, _shared_bytes: usize, most_threads: u32
+    ) {
+        let most = attribute(function, 0)?;
+        let best = if most_threads == 0 { most } else { most.min(most_threads) };
+        blocks.set(SM_COUNT * (2 * most / best).min(32)).and(threads.set(best))
+    }
 
     Active cuLinkCreate_v2 = 381 => (count: u32, keys: Ptr<u32>, values: Ptr<usize>, link: OutHandle) {
         let options = JitOptions::read(count, keys, values)?;

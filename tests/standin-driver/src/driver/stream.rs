@@ -31,6 +31,12 @@ pub fn busy_until_ns(stream: Handle) -> Outcome<u64> {
     Ok(busy_until_ns)
 }
 
+fn context_of(stream: Handle) -> Outcome<Handle> {
+    let mut gpu = gpu();
+    let stream = gpu.resolve_stream(stream)?;
+    Ok(gpu.streams.get(stream)?.context)
+}
+
 fn event_time_ns(event: Handle) -> Outcome<u64> {
     Ok(gpu().events.get(event)?.time_ns)
 }
@@ -50,6 +56,16 @@ driver_api! {
         let context = gpu().streams.get(stream)?.context;
         callbacks::resource(Resource::StreamDestroyStarting, context, stream, &());
         gpu().streams.remove(stream).map(drop)
+    }
+    Query cuStreamGetCtx = 483 | cuStreamGetCtx_ptsz = 484 => (stream: Handle, context: OutHandle) { context.set(context_of(stream)?) }
+    Query cuStreamGetCtx_v2 = 759 | cuStreamGetCtx_v2_ptsz = 760 => (stream: Handle, context: OutHandle, green: OutHandle) {
+        context.set_if_wanted(context_of(stream)?);
+        green.set_if_wanted(Handle::NULL);
+        Ok(())
+    }
+    Query cuStreamGetDevice = 774 | cuStreamGetDevice_ptsz = 775 => (stream: Handle, device: Ptr<u32>) {
+        let context = context_of(stream)?;
+        device.set(gpu().context(context)?.device)
     }
     Active cuStreamSynchronize = 126 | cuStreamSynchronize_ptsz = 440 => (stream: Handle) { busy_until_ns(stream).map(sleep_until) }
     Active cuStreamQuery = 125 | cuStreamQuery_ptsz = 439 => (stream: Handle) { reached(busy_until_ns(stream)?).map(drop) }
