@@ -12,13 +12,16 @@
 //! exists only on a stack of ours, with cancellation and signals off.
 
 mod aside;
+pub mod census;
 pub mod clock;
 pub mod environment;
 pub mod guest;
 mod leaks;
 mod lock;
 mod signal_mask;
+pub mod signals;
 pub mod threads;
+pub mod worker;
 
 pub use aside::Aside;
 pub use guest::Guest;

@@ -6,6 +6,7 @@ use std::ffi::c_int;
 pub(crate) struct Mask(u64);
 
 impl Mask {
+    pub const NONE: Self = Self(0);
     /// All but the two with which the C library cancels threads and changes their user.
     pub const ALL: Self = Self(u64::MAX).without(32).without(33);
     /// A fault that is blocked kills the process without running the program's handler.

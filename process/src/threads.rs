@@ -6,7 +6,7 @@ use std::thread::{Builder, JoinHandle};
 use gpuprof_record::ThreadId;
 
 use crate::aside::{self, Aside};
-use crate::guest;
+use crate::{census, guest};
 use crate::signal_mask::Mask;
 
 /// Every thread of ours has a name that starts with this.
@@ -33,6 +33,7 @@ pub fn spawn(
     let before = Mask::ALL.block();
     let thread = builder.spawn(move || {
         aside::for_good();
+        census::count_as_ours();
         if descriptors == Descriptors::Private {
             // SAFETY: the table is unshared first, so only this thread's copies are closed.
             unsafe {
