@@ -17,6 +17,7 @@ fn main() {
         "record",
         "counters",
         "process",
+        "writer",
         "inject",
         "samples/matrix-mul",
         "samples/source_path.rs",

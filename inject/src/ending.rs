@@ -43,7 +43,7 @@ fn on_exit() {
         if !session.poller.ask(Request::FlushActivity, LIMIT) {
             // It is stuck in CUPTI. What has come is saved, in a file that stays incomplete.
             if session.wants_file() {
-                session.writer.ask(writer::Request::Flush, LIMIT);
+                session.ask_writer(writer::Request::Flush, LIMIT);
             }
             return;
         }
@@ -76,11 +76,11 @@ pub fn flush_activity(session: &Session, cuda: &Cuda) {
     if !session.wants_file() {
         return;
     }
-    let written = || session.writer.ask(writer::Request::Flush, LIMIT);
+    let written = || session.ask_writer(writer::Request::Flush, LIMIT);
     clock::wait_until(RUNNING_KERNELS, || {
         cuda.cupti.flush_activity().is_err()
             || !written()
-            || session.outstanding_launches.load(Acquire) == 0
+            || session.inbox.outstanding_launches() == 0
     });
     cuda.cupti.force_flush_activity().ok();
     written();

@@ -8,7 +8,6 @@
 mod compilers;
 mod cuda;
 mod ending;
-mod events;
 pub mod host;
 mod interpose;
 mod load;
@@ -16,10 +15,10 @@ mod poller;
 pub mod process;
 mod session;
 mod window;
-mod writer;
 
 pub use gpuprof_process::threads;
 pub use gpuprof_record::outbox;
+use gpuprof_writer::{self as writer, events};
 
 pub mod clock {
     pub use gpuprof_process::clock::*;

@@ -41,7 +41,13 @@ pub fn run(session: &'static Session) {
         });
         session.poller.serve(Request::End, || {
             session.process.host.flush(Duration::from_millis(200));
-            session.writer.ask(writer::Request::End, ending::LIMIT);
+            session.ask_writer(
+                match session.exiting.load(Acquire) {
+                    true => writer::Request::EndForGood,
+                    false => writer::Request::End,
+                },
+                ending::LIMIT,
+            );
             announce(session);
         });
         announce(session);
@@ -61,7 +67,7 @@ pub fn run(session: &'static Session) {
 }
 
 fn announce(session: &Session) {
-    while let Some(line) = session.announcements.pop() {
+    while let Some(line) = session.inbox.announcements.pop() {
         // The program may have closed stderr and given its number to a file of its own.
         if load::loaded()
             .is_some_and(|loaded| loaded.stderr == writer::identity_of(libc::STDERR_FILENO))

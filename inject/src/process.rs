@@ -81,3 +81,14 @@ fn note_panics() {
         }
     }));
 }
+
+impl gpuprof_writer::Sources for Process {
+    fn collect(&self) -> bool {
+        self.host.collect();
+        false
+    }
+
+    fn texts_of(&self, cubin: &[u8]) -> Vec<(String, std::sync::Arc<[u8]>)> {
+        self.texts.of_cubin(cubin, self.outbox)
+    }
+}

@@ -8,7 +8,6 @@ use std::sync::atomic::{
 use std::thread::Thread;
 use std::time::Duration;
 
-use crossbeam_queue::SegQueue;
 use gpuprof_record::job::{self, Job};
 use gpuprof_record::{self as record, Notice};
 
@@ -23,18 +22,13 @@ pub struct Session {
     pub process: &'static Process,
     pub job: Job,
     pub description: record::Process,
-    pub queues: Queues,
+    pub inbox: &'static writer::Inbox,
+    pub queues: &'static Queues,
     pub window: Window,
     pub cuda: OnceLock<Cuda>,
-    pub writer: Worker<writer::Request>,
     pub poller: Worker<poller::Request>,
-    /// Lines for stderr, which only the poller prints.
-    pub announcements: SegQueue<String>,
-    /// Kernel launches whose records have not come yet, as of the writer's last round.
-    pub outstanding_launches: AtomicU64,
     /// The exit handlers have begun. From then on CUPTI may be torn down at any moment.
     pub exiting: AtomicBool,
-    file_wanted: AtomicBool,
 }
 
 /// Starts recording this process, unless that is done already or `--ranks` leaves it out.
@@ -50,9 +44,16 @@ pub fn start() -> Option<&'static Session> {
             return None;
         }
         let session: &'static Session = Box::leak(Box::new(Session::new(process, job)));
-        session
-            .writer
-            .start("writer", Descriptors::Private, move || writer::run(session))?;
+        writer::start(writer::Setup {
+            options: &process.options,
+            outbox: process.outbox,
+            inbox: session.inbox,
+            sources: process,
+            job: session.job.clone(),
+            description: session.description.clone(),
+            working_dir: loaded.origin.working_dir.clone(),
+        })
+        .ok()?;
         session
             .poller
             .start("poller", Descriptors::Shared, move || poller::run(session))?;
@@ -76,31 +77,33 @@ impl Session {
             clock: clock::read_both(),
             ..record::Process::describe(&process.options, &job, std::env::args_os())
         };
+        let inbox: &writer::Inbox = Box::leak(Box::default());
         Self {
             process,
             job,
             description,
-            queues: Queues::default(),
+            inbox,
+            queues: &inbox.queues,
             window: Window::new(&process.options),
             cuda: OnceLock::new(),
-            writer: Worker::default(),
             poller: Worker::default(),
-            announcements: SegQueue::new(),
-            outstanding_launches: AtomicU64::new(0),
             exiting: AtomicBool::new(false),
-            file_wanted: AtomicBool::new(false),
         }
     }
 
     /// Until this is called, records wait in memory. So a process that only asks the driver a
     /// question, as `mpirun` does, leaves no profile behind.
     pub fn open_file(&self) {
-        self.file_wanted.store(true, Release);
-        self.writer.wake();
+        self.inbox.open_file();
     }
 
     pub fn wants_file(&self) -> bool {
-        self.file_wanted.load(Acquire)
+        self.inbox.wants_file()
+    }
+
+    pub fn ask_writer(&self, request: writer::Request, limit: Duration) -> bool {
+        gpuprof_process::guest::enter_aside(|aside| self.inbox.ask(aside, request, limit))
+            == Some(true)
     }
 
     pub fn note(&self, notice: Notice) {

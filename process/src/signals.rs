@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use crate::aside::Aside;
@@ -19,8 +19,7 @@ struct Catcher {
 }
 
 static CATCHER: OnceLock<Catcher> = OnceLock::new();
-/// The signal of which the process is about to die, or 0.
-static DYING_OF: AtomicI32 = AtomicI32::new(0);
+static DYING: AtomicBool = AtomicBool::new(false);
 
 /// Catches those of the signals that have their default action. `before_death` runs in the handler,
 /// so it only asks one of our threads and waits, for [`GRACE`] at most.
@@ -39,7 +38,7 @@ pub fn catch_endings(before_death: fn(Aside)) {
 
 /// For a forked child.
 pub fn restore_defaults() {
-    DYING_OF.store(0, SeqCst);
+    DYING.store(false, SeqCst);
     for signal in ENDINGS.into_iter().filter(|_| CATCHER.get().is_some()) {
         if handler_of(signal) == our_handler() {
             set_handler(signal, libc::SIG_DFL);
@@ -50,7 +49,7 @@ pub fn restore_defaults() {
 /// Whether the process would be dead by now, but for us.
 #[inline]
 pub fn is_dying() -> bool {
-    DYING_OF.load(SeqCst) != 0
+    DYING.load(SeqCst)
 }
 
 /// Keeps a thread that has outlived such a signal from doing more, or from ending the process in
@@ -69,9 +68,9 @@ extern "C" fn on_signal(signal: c_int) {
         let Some(catcher) = CATCHER.get().filter(|it| it.pid == std::process::id()) else {
             return die_of(signal);
         };
-        match DYING_OF.compare_exchange(0, signal, SeqCst, SeqCst) {
-            Ok(_) => (catcher.before_death)(aside),
-            Err(_) => wait_for_death(aside),
+        match DYING.swap(true, SeqCst) {
+            false => (catcher.before_death)(aside),
+            true => wait_for_death(aside),
         }
         die_of(signal);
     });

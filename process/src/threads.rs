@@ -6,8 +6,8 @@ use std::thread::{Builder, JoinHandle};
 use gpuprof_record::ThreadId;
 
 use crate::aside::{self, Aside};
-use crate::{census, guest};
 use crate::signal_mask::Mask;
+use crate::{census, guest};
 
 /// Every thread of ours has a name that starts with this.
 pub const NAME_PREFIX: &str = "gpuprof-";

@@ -3,6 +3,7 @@
 //! ```text
 //! job                       the id of the run that owns the folder
 //! HOST-PID-STAMP.frames     one per process
+//! HOST-PID-STAMP.counts     its launches, counted in shared memory
 //! HOST-PID-STAMP.resolved   its source text and symbols, added outside the program
 //! blobs/HASH                cubins and source text
 //! ranks/N                   which launch of rank N this is, so that a rerun cannot mix in

@@ -5,6 +5,7 @@
 pub mod blob;
 pub mod cache;
 mod codec;
+pub mod counts;
 pub mod file;
 pub mod folder;
 mod gpu;

@@ -3,6 +3,8 @@
 //! They are rewritten in place, which needs no new disk space. So even when the disk fills or the
 //! file is cut, a reader learns how much is missing.
 
+use crate::counts::Made;
+
 macro_rules! tally {
     ($($(#[$doc:meta])* $field:ident,)*) => {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,8 +55,20 @@ tally! {
     lost_range_spans,
     /// The `errno` of the failed write after which no frame was written, or 0.
     write_errno,
+    /// The [counts](crate::counts::Made) as of this writing; 0 in format 1.
+    made_launches,
+    made_graph_kernels,
+    made_unsized_graphs,
 }
 
 impl Tally {
     pub const BYTES: usize = 132;
+
+    pub fn made(&self) -> Made {
+        Made {
+            launches: self.made_launches,
+            graph_kernels: self.made_graph_kernels,
+            unsized_graphs: self.made_unsized_graphs,
+        }
+    }
 }

@@ -200,6 +200,9 @@ fn record(
     let Some(kind) = call.kind.filter(|_| call.in_window) else {
         return end_ns;
     };
+    if kind == CallKind::Launch && succeeded {
+        thread.counter.launched_kernel();
+    }
     let outbox = cuda.session.process.outbox;
     let OpenCall {
         start_ns,
@@ -231,7 +234,7 @@ fn record(
     thread.dice.set(dice);
     // The writer comes round by itself; it is woken only when a storm would outrun it.
     if dice >> 24 == 0 && thread.lane.len() > thread.lane.capacity() / 2 {
-        cuda.session.writer.wake();
+        cuda.session.inbox.wake();
     }
     end_ns
 }

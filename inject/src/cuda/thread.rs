@@ -16,6 +16,7 @@ use crate::threads;
 pub struct Thread {
     pub id: ThreadId,
     pub mark: SharedMark,
+    pub counter: gpuprof_writer::Counter,
     pub lane: &'static ArrayQueue<CallEvent>,
     /// The watched call that the thread is in.
     pub call: Cell<Option<OpenCall>>,
@@ -90,6 +91,7 @@ fn create(cuda: &Cuda) -> &Thread {
     let thread = Box::into_raw(Box::new(Thread {
         id,
         mark,
+        counter: cuda.session.inbox.counts.counter(),
         lane: cuda.session.queues.lane(index),
         call: Cell::default(),
         loaded: Cell::default(),

@@ -4,17 +4,17 @@ use std::collections::VecDeque;
 use std::hash::Hash;
 use std::ops::Range;
 
+use gpuprof_process::clock;
 use gpuprof_record::{
     Call, CallKind, CubinCrc, Op, Record, Shape, ShapeId, Site, SiteId, StackId, Work,
 };
 
-use super::builds::Builds;
-use super::frames::Frames;
-use super::recent::{Recent, RecentInOrder};
-use super::store::Store;
-use crate::clock;
+use crate::builds::Builds;
 use crate::events::{CallEvent, GpuWork};
-use crate::session::Session;
+use crate::frames::Frames;
+use crate::recent::{Recent, RecentInOrder};
+use crate::setup::Setup;
+use crate::store::Store;
 
 /// A record can come before its call has returned, as that of a blocking copy does.
 const WAIT_FOR_CALL_NS: u64 = 200_000_000;
@@ -46,7 +46,6 @@ pub struct Timeline {
     shapes: Interner<Shape>,
     store: Store,
     now_ns: u64,
-    launch_calls: u64,
     kernels_outside_graphs: u64,
     /// Kernels and transfers: so far, and as of when the store last held nothing back.
     counts: (u64, u64),
@@ -54,10 +53,10 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(session: &Session) -> Self {
-        let options = &session.process.options;
+    pub fn new(setup: &Setup) -> Self {
+        let options = setup.options;
         Self {
-            process_start_ns: session.description.start_ns,
+            process_start_ns: setup.description.start_ns,
             keeps_launches: options.exact,
             windows: options.windowed().then(Vec::new),
             launches: RecentInOrder::new(128 << 10, 100_000),
@@ -68,7 +67,6 @@ impl Timeline {
             shapes: Interner::new(),
             store: Store::new(options.max_size_bytes),
             now_ns: clock::now_ns(),
-            launch_calls: 0,
             kernels_outside_graphs: 0,
             counts: (0, 0),
             gathered: (0, 0),
@@ -113,7 +111,6 @@ impl Timeline {
         };
         match kind {
             CallKind::Launch if call.succeeded => {
-                self.launch_calls += 1;
                 self.launches.insert(correlation, cause);
             }
             CallKind::GraphLaunch | CallKind::AsyncCopy | CallKind::BlockingCopy => {
@@ -275,9 +272,8 @@ impl Timeline {
         }
     }
 
-    pub fn outstanding_launches(&self) -> u64 {
-        self.launch_calls
-            .saturating_sub(self.kernels_outside_graphs)
+    pub fn kernels_outside_graphs(&self) -> u64 {
+        self.kernels_outside_graphs
     }
 
     pub fn gather(&mut self, all: bool, frames: &mut Frames) {

@@ -1,31 +1,24 @@
 //! The one thread that turns the queues into frames.
 
-mod builds;
-mod descriptor;
-mod frames;
-mod recent;
-mod samples;
-mod sink;
-mod spool;
-mod store;
-mod timeline;
-mod totals;
-
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::{Duration, Instant};
 
+use gpuprof_process::threads::Descriptors;
+use gpuprof_process::{clock, guest};
+use gpuprof_record::counts::Made;
 use gpuprof_record::{Notice, Record, Tally};
 
-pub use self::descriptor::identity_of;
-
-use self::builds::Builds;
-use self::frames::Frames;
-use self::samples::Samples;
-use self::spool::Spool;
-use self::timeline::Timeline;
+use crate::builds::Builds;
 use crate::events::{CallEvent, Event};
-use crate::session::{self, Session};
-use crate::{clock, guard};
+use crate::frames::Frames;
+use crate::inbox::Request;
+use crate::samples::Samples;
+use crate::setup::Setup;
+use crate::sink::Sink;
+use crate::spool::Spool;
+use crate::timeline::Timeline;
 
 const ROUND: Duration = Duration::from_millis(20);
 /// After a round of this many calls the next comes early, so that no launch has to wake the writer.
@@ -34,21 +27,10 @@ const STORM_ROUND: Duration = Duration::from_millis(4);
 /// The most that a kill can cost, beyond what CUPTI still holds.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Request {
-    Flush,
-    /// Flush, and mark the file complete.
-    End,
-}
-
-impl session::Request for Request {
-    fn index(self) -> usize {
-        self as usize
-    }
-}
-
 struct Writer {
-    session: &'static Session,
+    setup: Setup,
+    /// `None` if nothing can be written.
+    folder: Option<PathBuf>,
     frames: Frames,
     timeline: Timeline,
     builds: Builds,
@@ -57,51 +39,67 @@ struct Writer {
     calls: Vec<CallEvent>,
     /// Before the next round.
     pause: Duration,
+    flushed: Option<Instant>,
+    /// As of the start of the last round.
+    made: Made,
     launches_without_record: u64,
 }
 
-pub fn run(session: &'static Session) {
-    while !session.wants_file() {
+pub fn start(setup: Setup) -> io::Result<()> {
+    (setup.inbox.thread).start("writer", Descriptors::Private, |_| run(setup))
+}
+
+fn run(setup: Setup) {
+    let inbox = setup.inbox;
+    while !inbox.wants_file() {
         std::thread::park();
     }
-    let mut writer = Writer::new(session);
-    let (mut flushed, mut has_ended) = (None, false);
+    let (mut writer, mut has_ended) = (Writer::new(setup), false);
     loop {
         // After a panic the writer goes on, so that the note about it reaches the file.
-        guard::catch(|| {
-            session
-                .writer
-                .serve(Request::Flush, || writer.round(Some(Request::Flush)));
-            session.writer.serve(Request::End, || {
-                writer.round(Some(Request::End));
-                has_ended = session.exiting.load(Acquire);
-            });
-            // The process may vanish at any moment after its end, and must not leave half a frame.
+        guest::enter(|_| {
+            for request in [Request::Flush, Request::End, Request::EndForGood] {
+                inbox.thread.serve(request, || {
+                    writer.round(Some(request));
+                    has_ended |= request == Request::EndForGood;
+                });
+            }
             if !has_ended {
                 writer.round(None);
-                if flushed.is_none_or(|flushed: Instant| flushed.elapsed() >= FLUSH_INTERVAL) {
-                    flushed = Some(Instant::now());
-                    writer.flush(false);
-                }
             }
         });
         std::thread::park_timeout(writer.pause);
     }
 }
 
+fn open(setup: &Setup) -> io::Result<(Frames, PathBuf)> {
+    let sink = Sink::open(setup)?;
+    let (folder, path) = (sink.folder.clone(), sink.path.clone());
+    let frames = Frames::create(sink)?;
+    setup.inbox.counts.share(&path);
+    Ok((frames, folder))
+}
+
 impl Writer {
-    fn new(session: &'static Session) -> Self {
-        let mut frames = Frames::open(session);
-        frames.push(&Record::Process(session.description.clone()));
+    fn new(setup: Setup) -> Self {
+        let (frames, folder) = open(&setup)
+            .inspect_err(|error| setup.inbox.announcements.push(format!("cannot write the profile ({error}); the program runs on. Choose another folder with GPUPROF_OUTPUT")))
+            .ok()
+            .unzip();
+        let mut frames = frames.unwrap_or_default();
+        frames.push(&Record::Process(setup.description.clone()));
         Self {
-            session,
+            timeline: Timeline::new(&setup),
+            setup,
+            folder,
             frames,
-            timeline: Timeline::new(session),
             builds: Builds::default(),
             samples: Samples::default(),
             spool: Spool::default(),
             calls: Vec::new(),
             pause: ROUND,
+            flushed: None,
+            made: Made::default(),
             launches_without_record: 0,
         }
     }
@@ -109,15 +107,17 @@ impl Writer {
     /// Empties the queues. They are taken in the reverse of the order in which they are filled, so
     /// that whatever an item refers to has been taken too.
     fn round(&mut self, request: Option<Request>) {
-        let (queues, process) = (&self.session.queues, self.session.process);
+        let Setup { inbox, outbox, .. } = self.setup;
+        let queues = &inbox.queues;
+        self.made = inbox.counts.made();
         let events: Vec<Event> = queues.take_events().collect();
         self.calls.extend(queues.take_calls());
         self.pause = match self.calls.len() {
             ..STORM_CALLS => ROUND,
             _ => STORM_ROUND,
         };
-        process.host.collect();
-        for record in process.outbox.drain() {
+        let is_urgent = self.setup.sources.collect();
+        for record in outbox.drain() {
             self.timeline.add_record(record, &mut self.frames);
         }
         for call in self.calls.drain(..) {
@@ -128,24 +128,26 @@ impl Writer {
         }
         self.timeline
             .retry_waiting(request.is_some(), &mut self.builds, &mut self.frames);
-        let losses = &process.outbox.losses;
-        let outstanding = self
-            .timeline
-            .outstanding_launches()
-            .saturating_sub(losses.kernels.load(Relaxed) + losses.dropped_by_cupti.load(Relaxed));
-        self.session
-            .outstanding_launches
-            .store(outstanding, Release);
+        let accounted = self.timeline.kernels_outside_graphs()
+            + outbox.losses.kernels.load(Relaxed)
+            + outbox.losses.dropped_by_cupti.load(Relaxed);
+        let outstanding = self.made.launches.saturating_sub(accounted);
+        inbox.outstanding_launches.store(outstanding, Release);
+        let is_due = |flushed: Instant| flushed.elapsed() >= FLUSH_INTERVAL;
         match request {
+            None if is_urgent || self.flushed.is_none_or(is_due) => self.flush(false),
             None => {}
             Some(Request::Flush) => self.flush(true),
-            Some(Request::End) => {
+            Some(Request::End | Request::EndForGood) => {
                 self.launches_without_record = outstanding;
                 self.gather(true);
                 self.frames.push(&Record::End {
                     time_ns: clock::now_ns(),
                 });
                 self.frames.flush(self.tally());
+                if request == Some(Request::EndForGood) {
+                    inbox.counts.end();
+                }
             }
         }
     }
@@ -160,9 +162,12 @@ impl Writer {
                 for (pc, origin) in batch.pcs.iter_mut().zip(&origins) {
                     match self.builds.of_sample(pc.cubin, origin.symbol) {
                         Some(build) => pc.cubin = build,
-                        None => self.session.note(Notice::AmbiguousBuild),
+                        None => self.setup.outbox.note(Notice::AmbiguousBuild),
                     }
-                    self.spool.save(pc.cubin, self.session, &mut self.frames);
+                    if let Some(folder) = &self.folder {
+                        self.spool
+                            .save(pc.cubin, &self.setup, folder, &mut self.frames);
+                    }
                 }
                 let correlations = origins.iter().map(|origin| origin.correlation);
                 self.samples.add(batch, correlations, |correlation| {
@@ -188,18 +193,19 @@ impl Writer {
             .take(all)
             .into_iter()
             .for_each(|batch| self.frames.push(&Record::PcSamples(batch)));
-        for record in self.session.process.outbox.drain() {
+        for record in self.setup.outbox.drain() {
             self.timeline.add_record(record, &mut self.frames);
         }
     }
 
     fn flush(&mut self, all: bool) {
+        self.flushed = Some(Instant::now());
         self.gather(all);
         self.frames.flush(self.tally());
     }
 
     fn tally(&self) -> Tally {
-        let losses = &self.session.process.outbox.losses;
+        let losses = &self.setup.outbox.losses;
         let (kernels, transfers) = self.timeline.gathered();
         Tally {
             time_ns: clock::now_ns(),
@@ -212,6 +218,9 @@ impl Writer {
             lost_host_samples: losses.host_samples.load(Relaxed),
             lost_range_spans: losses.range_spans.load(Relaxed),
             write_errno: 0,
+            made_launches: self.made.launches,
+            made_graph_kernels: self.made.graph_kernels,
+            made_unsized_graphs: self.made.unsized_graphs,
         }
     }
 }

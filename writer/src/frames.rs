@@ -1,17 +1,25 @@
 //! Appends frames to the process file, and keeps its tally current.
 
 use std::io;
-use std::path::Path;
 
 use gpuprof_record::file::{self, FrameBuilder, TALLY_OFFSET};
 use gpuprof_record::{Record, Tally, wire};
 
-use super::sink::Sink;
-use crate::session::Session;
+/// Where a process file's bytes go.
+pub trait Destination: Send {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+}
 
+impl Destination for std::fs::File {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        std::os::unix::fs::FileExt::write_all_at(self, bytes, offset)
+    }
+}
+
+/// The default one has nowhere to write, and discards what it is given.
+#[derive(Default)]
 pub struct Frames {
-    session: &'static Session,
-    sink: Option<Sink>,
+    destination: Option<Box<dyn Destination>>,
     frame: FrameBuilder,
     file_bytes: u64,
     /// Later frames would use ids that a lost one defined, so one failure ends them. The tally goes on.
@@ -19,24 +27,15 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn open(session: &'static Session) -> Self {
-        let mut frames = Self {
-            session,
-            sink: None,
-            frame: FrameBuilder::default(),
-            file_bytes: 0,
-            errno: None,
-        };
-        match Sink::open(session) {
-            Ok(sink) => frames.sink = Some(sink),
-            Err(error) => frames.fail(&error),
-        }
-        frames.append(&file::header(&Tally::default()));
-        frames
-    }
-
-    pub fn folder(&self) -> Option<&Path> {
-        self.sink.as_ref().map(|sink| sink.folder.as_path())
+    /// Fails if not even the header can be written. Later failures are told in the tally.
+    pub fn create(mut destination: impl Destination + 'static) -> io::Result<Self> {
+        let header = file::header(&Tally::default());
+        destination.write_at(0, &header)?;
+        Ok(Self {
+            destination: Some(Box::new(destination)),
+            file_bytes: header.len() as u64,
+            ..Self::default()
+        })
     }
 
     pub fn file_bytes(&self) -> u64 {
@@ -63,26 +62,18 @@ impl Frames {
             write_errno: self.errno.unwrap_or(0) as u64,
             ..tally
         };
-        if let Some(sink) = self.sink.as_mut().filter(|_| self.file_bytes > 0) {
+        if let Some(sink) = &mut self.destination {
             sink.write_at(TALLY_OFFSET, &tally.to_bytes()).ok();
         }
     }
 
     fn append(&mut self, bytes: &[u8]) {
-        let Some(sink) = self.sink.as_mut().filter(|_| self.errno.is_none()) else {
+        let Some(sink) = self.destination.as_mut().filter(|_| self.errno.is_none()) else {
             return;
         };
         match sink.write_at(self.file_bytes, bytes) {
             Ok(()) => self.file_bytes += bytes.len() as u64,
-            Err(error) => self.fail(&error),
-        }
-    }
-
-    fn fail(&mut self, error: &io::Error) {
-        self.errno = Some(wire::errno_of(error));
-        // Otherwise the tally tells the report.
-        if self.file_bytes == 0 {
-            self.session.announcements.push(format!("cannot write the profile ({error}); the program runs on. Choose another folder with GPUPROF_OUTPUT"));
+            Err(error) => self.errno = Some(wire::errno_of(&error)),
         }
     }
 }

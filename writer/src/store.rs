@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use gpuprof_process::clock;
 use gpuprof_record::{Call, Op, Record, Series};
 
-use super::frames::Frames;
-use super::totals::Totals;
-use crate::clock;
+use crate::frames::Frames;
+use crate::totals::Totals;
 
 const SERIES_ITEMS: usize = 4096;
 /// The usual size of a call or an operation on disk, before compression.

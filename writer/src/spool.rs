@@ -6,13 +6,14 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use gpuprof_record::{CubinCrc, Notice, Record, blob};
 use rustc_hash::FxHashMap;
 
-use super::descriptor::Checked;
-use super::frames::Frames;
-use crate::session::Session;
+use crate::descriptor::Checked;
+use crate::frames::Frames;
+use crate::setup::Setup;
 
 /// The first cubins stay in memory, so most programs need no temporary file.
 const MEMORY_BYTES: usize = 4 << 20;
@@ -66,8 +67,8 @@ impl Spool {
     }
 
     /// Moves a cubin into the profile with the source that NVRTC built it from, the first time that it is asked for.
-    pub fn save(&mut self, crc: CubinCrc, session: &Session, frames: &mut Frames) {
-        let (Some(kept), Some(folder)) = (self.unsaved.remove(&crc), frames.folder()) else {
+    pub fn save(&mut self, crc: CubinCrc, setup: &Setup, folder: &Path, frames: &mut Frames) {
+        let Some(kept) = self.unsaved.remove(&crc) else {
             return;
         };
         let cubin = match kept {
@@ -83,28 +84,23 @@ impl Spool {
             }
             Kept::Lost(error) => Err(error),
         };
-        let process = session.process;
         let store = |cubin: Vec<u8>| {
             let mut records = vec![Record::Cubin {
                 crc,
                 blob: blob::store(folder, &cubin)?,
             }];
             // The report names a text that is missing, and the lines are worth having without it.
-            records.extend(
-                process
-                    .texts
-                    .of_cubin(&cubin, process.outbox)
-                    .into_iter()
-                    .filter_map(|(path, text)| {
-                        let blob = blob::store(folder, &text).ok()?;
-                        Some(Record::SourceText { crc, path, blob })
-                    }),
-            );
+            records.extend(setup.sources.texts_of(&cubin).into_iter().filter_map(
+                |(path, text)| {
+                    let blob = blob::store(folder, &text).ok()?;
+                    Some(Record::SourceText { crc, path, blob })
+                },
+            ));
             Ok(records)
         };
         match cubin.and_then(store) {
             Ok(records) => records.iter().for_each(|record| frames.push(record)),
-            Err(error) => session.note(Notice::CubinNotSaved {
+            Err(error) => setup.outbox.note(Notice::CubinNotSaved {
                 error: error.to_string(),
             }),
         }

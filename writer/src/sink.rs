@@ -11,34 +11,25 @@ use gpuprof_record::folder::{self, Claim};
 use gpuprof_record::job::{self, RUN_VARIABLE};
 use gpuprof_record::wire;
 
-use super::descriptor::Checked;
-use crate::load;
-use crate::session::Session;
+use crate::descriptor::Checked;
+use crate::frames::Destination;
+use crate::setup::Setup;
 
 /// A launcher that is silent for this long, such as a stopped one, is done without.
 const LAUNCHER_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Sink {
     pub folder: PathBuf,
-    path: PathBuf,
+    pub path: PathBuf,
     launcher: Option<Checked<UnixStream>>,
     file: Option<Checked<File>>,
 }
 
 impl Sink {
-    pub fn open(session: &Session) -> io::Result<Self> {
-        let base = load::loaded()
-            .map(|loaded| loaded.origin.working_dir.clone())
-            .unwrap_or_default();
-        let job = &session.job;
-        let wanted = base.join(
-            session
-                .process
-                .options
-                .output
-                .clone()
-                .unwrap_or_else(|| job.default_folder()),
-        );
+    pub fn open(setup: &Setup) -> io::Result<Self> {
+        let job = &setup.job;
+        let named = setup.options.output.clone();
+        let wanted = (setup.working_dir).join(named.unwrap_or_else(|| job.default_folder()));
         let (mut why_not, mut claimed) = (String::new(), folder::claim_first_free(&wanted, job));
         if let Err(error) = &claimed {
             why_not = format!("cannot write to {} ({error}), so the ", shown(&wanted));
@@ -51,13 +42,12 @@ impl Sink {
         if claim == Claim::Created
             && (folder != wanted || job::from_environment(RUN_VARIABLE).is_none())
         {
-            session.announcements.push(format!(
+            setup.inbox.announcements.push(format!(
                 "{why_not}profile is in {}; read it with `gpuprof report`",
                 shown(&folder)
             ));
-            session.poller.wake();
         }
-        let name = session.description.file_name();
+        let name = setup.description.file_name();
         let launcher = job::from_environment(wire::SOCKET_VARIABLE)
             .filter(|_| folder == wanted)
             .and_then(|socket| greet(&socket, &name).ok());
@@ -68,8 +58,10 @@ impl Sink {
             file: None,
         })
     }
+}
 
-    pub fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+impl Destination for Sink {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         if let Some(Ok(written)) = self
             .launcher
             .as_mut()
