@@ -18,6 +18,7 @@ fn main() {
         "counters",
         "process",
         "writer",
+        "forcing",
         "inject",
         "samples/matrix-mul",
         "samples/source_path.rs",

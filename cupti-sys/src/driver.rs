@@ -7,7 +7,8 @@ use std::fmt;
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 
 use crate::raw::{
-    Context, DeviceAttribute, DriverStatus, Handle, JitOption, ModuleLoadDataExParams,
+    Context, DeviceAttribute, DriverStatus, Handle, JitInput, JitOption, LibraryLoadDataParams,
+    LinkAddDataParams, LinkAddFileParams, LinkCreateParams, ModuleLoadDataExParams,
     ModuleLoadDataParams,
 };
 
@@ -237,6 +238,72 @@ impl Driver {
             call!(self.cuModuleLoadDataEx(
                 params.module => *mut Handle,
                 params.image => *const c_void,
+                params.option_count => u32,
+                params.options => *mut JitOption,
+                params.option_values => *mut *mut c_void
+            ))
+        }
+    }
+
+    /// # Safety
+    /// These are valid arguments for `cuLibraryLoadData`.
+    pub unsafe fn library_load_data(&self, params: &LibraryLoadDataParams) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the arguments.
+        unsafe {
+            call!(self.cuLibraryLoadData(
+                params.library => *mut Handle,
+                params.code => *const c_void,
+                params.options => *mut JitOption,
+                params.option_values => *mut *mut c_void,
+                params.option_count => u32,
+                params.library_options => *mut u32,
+                params.library_option_values => *mut *mut c_void,
+                params.library_option_count => u32
+            ))
+        }
+    }
+
+    /// # Safety
+    /// These are valid arguments for `cuLinkCreate_v2`.
+    pub unsafe fn link_create(&self, params: &LinkCreateParams) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the arguments.
+        unsafe {
+            call!(self.cuLinkCreate_v2(
+                params.option_count => u32,
+                params.options => *mut JitOption,
+                params.option_values => *mut *mut c_void,
+                params.state => *mut Handle
+            ))
+        }
+    }
+
+    /// # Safety
+    /// These are valid arguments for `cuLinkAddData_v2`.
+    pub unsafe fn link_add_data(&self, params: &LinkAddDataParams) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the arguments.
+        unsafe {
+            call!(self.cuLinkAddData_v2(
+                params.state => Handle,
+                params.input => JitInput,
+                params.data => *mut c_void,
+                params.size => usize,
+                params.name => *const c_char,
+                params.option_count => u32,
+                params.options => *mut JitOption,
+                params.option_values => *mut *mut c_void
+            ))
+        }
+    }
+
+    /// # Safety
+    /// These are valid arguments for `cuLinkAddFile_v2`.
+    pub unsafe fn link_add_file(&self, params: &LinkAddFileParams) -> Result<()> {
+        // SAFETY: this is the function's prototype, and the caller vouches for the arguments.
+        unsafe {
+            call!(self.cuLinkAddFile_v2(
+                params.state => Handle,
+                params.input => JitInput,
+                params.path => *const c_char,
                 params.option_count => u32,
                 params.options => *mut JitOption,
                 params.option_values => *mut *mut c_void

@@ -5,9 +5,9 @@
 //! The program's threads only fill queues. The *poller* thread asks CUPTI for its data and keeps
 //! the timers, and the *writer* thread turns the queues into frames.
 
-mod compilers;
 mod cuda;
 mod ending;
+mod hooks;
 pub mod host;
 mod interpose;
 mod load;

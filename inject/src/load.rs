@@ -1,16 +1,18 @@
 //! What happens when the library is loaded. Most processes never use CUDA, so this does little:
 //! it asks the driver and NVTX to call back, and leaves its descendants the identity of the run.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gpuprof_process::environment::set as set_variable;
+use gpuprof_process::loader;
 use gpuprof_record::job::{self, ORIGIN_VARIABLE, Origin, RANK_LAUNCH_VARIABLE, from_environment};
+use gpuprof_record::options::Options;
 use gpuprof_record::wire::LAUNCHER_VARIABLE;
 
-use crate::{clock, compilers, cuda, guard, interpose, process, session};
+use crate::{clock, cuda, guard, hooks, process, session};
 
 /// What was true at load. It never changes, so a forked child can use it.
 pub struct Loaded {
@@ -38,8 +40,9 @@ fn on_load() {
     gpuprof_process::find_leak_checker();
     guard::catch(|| {
         START_NS.store(clock::now_ns(), Relaxed);
-        interpose::find_originals();
-        let Some(path) = own_path().filter(|_| is_first_copy()) else {
+        let Some(path) =
+            loader::own_path().filter(|_| loader::is_first_to_define(c"gpuprof_is_loaded"))
+        else {
             return;
         };
         LOADED.get_or_init(|| Loaded {
@@ -49,7 +52,8 @@ fn on_load() {
         // SAFETY: the handler only stores to atomics, and the library is never unloaded.
         unsafe { libc::pthread_atfork(None, None, Some(on_fork_in_child)) };
 
-        compilers::start(set_variable);
+        let (options, _) = Options::from_variables(|name| std::env::var_os(name));
+        hooks::start(options.jit_info);
         claim_variable("NVTX_INJECTION64_PATH", path);
         if !claim_variable("CUDA_INJECTION64_PATH", path) {
             cuda::subscribe_early();
@@ -66,13 +70,16 @@ fn on_load() {
 extern "C" fn on_fork_in_child() {
     START_NS.store(clock::now_ns(), Relaxed);
     process::forget();
-    compilers::after_fork();
 }
 
 /// The driver calls this inside `cuInit`.
 #[unsafe(no_mangle)]
 extern "C" fn InitializeInjection() -> c_int {
-    guard::catch(cuda::begin);
+    guard::catch(|| {
+        cuda::begin();
+        // CUPTI may be new, and another tool's `dlsym` may go past ours.
+        hooks::review_objects();
+    });
     1
 }
 
@@ -85,31 +92,6 @@ extern "C" fn __asan_default_options() -> *const c_char {
 /// Lets one copy of the library find another.
 #[unsafe(no_mangle)]
 extern "C" fn gpuprof_is_loaded() {}
-
-pub fn image_at(address: *const c_void) -> Option<libc::Dl_info> {
-    // SAFETY: all zeros is a valid `Dl_info`, and `dladdr` accepts any address.
-    unsafe {
-        let mut info = std::mem::zeroed();
-        (libc::dladdr(address, &mut info) != 0).then_some(info)
-    }
-}
-
-pub fn own_image() -> Option<libc::Dl_info> {
-    image_at((&raw const START_NS).cast())
-}
-
-fn own_path() -> Option<&'static CStr> {
-    // SAFETY: the loader keeps an image's name while the image is loaded.
-    own_image().map(|image| unsafe { CStr::from_ptr(image.dli_fname) })
-}
-
-fn is_first_copy() -> bool {
-    // SAFETY: the name is a C string.
-    let first = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"gpuprof_is_loaded".as_ptr()) };
-    image_at(first)
-        .zip(own_image())
-        .is_none_or(|(first, own)| first.dli_fbase == own.dli_fbase)
-}
 
 /// Points an injection variable at this library, unless another tool has it.
 fn claim_variable(name: &str, path: &CStr) -> bool {

@@ -7,10 +7,10 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use gpuprof_forcing::compilers::Texts;
 use gpuprof_record::Notice;
 use gpuprof_record::options::Options;
 
-use crate::compilers::Texts;
 use crate::host::Host;
 use crate::outbox::Outbox;
 use crate::session::Session;

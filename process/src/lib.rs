@@ -17,6 +17,7 @@ pub mod clock;
 pub mod environment;
 pub mod guest;
 mod leaks;
+pub mod loader;
 mod lock;
 mod signal_mask;
 pub mod signals;

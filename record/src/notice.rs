@@ -157,9 +157,11 @@ notices! {
         "Some NVTX ranges were too many, or too deeply nested, to be recorded under their names; their launches count under the enclosing range. Reuse range names instead of numbering them, and close each range.";
 
     JitConflict => "jit_conflict",
-        "Debug info conflicts with the options of a module that the program compiled, so only line info was forced on it.";
+        "Debug info conflicts with the options or a pragma of a module that the program compiled, so only line info was forced on it.";
     JitRefused => "jit_refused",
         "A module did not compile with forced options and was loaded with the program's own, so it may have no lines. Build its PTX with -lineinfo.";
+    JitBrokeLoad => "jit_broke_load",
+        "A module failed to compile with forced options, and the driver would not try again without them, so it is not known whether the failure is the program's own. Record again with --jit-info=off.";
     JitBrokeLaunch => "jit_broke_launch",
         "A launch failed for want of registers after debug info was forced on its kernel. Record again with --jit-info=lines, which leaves the machine code as it is.";
     JitCacheInUse { framework: &'static str, variable: &'static str } => "jit_cache_in_use",

@@ -34,6 +34,7 @@ c_enums! {
         ERROR_UNSUPPORTED_PTX_VERSION = 222,
         ERROR_NOT_FOUND = 500,
         ERROR_LAUNCH_OUT_OF_RESOURCES = 701,
+        ERROR_NOT_PERMITTED = 800,
         ERROR_NOT_SUPPORTED = 801,
         ERROR_SYSTEM_DRIVER_MISMATCH = 803,
         ERROR_STREAM_CAPTURE_INVALIDATED = 901,
@@ -164,6 +165,15 @@ c_structs! {
         data: *mut c_void = "data",
         size: usize = "size",
         name: *const c_char = "name",
+        option_count: u32 = "numOptions",
+        options: *mut JitOption = "options",
+        option_values: *mut *mut c_void = "optionValues",
+    }
+
+    struct LinkAddFileParams: Whole "cuLinkAddFile_v2_params" {
+        state: Handle = "state",
+        input: JitInput = "type",
+        path: *const c_char = "path",
         option_count: u32 = "numOptions",
         options: *mut JitOption = "options",
         option_values: *mut *mut c_void = "optionValues",

@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use cupti_sys::{Cupti, Domain, ModuleSource};
+use cupti_sys::{Cupti, Domain};
 use gpuprof_record::{CallKind, NameId};
 
 use crate::outbox::Outbox;
@@ -19,19 +19,10 @@ pub enum Role {
     LaunchGrid,
     BeginCapture,
     EndCapture,
-    /// A load that takes no options.
-    LoadModule(ModuleSource),
-    LoadModuleWithOptions,
-    LoadLibrary,
     /// Its first parameter receives a module or a library.
     Load,
     /// Its first parameter receives a handle to a part of its second.
     Derive,
-    LinkCreate,
-    LinkAddData,
-    /// Its first parameter is a link state.
-    LinkOther,
-    LinkDestroy,
     AllocateManaged,
     ProfilerStart,
     ProfilerStop,
@@ -149,19 +140,15 @@ fn role_of(stem: &str) -> Role {
         "LaunchKernel" | "LaunchCooperativeKernel" => Role::LaunchKernel,
         "LaunchKernelEx" => Role::LaunchKernelEx,
         "LaunchGrid" | "LaunchGridAsync" => Role::LaunchGrid,
-        "ModuleLoadDataEx" => Role::LoadModuleWithOptions,
-        "LibraryLoadData" => Role::LoadLibrary,
-        "ModuleLoad" => Role::LoadModule(ModuleSource::File),
-        "ModuleLoadData" => Role::LoadModule(ModuleSource::Data),
-        "ModuleLoadFatBinary" => Role::LoadModule(ModuleSource::FatBinary),
-        "LibraryLoadFromFile" => Role::Load,
+        "ModuleLoad"
+        | "ModuleLoadData"
+        | "ModuleLoadDataEx"
+        | "ModuleLoadFatBinary"
+        | "LibraryLoadData"
+        | "LibraryLoadFromFile" => Role::Load,
         "ModuleGetFunction" | "LibraryGetKernel" | "LibraryGetModule" | "KernelGetFunction" => {
             Role::Derive
         }
-        "LinkCreate" => Role::LinkCreate,
-        "LinkAddData" => Role::LinkAddData,
-        "LinkAddFile" | "LinkComplete" => Role::LinkOther,
-        "LinkDestroy" => Role::LinkDestroy,
         "MemAllocManaged" => Role::AllocateManaged,
         "ProfilerStart" => Role::ProfilerStart,
         "ProfilerStop" => Role::ProfilerStop,

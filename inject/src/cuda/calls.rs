@@ -8,13 +8,14 @@ use cupti_sys::raw::{
     CallbackData, DriverStatus, Handle, LaunchCooperativeKernelParams, LaunchGridParams,
     LaunchKernelExParams,
 };
+use gpuprof_process::guest;
 use gpuprof_record::{CallKind, CubinCrc, Notice, RangeId, StackId};
 
+use super::Cuda;
 use super::api::{Api, Role, Watch};
 use super::presence::Inside;
 use super::sampling::Upcoming;
 use super::thread::{self, Thread};
-use super::{Cuda, jit};
 use crate::events::CallEvent;
 use crate::{clock, ending, window};
 
@@ -98,8 +99,14 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
         // Counted from before it begins, so that no sampler is stopped in between.
         Role::BeginCapture => count_capture(cuda, true),
         Role::ProfilerStop => window::update(cuda.session, Some(false)),
-        // SAFETY: the role says which parameters these are.
-        role if api.kind == Some(CallKind::Jit) => unsafe { jit::before(cuda, thread, role, data) },
+        _ if api.kind == Some(CallKind::Jit) => {
+            // SAFETY: this is the call's entry, and `exit` hands the result back.
+            guest::enter_aside(|aside| {
+                thread
+                    .forced
+                    .replace(unsafe { cuda.jit.enter(aside, data) })
+            });
+        }
         _ => {}
     }
 }
@@ -110,8 +117,8 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
         return;
     }
     if api.kind == Some(CallKind::Jit) {
-        // SAFETY: the role says which parameters these are.
-        unsafe { jit::after(cuda, thread, api.role, data) };
+        // SAFETY: this is the exit of the call whose entry gave that.
+        guest::enter_aside(|aside| unsafe { cuda.jit.exit(aside, data, thread.forced.take()) });
     }
     let Some(call) = thread.call.take() else {
         return;
@@ -132,18 +139,14 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
                     .build_of(function, loaded, &mut thread.builds.borrow_mut())
             });
             if status == DriverStatus::ERROR_LAUNCH_OUT_OF_RESOURCES
-                && build.is_some_and(|build| cuda.jit.forced_debug_on(build))
+                && build.is_some_and(|build| {
+                    guest::enter_aside(|aside| cuda.jit.forced_debug_on(aside, build)) == Some(true)
+                })
             {
                 cuda.session.note(Notice::JitBrokeLaunch);
             }
         }
-        Role::Load
-        | Role::LoadModule(_)
-        | Role::LoadModuleWithOptions
-        | Role::LoadLibrary
-        | Role::Derive
-            if succeeded =>
-        {
+        Role::Load | Role::Derive if succeeded => {
             // SAFETY: the role says which parameters these are.
             unsafe { cuda.handles.learn(api.role, data.params, loaded) }
         }
@@ -268,7 +271,7 @@ fn count_capture(cuda: &Cuda, began: bool) {
 
 /// # Safety
 /// `data` is that of a driver call's exit.
-pub unsafe fn status_of(data: &CallbackData) -> DriverStatus {
+unsafe fn status_of(data: &CallbackData) -> DriverStatus {
     // SAFETY: the caller vouches for the type.
     unsafe { data.return_value.cast::<DriverStatus>().as_ref() }
         .copied()

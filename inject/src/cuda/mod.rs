@@ -5,10 +5,8 @@ mod api;
 mod calls;
 mod checksum;
 mod handles;
-mod jit;
 mod presence;
 mod resources;
-mod rival;
 mod sampling;
 mod subscription;
 mod thread;
@@ -20,6 +18,7 @@ use std::sync::atomic::{
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cupti_sys::{Cupti, Domain, Driver};
+use gpuprof_forcing::driver::Forcing;
 use gpuprof_record::job::{self, RUN_VARIABLE};
 use gpuprof_record::{Notice, Record};
 
@@ -41,7 +40,7 @@ pub struct Cuda {
     buffers: activity::Buffers,
     presence: presence::Registry,
     handles: handles::Handles,
-    jit: jit::Forcing,
+    jit: Forcing<'static>,
     /// Stream captures in progress.
     open_captures: AtomicU32,
     /// Whether activity is being recorded. Held while callbacks are switched.
@@ -57,6 +56,12 @@ static BEGUN: AtomicBool = AtomicBool::new(false);
 #[inline]
 fn existing() -> Option<&'static Cuda> {
     session::existing()?.cuda.get()
+}
+
+pub fn note_if_subscribed(notice: Notice) {
+    if let Some(cuda) = existing() {
+        cuda.session.note(notice);
+    }
 }
 
 /// Starts recording the GPU. Called inside `cuInit`.
@@ -93,17 +98,18 @@ fn attach(session: &'static Session, subscription: &'static Subscription) -> Res
     if let Some(every) = options.stack_every.filter(|&every| every != 1) {
         session.note(Notice::StacksThinned { every });
     }
+    let driver = Driver::loaded();
     let cuda = Cuda {
         cupti,
         samplers: sampling::Samplers::new(session),
-        driver: Driver::loaded(),
+        driver,
         session,
         subscription,
         apis: Apis::list(cupti),
         buffers: activity::Buffers::default(),
         presence: presence::Registry::default(),
         handles: handles::Handles::default(),
-        jit: jit::Forcing::default(),
+        jit: Forcing::new(options.jit_info, driver, session.process.outbox),
         open_captures: AtomicU32::new(0),
         tracing: Mutex::new(false),
         minor_calls_watched: AtomicBool::new(false),

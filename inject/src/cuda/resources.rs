@@ -4,6 +4,8 @@ use std::ffi::CStr;
 
 use cupti_sys::ResourceId;
 use cupti_sys::raw::{GraphData, GraphNodeType, ModuleResourceData, ResourceData, StateData};
+use gpuprof_forcing::driver::Pending;
+use gpuprof_process::guest;
 use gpuprof_record::{CallKind, Module, Notice};
 use object::Endianness;
 use object::elf::FileHeader64;
@@ -88,7 +90,15 @@ fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
     let mut debug_forced = false;
     if let Some(thread) = thread::existing() {
         thread.loaded.set((thread.loaded.get().0 + 1, crc));
-        debug_forced = debug_info && cuda.jit.claim_debug_build(thread, crc);
+        debug_forced = debug_info
+            && thread
+                .forced
+                .borrow()
+                .as_ref()
+                .is_some_and(Pending::forces_debug_info);
+    }
+    if debug_forced {
+        guest::enter_aside(|aside| cuda.jit.add_debug_build(aside, crc));
     }
     Some(Event::ModuleLoaded(Box::new(LoadedModule {
         id: data.module_id,

@@ -5,11 +5,12 @@ use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use crossbeam_queue::ArrayQueue;
+use gpuprof_forcing::driver::Pending;
 use gpuprof_record::{CubinCrc, ThreadId};
 
 use super::calls::OpenCall;
 use super::presence::SharedMark;
-use super::{Cuda, handles, jit, sampling};
+use super::{Cuda, handles, sampling};
 use crate::events::CallEvent;
 use crate::threads;
 
@@ -22,8 +23,7 @@ pub struct Thread {
     pub call: Cell<Option<OpenCall>>,
     /// The modules loaded during that call: how many, and the last.
     pub loaded: Cell<(u32, CubinCrc)>,
-    pub forced: RefCell<Option<jit::Forced>>,
-    pub replaced: RefCell<Option<jit::Replaced>>,
+    pub forced: RefCell<Option<Pending>>,
     pub builds: RefCell<handles::Cache>,
     pub contexts: RefCell<sampling::SettledContexts>,
     /// A pseudo-random number that changes with each recorded call.
@@ -96,7 +96,6 @@ fn create(cuda: &Cuda) -> &Thread {
         call: Cell::default(),
         loaded: Cell::default(),
         forced: RefCell::default(),
-        replaced: RefCell::default(),
         builds: RefCell::default(),
         contexts: RefCell::default(),
         dice: Cell::new(id.0),

@@ -50,7 +50,18 @@ pub fn for_program(
         "LD_PRELOAD".into(),
         preload_list(&std::env::var_os("LD_PRELOAD").unwrap_or_default(), library),
     );
+    variables.insert("ASAN_OPTIONS".into(), sanitizer_options());
     Ok(variables)
+}
+
+/// AddressSanitizer refuses to start behind a preloaded library. Ours tells it not to mind, but a
+/// program with default options of its own never asks. The user's come last, and so prevail.
+fn sanitizer_options() -> OsString {
+    const OURS: &str = "verify_asan_link_order=0";
+    match std::env::var_os("ASAN_OPTIONS") {
+        None => OURS.into(),
+        Some(own) => [OURS.as_ref(), own.as_os_str()].join(OsStr::new(":")),
+    }
 }
 
 pub fn for_this_host(receiver: Option<&Receiver>) -> [(&'static str, OsString); 2] {

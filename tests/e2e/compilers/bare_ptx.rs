@@ -30,7 +30,7 @@ fn bad_ptx_fails_with_its_own_error() {
 #[ignore = "needs ptxas: run tests/run"]
 fn the_real_assembler_gives_lines_and_the_same_machine_code() {
     let sandbox = Sandbox::new();
-    let appendix = include_str!("../../../inject/src/cuda/jit/bare_ptx_appendix.ptx");
+    let appendix = include_str!("../../../forcing/src/driver/bare_ptx_appendix.ptx");
     for arch in ["-arch=sm_75", "-arch=sm_90", "-arch=sm_120"] {
         let [plain, ours] = ["", &appendix.replace("FILE", "1")].map(|end| {
             std::fs::write(sandbox.path("in.ptx"), bare_ptx() + end).unwrap();

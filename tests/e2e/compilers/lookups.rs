@@ -8,6 +8,7 @@ next: dependency, no error
 default: asker, no error
 nvrtc: nothing, error
 nvjitlink: nothing, error
+cupti: nothing, error
 shimmed: nothing, error
 weak: nothing
 ";
@@ -84,4 +85,28 @@ fn a_sanitizer_calls_dlsym_before_any_constructor() {
         ],
     );
     ours.assert_is_with_lines(&plain);
+}
+
+#[test]
+fn a_compiler_is_reached_under_any_name_and_layout_and_again_after_a_reload() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile("compilers/imitation.c", &[]);
+    let library = [
+        "-DLIBRARY",
+        "-shared",
+        "-fPIC",
+        "-o",
+        "librenamed.so",
+        "-Wl,--default-symver",
+    ];
+    for (layout, way) in [
+        ("-Wl,--hash-style=gnu", "dlsym"),
+        ("-Wl,--hash-style=sysv", "dlvsym"),
+        ("-Wl,-z,noseparate-code", "dlsym"),
+        ("-Wl,-Ttext-segment=0x10000000", "dlsym"),
+    ] {
+        sandbox.compile("compilers/imitation.c", &[&library[..], &[layout]].concat());
+        let ran = sandbox.preloaded(&program).arg(way).succeeds();
+        assert_eq!(ran.stdout, "-lineinfo\n-lineinfo\n", "{layout}");
+    }
 }

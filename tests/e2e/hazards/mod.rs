@@ -3,6 +3,7 @@
 mod cupti;
 mod endings;
 mod gpu_data;
+mod loader;
 mod output;
 mod preloading;
 mod processes;

@@ -26,6 +26,7 @@ void ask(void) {
   show("default", dlsym(RTLD_DEFAULT, "who"));
   show("nvrtc", dlsym(RTLD_DEFAULT, "nvrtcCompileProgram"));
   show("nvjitlink", dlsym(dlopen(NULL, RTLD_NOW), "__nvJitLinkCreate_13_0"));
+  show("cupti", dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
   show("shimmed", dlsym(RTLD_DEFAULT, "shimmed"));
 }
 

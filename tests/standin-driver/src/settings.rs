@@ -29,6 +29,13 @@ pub enum Counters {
     UnknownClock,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum InCallbacks {
+    Allowed,
+    Refused,
+    Hangs,
+}
+
 pub struct Settings {
     uuid: u128,
     pub devices: u32,
@@ -44,6 +51,7 @@ pub struct Settings {
     pub own_checksum: bool,
     pub block_ns: u64,
     pub conditional_turns: u64,
+    pub compiling_in_callbacks: InCallbacks,
     pub jit_log: Option<PathBuf>,
     pub last_image: Option<PathBuf>,
 }
@@ -121,6 +129,15 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     own_checksum: number("STANDIN_OWN_CHECKSUM", 0) != 0,
     block_ns: number("STANDIN_BLOCK_NS", 1000),
     conditional_turns: number("STANDIN_CONDITIONAL_TURNS", 0),
+    compiling_in_callbacks: choice(
+        "STANDIN_COMPILING_IN_CALLBACKS",
+        &[
+            ("allowed", InCallbacks::Allowed),
+            ("refused", InCallbacks::Refused),
+            ("hangs", InCallbacks::Hangs),
+        ],
+    )
+    .unwrap_or(InCallbacks::Allowed),
     jit_log: std::env::var_os("STANDIN_JIT_LOG").map(PathBuf::from),
     last_image: std::env::var_os("STANDIN_LAST_IMAGE").map(PathBuf::from),
 });

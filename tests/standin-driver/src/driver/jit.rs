@@ -1,12 +1,14 @@
 //! JIT options, their outputs, and turning an image into a cubin.
 
 use crate::cubin::{self, Cubin, fatbin};
+use crate::cupti::callbacks;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::process::{Harm, fail};
-use crate::settings::SETTINGS;
+use crate::settings::{InCallbacks, SETTINGS};
 use std::io::Write;
 
 const INVALID_PTX: i32 = 218;
+const NOT_PERMITTED: i32 = 800;
 
 const WALL_TIME: u32 = 2;
 const INFO_LOG: u32 = 3;
@@ -110,6 +112,13 @@ impl JitOptions {
     }
 
     pub fn compile(&self, image: Vec<u8>) -> Outcome<Cubin> {
+        match SETTINGS.compiling_in_callbacks {
+            InCallbacks::Refused if callbacks::in_callback() => return Err(NOT_PERMITTED),
+            InCallbacks::Hangs if callbacks::in_callback() => {
+                fail(Harm::Hang, "code was compiled inside a callback")
+            }
+            _ => {}
+        }
         if let Some(path) = &SETTINGS.last_image
             && let Err(error) = std::fs::write(path, &image)
         {
@@ -137,6 +146,10 @@ impl JitOptions {
             "ptxas fatal   : syntax error"
         } else if debug && self.is_on(OPTIMIZATION_LEVEL) {
             "ptxas fatal   : debug info needs optimization level 0"
+        } else if debug && text.contains(".pragma \"enable_smem_spilling\"") {
+            "ptxas fatal   : the pragma is not allowed with debug info"
+        } else if text.contains(".file 0x1 ") && text.contains(".file 1 ") {
+            "ptxas error   : duplicate file index"
         } else if debug && text.contains(FRAGILE_MARK) {
             "ptxas error   : too many registers"
         } else {

@@ -2,26 +2,28 @@
 
 use std::ffi::c_int;
 
-use super::caches::{self, Compiler};
-use super::options::Options;
-use super::wrappers::List;
-use crate::guard;
+use gpuprof_process::guest;
+
+use super::caches::Compiler;
+use super::context::ContextSource;
+use super::options::{List, Options};
 
 /// # Safety
 /// The arguments are those of a call to `real`.
 pub unsafe fn create(
+    context: ContextSource,
     real: unsafe extern "C-unwind" fn(*mut usize, u32, List) -> c_int,
     link: *mut usize,
     count: u32,
     options: List,
 ) -> c_int {
-    let ours = guard::catch(|| {
+    let ours = guest::enter_aside(|aside| {
         // SAFETY: the program vouches for its options.
         let options = unsafe { Options::read(count, options) }?;
         if options.has(&["g", "lineinfo"]) {
             return None;
         }
-        caches::are_diverted(Compiler::NvJitLink).then(|| options.with_line_info())
+        (context(aside).is_uncached(Compiler::NvJitLink)).then(|| options.with_line_info())
     });
     // SAFETY: this is the program's own call, with at most one more option.
     unsafe {

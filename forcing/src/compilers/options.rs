@@ -1,8 +1,10 @@
 //! A compiler's command line, as a program hands it over.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_char};
 
-use super::wrappers::{List, Text};
+/// A C string, and a list of them.
+pub type Text = *const c_char;
+pub type List = *const Text;
 
 pub struct Options<'a>(Vec<&'a CStr>);
 

@@ -21,21 +21,9 @@ const LINE_INFO: &str = "--generate-line-info";
 
 /// `None` if it holds anything else, asks for lines already, or is laid out in any unknown way.
 pub fn with_line_info(image: &[u8]) -> Option<Vec<u8>> {
-    let (bytes, mut entries) = image.strip_prefix(&START)?.split_first_chunk()?;
-    if entries.is_empty() || u64::from_le_bytes(*bytes) != entries.len() as u64 {
-        return None;
-    }
-    let mut parts = Vec::new();
-    while !entries.is_empty() {
-        let (header, rest) = entries.split_at_checked(word(entries, ENTRY_HEADER_BYTES_AT)?)?;
-        let bytes = u64::from_le_bytes(*header.get(ENTRY_PAYLOAD_BYTES_AT..)?.first_chunk()?);
-        let (payload, rest) = rest.split_at_checked(bytes as usize)?;
-        parts.push((header_with_line_info(header)?, payload));
-        entries = rest;
-    }
     let mut copy = [START, [0; 8]].concat();
-    for (header, payload) in parts {
-        copy.extend(header);
+    for (header, payload) in entries(image)? {
+        copy.extend(header_with_line_info(header)?);
         copy.extend(payload);
     }
     let bytes = (copy.len() - HEADER_BYTES) as u64;
@@ -43,7 +31,34 @@ pub fn with_line_info(image: &[u8]) -> Option<Vec<u8>> {
     Some(copy)
 }
 
-fn header_with_line_info(header: &[u8]) -> Option<Vec<u8>> {
+/// The options that its PTX is to be compiled with, as far as they can be read.
+pub fn options(image: &[u8]) -> Vec<&str> {
+    let entries = entries(image).unwrap_or_default().into_iter();
+    let options = entries.filter_map(|(header, _)| options_in(header));
+    options
+        .flat_map(|(_, own)| own.split_whitespace())
+        .collect()
+}
+
+/// Each header with its payload.
+fn entries(image: &[u8]) -> Option<Vec<(&[u8], &[u8])>> {
+    let (bytes, mut rest) = image.strip_prefix(&START)?.split_first_chunk()?;
+    if rest.is_empty() || u64::from_le_bytes(*bytes) != rest.len() as u64 {
+        return None;
+    }
+    let mut entries = Vec::new();
+    while !rest.is_empty() {
+        let (header, after) = rest.split_at_checked(word(rest, ENTRY_HEADER_BYTES_AT)?)?;
+        let bytes = u64::from_le_bytes(*header.get(ENTRY_PAYLOAD_BYTES_AT..)?.first_chunk()?);
+        let (payload, after) = after.split_at_checked(bytes as usize)?;
+        entries.push((header, payload));
+        rest = after;
+    }
+    Some(entries)
+}
+
+/// The offset of their pair, and the options.
+fn options_in(header: &[u8]) -> Option<(usize, &str)> {
     let pair_at = word(header, ENTRY_OPTIONS_PAIR_AT)?;
     if !header.starts_with(&ENTRY_START) || pair_at < ENTRY_FIXED_BYTES {
         return None;
@@ -58,6 +73,12 @@ fn header_with_line_info(header: &[u8]) -> Option<Vec<u8>> {
         }
         _ => return None,
     };
+    Some((pair_at, own))
+}
+
+fn header_with_line_info(header: &[u8]) -> Option<Vec<u8>> {
+    let (pair_at, own) = options_in(header)?;
+    let at = pair_at + 8;
     let has_lines = |option| matches!(option, "-g" | "--device-debug" | "-lineinfo" | LINE_INFO);
     if own.contains('\0') || own.split_whitespace().any(has_lines) {
         return None;

@@ -8,8 +8,10 @@ use std::ffi::{CStr, CString};
 
 /// The end of the copy, but for the number of its file.
 const APPENDIX: &str = include_str!("bare_ptx_appendix.ptx");
+const NAME: &str = "gpuprof_line_info";
 
-/// `None` for PTX that has lines, and for PTX before version 3, whose `.loc` the compiler ignores.
+/// `None` for PTX that has lines, for PTX before version 3, whose `.loc` the compiler ignores, and
+/// for PTX that may use the appendix's name or the number of its file.
 pub fn with_appendix(ptx: &CStr) -> Option<CString> {
     let text = String::from_utf8_lossy(ptx.to_bytes());
     let words = || {
@@ -24,13 +26,15 @@ pub fn with_appendix(ptx: &CStr) -> Option<CString> {
             .map(|(_, next)| next)
     };
     let major: u32 = after(".version").next()?.split('.').next()?.parse().ok()?;
-    if major < 3 || words().any(|word| word == ".loc") {
+    if major < 3 || words().any(|word| word == ".loc") || text.contains(NAME) {
         return None;
     }
-    let last_file = after(".file")
-        .filter_map(|number| number.parse::<u32>().ok())
-        .max();
-    let file = last_file.unwrap_or(0).checked_add(1)?;
+    // A number that is not decimal, such as `0x1` or `010`, is not worth reading.
+    let is_decimal = |number: &&str| !number.starts_with('0');
+    let last_file = after(".file").try_fold(0, |last: u32, number| {
+        Some(last.max(Some(number).filter(is_decimal)?.parse().ok()?))
+    });
+    let file = last_file?.checked_add(1)?;
     let appendix = APPENDIX.replace("FILE", &file.to_string());
     CString::new([ptx.to_bytes(), appendix.as_bytes()].concat()).ok()
 }
@@ -44,6 +48,8 @@ mod tests {
         for ptx in [
             c"",
             c"\x7fTileIR",
+            c".version 8.0\n.file 0x1 \"a.cu\"",
+            c".version 8.0\n.func gpuprof_line_info();",
             c".version 1.4\nret;",
             c".version 8.0\n{\t.loc\t1 2 3\n}",
         ] {

@@ -1,6 +1,6 @@
 //! Tells what a program hands to the driver: PTX, machine code, or a fat binary with both.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 use super::fat_binary::{self, MAGIC as FAT_BINARY_MAGIC};
 
@@ -44,6 +44,31 @@ pub unsafe fn classify(image: *const c_void) -> Code {
             Code::Ptx
         }
     }
+}
+
+/// Whether the compiler can be seen to refuse debug info for it. Compressed PTX hides its text.
+///
+/// # Safety
+/// As for [`classify`].
+pub unsafe fn refuses_debug_info(image: *const c_void) -> bool {
+    const PRAGMA: &[u8] = b"\"enable_smem_spilling\"";
+    // SAFETY: the caller vouches for the image, and a wrapper points to a fat binary.
+    let (bytes, options) = unsafe {
+        if is_text(image) {
+            (CStr::from_ptr(image.cast()).to_bytes(), Vec::new())
+        } else {
+            let image = wrapper(image).map_or(image, |wrapper| wrapper.image);
+            let bytes = fat_binary(image, u64::MAX).unwrap_or_default();
+            (bytes, fat_binary::options(bytes))
+        }
+    };
+    let is_conflict = |option: &&str| {
+        let level = (option.strip_prefix("-O")).or_else(|| option.strip_prefix("--opt-level"));
+        // Debug info always comes with warnings.
+        matches!(*option, "-Werror" | "--warning-as-error")
+            || level.is_some_and(|level| !level.ends_with('0') && !level.starts_with("fc"))
+    };
+    options.iter().any(is_conflict) || bytes.windows(PRAGMA.len()).any(|it| it == PRAGMA)
 }
 
 /// Whether it is PTX as a C string, with no container around it.

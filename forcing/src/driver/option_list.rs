@@ -50,12 +50,16 @@ impl OptionList {
     }
 
     /// Numeric options hold an `unsigned int` in the place of a pointer.
-    pub fn number(&self, option: JitOption) -> Option<u32> {
+    fn number(&self, option: JitOption) -> Option<u32> {
         let index = self.options.iter().rposition(|&given| given == option)?;
         Some(self.values[index].addr() as u32)
     }
 
-    pub fn turn_on(&mut self, option: JitOption) {
+    pub fn is_on(&self, option: JitOption) -> Option<bool> {
+        self.number(option).map(|value| value != 0)
+    }
+
+    pub fn switch(&mut self, option: JitOption, on: bool) {
         if !self.options.contains(&option) {
             self.options.push(option);
             self.values.push(std::ptr::null_mut());
@@ -66,7 +70,7 @@ impl OptionList {
             .zip(&mut self.values)
             .filter(|(given, _)| **given == option)
         {
-            *value = std::ptr::without_provenance_mut(1);
+            *value = std::ptr::without_provenance_mut(on.into());
         }
         self.given.clone_from(&self.values);
     }

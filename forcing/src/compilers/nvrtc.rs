@@ -3,14 +3,14 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 
+use gpuprof_process::guest;
+use gpuprof_process::loader::Original;
 use gpuprof_record::Notice;
 
-use super::caches::{self, Compiler};
-use super::dlsym;
-use super::options::{self, Options};
+use super::caches::Compiler;
+use super::context::{Context, ContextSource};
+use super::options::{self, List, Options, Text};
 use super::texts::ProgramId;
-use super::wrappers::{List, Text};
-use crate::{guard, process};
 
 const SUCCESS: c_int = 0;
 const INVALID_OPTION: c_int = 5;
@@ -22,10 +22,10 @@ type Compile = unsafe extern "C-unwind" fn(usize, c_int, List) -> c_int;
 /// # Safety
 /// The arguments are those of a call to `real`.
 pub unsafe fn create(
+    context: ContextSource,
     real: unsafe extern "C-unwind" fn(*mut usize, Text, Text, c_int, List, List) -> c_int,
     program: *mut usize,
-    source: Text,
-    name: Text,
+    [source, name]: [Text; 2],
     count: c_int,
     headers: List,
     names: List,
@@ -34,7 +34,7 @@ pub unsafe fn create(
     unsafe {
         let status = real(program, source, name, count, headers, names);
         if status == SUCCESS {
-            guard::catch(|| {
+            guest::enter_aside(|aside| {
                 let name = options::string(name).filter(|name| !name.is_empty());
                 let main = (name.unwrap_or(DEFAULT_NAME), options::string(source)?);
                 let (names, headers) = (
@@ -42,7 +42,7 @@ pub unsafe fn create(
                     options::strings(count, headers)?,
                 );
                 let files = [main].into_iter().chain(names.into_iter().zip(headers));
-                process::current().texts.created(ProgramId(*program), files);
+                context(aside).texts.created(ProgramId(*program), files);
                 Some(())
             });
         }
@@ -53,13 +53,14 @@ pub unsafe fn create(
 /// # Safety
 /// The arguments are those of a call to `real`.
 pub unsafe fn destroy(
+    context: ContextSource,
     real: unsafe extern "C-unwind" fn(*mut usize) -> c_int,
     program: *mut usize,
 ) -> c_int {
     // SAFETY: the pointer is null or the program's, and this is its own call.
     unsafe {
-        if let (Some(&program), Some(process)) = (program.as_ref(), process::existing()) {
-            guard::catch(|| process.texts.destroyed(ProgramId(program)));
+        if let Some(&program) = program.as_ref() {
+            guest::enter_aside(|aside| context(aside).texts.destroyed(ProgramId(program)));
         }
         real(program)
     }
@@ -67,11 +68,19 @@ pub unsafe fn destroy(
 
 /// # Safety
 /// The arguments are those of a call to `real`.
-pub unsafe fn compile(real: Compile, program: usize, count: c_int, options: List) -> c_int {
-    let ours = guard::catch(|| {
+pub unsafe fn compile(
+    context: ContextSource,
+    original: Original<Compile>,
+    program: usize,
+    count: c_int,
+    options: List,
+) -> c_int {
+    let real = original.function;
+    let ours = guest::enter_aside(|aside| {
         // SAFETY: the program vouches for its options.
         let options = unsafe { Options::read(count, options) }?;
-        may_add_lines(ProgramId(program), &options).then(|| options.with_line_info())
+        may_add_lines(context(aside), ProgramId(program), &options)
+            .then(|| options.with_line_info())
     });
     // SAFETY: this is the program's own call, with at most one more option.
     let status = unsafe {
@@ -81,22 +90,20 @@ pub unsafe fn compile(real: Compile, program: usize, count: c_int, options: List
             .unwrap_or_else(|| real(program, count, options))
     };
     if status == SUCCESS {
-        guard::catch(|| {
-            let process = process::current();
-            if !process.options.no_source
-                // SAFETY: `real` has just compiled the program.
-                && let Some(ptx) = unsafe { ptx_of(real, program) }
+        guest::enter_aside(|aside| {
+            let context = context(aside);
+            if context.keeps_source
+                // SAFETY: that library has just compiled the program.
+                && let Some(ptx) = unsafe { ptx_of(original, program) }
             {
-                process
-                    .texts
-                    .compiled(ProgramId(program), &ptx, process.outbox);
+                (context.texts).compiled(ProgramId(program), &ptx, context.outbox);
             }
         });
     }
     status
 }
 
-fn may_add_lines(program: ProgramId, options: &Options) -> bool {
+fn may_add_lines(context: Context, program: ProgramId, options: &Options) -> bool {
     // A named precompiled header is a cache that outlives the run, and holds only for the same options.
     let settled = [
         "G",
@@ -110,29 +117,25 @@ fn may_add_lines(program: ProgramId, options: &Options) -> bool {
         return false;
     }
     // NVRTC copies paths into `.file` directives in a way that a quote breaks, and the build with it.
-    let (process, folder) = (
-        process::current(),
-        std::env::current_dir().unwrap_or_default(),
-    );
+    let folder = std::env::current_dir().unwrap_or_default();
     let has_quote = |path: &[u8]| path.contains(&b'"');
     if has_quote(folder.as_os_str().as_bytes())
         || options.includes().map(CStr::to_bytes).any(has_quote)
-        || process.texts.any_name(program, has_quote)
+        || context.texts.any_name(program, has_quote)
     {
-        process.outbox.note(Notice::JitQuotedPath);
+        context.outbox.note(Notice::JitQuotedPath);
         return false;
     }
-    caches::are_diverted(Compiler::Nvrtc)
+    context.is_uncached(Compiler::Nvrtc)
 }
 
 /// Asks the same copy of NVRTC. There is no PTX under link-time optimization.
-unsafe fn ptx_of(compile: Compile, program: usize) -> Option<Vec<u8>> {
+unsafe fn ptx_of(compile: Original<Compile>, program: usize) -> Option<Vec<u8>> {
     type GetSize = unsafe extern "C" fn(usize, *mut usize) -> c_int;
     type Get = unsafe extern "C" fn(usize, *mut c_char) -> c_int;
     // SAFETY: those are the two functions' prototypes, and the buffer has the size that NVRTC asks for.
     unsafe {
-        let library = CStr::from_ptr(crate::load::image_at(compile as *const c_void)?.dli_fname);
-        let find = |name| dlsym::find_in(library, name);
+        let find = |name| compile.sibling(name);
         let get_size =
             std::mem::transmute::<*mut c_void, Option<GetSize>>(find(c"nvrtcGetPTXSize"))?;
         let get = std::mem::transmute::<*mut c_void, Option<Get>>(find(c"nvrtcGetPTX"))?;

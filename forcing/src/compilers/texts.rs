@@ -9,11 +9,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use gpuprof_record::outbox::Outbox;
 use gpuprof_record::{Notice, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ptx::{self, Fingerprint};
-use crate::outbox::Outbox;
 
 /// For compiled text, and again for the text of programs that have not been destroyed.
 const LIMIT_BYTES: usize = 32 << 20;

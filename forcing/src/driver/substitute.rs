@@ -1,6 +1,4 @@
 //! Lines for the loads that take no options: the driver gets a copy of the image that asks for them.
-//!
-//! If the copy fails to load, the program's own call is made, and its result is what the program gets.
 
 use std::any::Any;
 use std::ffi::{CStr, CString, OsStr, c_void};
@@ -9,25 +7,16 @@ use std::io::{Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 
-use cupti_sys::raw::{CallbackData, DriverStatus, ModuleLoadDataParams};
-use cupti_sys::{DriverError, ModuleSource};
-use gpuprof_record::Notice;
+use cupti_sys::ModuleSource;
 
 use super::{bare_ptx, fat_binary, image};
-use crate::cuda::{Cuda, calls};
 
 /// Of a file or a fat binary.
 const MOST_BYTES: u64 = 64 << 20;
 
-/// The image or path of a call in progress.
-pub struct Replaced {
-    source: ModuleSource,
-    own: *const c_void,
-    _copy: Substitute,
-}
-
-struct Substitute {
-    argument: *const c_void,
+/// What the driver gets in the place of an image or a path.
+pub struct Substitute {
+    pub argument: *const c_void,
     _owner: Box<dyn Any>,
 }
 
@@ -41,50 +30,23 @@ impl Substitute {
     }
 }
 
+/// `None` where a copy would gain nothing, or cannot be made.
+///
 /// # Safety
-/// `data` is that of the entry of the function that loads from this source.
-pub unsafe fn before(source: ModuleSource, data: &CallbackData) -> Option<Replaced> {
-    // SAFETY: the three functions have the same parameters, and the program vouches for them.
+/// `argument` is what the function that loads from this source takes.
+pub unsafe fn of(source: ModuleSource, argument: *const c_void) -> Option<Substitute> {
+    // SAFETY: the caller vouches for the argument.
     unsafe {
-        let params = data.params.cast::<ModuleLoadDataParams>().as_mut()?;
-        let copy = match source {
-            _ if params.image.is_null() => None,
-            ModuleSource::File => of_file(CStr::from_ptr(params.image.cast())),
-            ModuleSource::Data if image::is_text(params.image) => {
-                bare_ptx::with_appendix(CStr::from_ptr(params.image.cast()))
+        match source {
+            _ if argument.is_null() => None,
+            ModuleSource::File => of_file(CStr::from_ptr(argument.cast())),
+            ModuleSource::Data if image::is_text(argument) => {
+                bare_ptx::with_appendix(CStr::from_ptr(argument.cast()))
                     .map(|text| Substitute::new(text.as_ptr(), text))
             }
-            _ => of_fat_binary(params.image),
-        }?;
-        Some(Replaced {
-            source,
-            own: std::mem::replace(&mut params.image, copy.argument),
-            _copy: copy,
-        })
-    }
-}
-
-/// # Safety
-/// `data` is that of the exit of the call whose argument was replaced.
-pub unsafe fn after(cuda: &Cuda, data: &CallbackData, replaced: Replaced) -> Option<()> {
-    // SAFETY: these are the arguments of the program's own call, and its place for the result.
-    unsafe {
-        let params = data.params.cast::<ModuleLoadDataParams>().as_mut()?;
-        params.image = replaced.own;
-        if calls::status_of(data) == DriverStatus::SUCCESS {
-            return Some(());
-        }
-        let result = data.return_value.cast::<DriverStatus>().as_mut()?;
-        match cuda.driver?.module_load(replaced.source, params) {
-            Ok(()) => {
-                cuda.session.note(Notice::JitRefused);
-                *result = DriverStatus::SUCCESS;
-            }
-            Err(DriverError::Call { status, .. }) => *result = status,
-            Err(_) => return None,
+            _ => of_fat_binary(argument),
         }
     }
-    Some(())
 }
 
 /// # Safety
@@ -129,7 +91,10 @@ fn of_file(path: &CStr) -> Option<Substitute> {
         bare_ptx::with_appendix(CStr::from_bytes_until_nul(&own).ok()?)?.into_bytes()
     };
     let file = in_memory(&copy)?;
-    let path = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()?;
+    let path = format!("/proc/self/fd/{}", file.as_raw_fd());
+    // There may be no /proc, or the main thread may have ended.
+    File::open(&path).ok()?;
+    let path = CString::new(path).ok()?;
     Some(Substitute::new(path.as_ptr(), (path, file)))
 }
 
