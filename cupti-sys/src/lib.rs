@@ -5,6 +5,7 @@ mod activity;
 mod counters;
 mod cupti;
 mod driver;
+mod driver_advice;
 mod error;
 mod find;
 pub mod raw;

@@ -47,6 +47,10 @@ impl From<Notice> for Note {
 notices! {
     NoDriver => "no_driver",
         "No NVIDIA driver was found (libcuda.so.1 does not load), so there is no GPU data. Install the driver; in a container, start it with `--gpus all`.";
+    NoGpu { error: String, cure: &'static str } => "no_gpu",
+        "The NVIDIA driver sees no GPU ({error}), so there is no GPU data. {cure}.";
+    DriverFailed { error: String, cure: &'static str } => "driver_failed",
+        "The NVIDIA driver cannot start ({error}), so there is no GPU data. {cure}.";
     NoCuda => "no_cuda",
         "No CUDA use was seen. If the GPU work happens in a daemon that the program only talks to, as with Ray, preload the daemon: start it with `LD_PRELOAD=$(gpuprof lib-path)`.";
     DemoRecording => "demo_recording",

@@ -5,6 +5,7 @@ mod api;
 mod calls;
 mod checksum;
 mod handles;
+mod no_gpu;
 mod presence;
 mod resources;
 mod sampling;
@@ -84,7 +85,7 @@ pub fn begin() {
         session.open_file();
     }
     if let Err(notice) = attached {
-        session.note(notice);
+        session.note(no_gpu::true_cause(notice));
     }
 }
 

@@ -26,35 +26,11 @@ impl From<DriverError> for Reason {
             }
             DriverError::Call { status, .. } => status,
         };
-        let (code, cure) = match status {
-            DriverStatus::ERROR_NO_DEVICE if std::env::var_os("CUDA_VISIBLE_DEVICES").is_some() => {
-                (
-                    "no_gpu",
-                    "CUDA_VISIBLE_DEVICES is set and shows no GPU: `unset CUDA_VISIBLE_DEVICES`, or ask the scheduler for one",
-                )
-            }
-            DriverStatus::ERROR_NO_DEVICE => (
-                "no_gpu",
-                "The driver sees no GPU: check `nvidia-smi`; in a container, start it with `--gpus all`",
-            ),
-            DriverStatus::ERROR_STUB_LIBRARY => (
-                "driver_stub",
-                "This libcuda is the toolkit's stub: take its `stubs` folder out of LD_LIBRARY_PATH",
-            ),
-            DriverStatus::ERROR_SYSTEM_DRIVER_MISMATCH => (
-                "driver_mismatch",
-                "libcuda and the kernel module are of different versions: reboot, or take `compat` folders out of LD_LIBRARY_PATH",
-            ),
-            DriverStatus::ERROR_DEVICE_UNAVAILABLE => (
-                "gpu_taken",
-                "Another process holds the GPU exclusively: wait for it, or run `sudo nvidia-smi -c DEFAULT`",
-            ),
-            DriverStatus::ERROR_OUT_OF_MEMORY => (
-                "gpu_full",
-                "The GPU's memory is full: `nvidia-smi` shows who holds it",
-            ),
-            _ => ("driver_failed", "Check `nvidia-smi` and `sudo dmesg`"),
-        };
+        let (code, cure) = status.advice();
+        if status == DriverStatus::ERROR_NO_DEVICE {
+            let error = error.to_string();
+            return Notice::NoGpu { error, cure }.into();
+        }
         Self::new(code, error, cure)
     }
 }

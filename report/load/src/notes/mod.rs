@@ -17,6 +17,8 @@ pub use symbols::of_symbols;
 /// Notes that say why there is no GPU data.
 const EXPLAIN_NO_DATA: &[&str] = &[
     "no_driver",
+    "no_gpu",
+    "driver_failed",
     "no_cuda",
     "no_cupti",
     "cupti_failed",
@@ -35,7 +37,7 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
     let has_work = scans.iter().any(|scan| scan.used_gpu());
     let shown_elsewhere = !profile.sampling.samplers.is_empty();
     let relevant = |note: &&Note| match note.code.as_str() {
-        "no_cuda" | "no_driver" => !has_work,
+        "no_cuda" | "no_driver" | "no_gpu" => !has_work,
         "sampling_elsewhere" => !shown_elsewhere,
         _ => true,
     };

@@ -17,6 +17,7 @@ const RESOURCE_DOMAIN: u32 = 3;
 const DOMAINS: usize = 7;
 const IDS: usize = 1024;
 const MULTIPLE_SUBSCRIBERS: Code = 39;
+const UNKNOWN: Code = 999;
 const SUBSCRIBER_HANDLE: Handle = Handle(0x5ab5_0000);
 
 #[derive(Clone, Copy)]
@@ -177,6 +178,9 @@ fn check_subscriber(handle: Handle) -> Outcome {
 
 cupti_api! {
     cuptiSubscribe(handle: Ptr<Handle>, callback: Option<Callback>, user_data: usize) {
+        if SETTINGS.devices == 0 {
+            return Err(if SETTINGS.cupti_version < 130_000 { super::NOT_INITIALIZED } else { UNKNOWN });
+        }
         let mut subscriber = SUBSCRIBER.write().unwrap();
         if subscriber.is_some() || SETTINGS.other_subscriber {
             return Err(MULTIPLE_SUBSCRIBERS);
