@@ -7,6 +7,7 @@ pub mod nvjitlink;
 pub mod nvrtc;
 mod options;
 mod ptx;
+pub mod pycuda;
 mod texts;
 pub mod xla;
 mod xla_flags;

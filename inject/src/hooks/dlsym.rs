@@ -21,6 +21,7 @@ static JIT_INFO: OnceLock<JitInfo> = OnceLock::new();
 pub fn start(jit_info: JitInfo) {
     if jit_info != JitInfo::Off {
         gpuprof_forcing::compilers::divert_caches();
+        gpuprof_forcing::compilers::pycuda::ask_for_line_info();
     }
     JIT_INFO.get_or_init(|| jit_info);
     review_objects();
