@@ -1,6 +1,7 @@
 //! End-to-end tests: the real launcher and library, against the stand-in driver.
 
 mod capture;
+mod clients;
 mod compilers;
 mod demo;
 mod diff;
