@@ -37,6 +37,9 @@ pub enum Command {
     /// Check what works on this machine, and say why the rest does not
     Doctor(crate::doctor::Args),
 
+    /// Check gpuprof on this GPU, and write one file for a bug report
+    GpuTests(crate::gpu_tests::Args),
+
     /// List events, presets, GPU counters and stall reasons
     List(crate::list::Args),
 
@@ -69,6 +72,7 @@ impl Command {
             Self::Demo(args) => demo::run(args),
 
             Self::Doctor(args) => crate::doctor::run(args),
+            Self::GpuTests(args) => crate::gpu_tests::run(args),
             Self::List(args) => crate::list::run(args),
             Self::Stat(args) => crate::stat::run(args),
 

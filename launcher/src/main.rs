@@ -7,6 +7,7 @@ mod diff;
 mod doctor;
 mod explain;
 mod export;
+mod gpu_tests;
 mod library;
 mod list;
 mod listing;

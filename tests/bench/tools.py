@@ -1,6 +1,7 @@
 """Runs a program under each tool that the GPU benchmark compares, and counts what it recorded."""
 
 import contextlib
+import os
 import re
 import shutil
 import sqlite3
@@ -19,7 +20,7 @@ from measure import (
 )
 
 PACKED = Path(__file__).resolve().parent.parent
-GPUPROF = PACKED / "gpuprof"
+GPUPROF = Path(os.environ.get("GPUPROF_BIN", PACKED / "gpuprof"))
 UNSAMPLED = "gpuprof --no-pc-sampling"
 WINDOW_SHUT = "gpuprof --capture api"
 PYTHON_PEERS = {"torch.profiler": "torch", "Proton": "proton"}

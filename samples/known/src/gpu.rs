@@ -15,13 +15,16 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 /// A source file's name, and the PTX made from it.
 pub type Source = (&'static str, &'static str);
 
+pub const KNOWN: Source = ("known.cu", include_str!("../kernels/known.ptx"));
+/// How many floats a buffer usually holds.
+pub const VALUES: u32 = 1 << 24;
 const THREADS_PER_BLOCK: u32 = 256;
 
 pub struct Gpu {
     pub context: Arc<CudaContext>,
     pub streams: Vec<Arc<CudaStream>>,
-    from: CudaSlice<f32>,
-    to: CudaSlice<f32>,
+    pub from: CudaSlice<f32>,
+    pub to: CudaSlice<f32>,
 }
 
 /// Enough blocks for this many threads.

@@ -1,9 +1,11 @@
 //! `known MODE [ROUNDS]`: GPU programs whose right profile is known by construction.
 //!
 //! Each runs one round to warm up, then ROUNDS more, and prints the mean time of those.
+//! `known SCENE` runs once, and prints the same with and without a profiler.
 
 mod gpu;
 mod modes;
+mod scenes;
 #[path = "../../source_path.rs"]
 mod source_path;
 
@@ -11,8 +13,9 @@ use std::num::NonZeroU32;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use gpu::{Gpu, Result};
+use gpu::{Gpu, Result, VALUES};
 use modes::{MODES, Mode};
+use scenes::SCENES;
 
 fn parse(arguments: &[String]) -> Option<(&'static Mode, NonZeroU32)> {
     let (name, rounds) = match arguments {
@@ -39,25 +42,37 @@ fn time_a_round(mode: &Mode, rounds: NonZeroU32) -> Result<Duration> {
     Ok(start.elapsed() / rounds.get())
 }
 
+fn print_usage() {
+    eprintln!("Usage: known MODE [ROUNDS]\n       known SCENE\n");
+    eprintln!("ROUNDS is 1 or more, and 100 if left out. A round of each mode:");
+    for mode in &MODES {
+        eprintln!("  {:16} {}", mode.name, mode.about);
+    }
+    eprintln!("\nThe scenes:");
+    for (name, _, about) in &SCENES {
+        eprintln!("  {name:16} {about}");
+    }
+}
+
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os()
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    let Some((mode, rounds)) = parse(&arguments) else {
-        eprintln!(
-            "Usage: known MODE [ROUNDS]\n\nROUNDS is 1 or more, and 100 if left out. A round of each mode:"
-        );
-        for mode in &MODES {
-            eprintln!("  {:16} {}", mode.name, mode.about);
-        }
+    let outcome = if let Some((name, play, _)) = SCENES.iter().find(|scene| arguments == [scene.0])
+    {
+        Gpu::open(VALUES)
+            .and_then(|gpu| play(&gpu))
+            .map(|()| println!("{name}: done"))
+    } else if let Some((mode, rounds)) = parse(&arguments) {
+        time_a_round(mode, rounds)
+            .map(|time| println!("{}: {:.1} us/round", mode.name, time.as_secs_f64() * 1e6))
+    } else {
+        print_usage();
         return ExitCode::from(2);
     };
-    match time_a_round(mode, rounds) {
-        Ok(time) => {
-            println!("{}: {:.1} us/round", mode.name, time.as_secs_f64() * 1e6);
-            ExitCode::SUCCESS
-        }
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("known: {error}");
             ExitCode::FAILURE

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use cudarc::driver::{CudaFunction, LaunchConfig, sys};
 
-use crate::gpu::{Gpu, Result, Source, threads};
+use crate::gpu::{Gpu, KNOWN, Result, Source, VALUES, threads};
 
-const KNOWN: Source = ("known.cu", include_str!("../kernels/known.ptx"));
 const SLOW: Source = (
     "transpose_slow.cu",
     include_str!("../kernels/transpose_slow.ptx"),
@@ -18,7 +17,6 @@ const FIXED: Source = (
     include_str!("../kernels/transpose_fixed.ptx"),
 );
 
-const VALUES: u32 = 1 << 24;
 /// 512 MiB each way, far more than any GPU's cache.
 const COPY_VALUES: u32 = 1 << 27;
 

@@ -11,6 +11,29 @@ pub struct Report {
     pub notes: Vec<Note>,
     pub kernels: Vec<Kernel>,
     pub idle: Option<Vec<Idle>>,
+    #[serde(default)]
+    pub gpus: Vec<Gpu>,
+    #[serde(default)]
+    pub transfers: Vec<Transfer>,
+    #[serde(default)]
+    pub ranges: Vec<Range>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Gpu {
+    pub uuid: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Transfer {
+    pub kind: String,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Range {
+    pub name: String,
+    pub launches: u64,
 }
 
 #[derive(Debug, Deserialize)]
@@ -31,6 +54,7 @@ pub struct Kernel {
     pub gpu_time_ns: Option<u64>,
     pub samples: Option<u64>,
     pub stalls: Option<BTreeMap<String, u64>>,
+    pub line_kind: Option<String>,
     pub lines: Option<Vec<Line>>,
     pub callers: Option<Vec<Caller>>,
     pub ranks: Option<Vec<Rank>>,
@@ -81,6 +105,10 @@ pub struct Idle {
 }
 
 impl Report {
+    pub fn has_note(&self, code: &str) -> bool {
+        self.notes.iter().any(|note| note.code == code)
+    }
+
     pub fn kernel(&self, symbol: &str) -> Result<&Kernel> {
         self.kernels
             .iter()

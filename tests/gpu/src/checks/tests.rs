@@ -1,8 +1,11 @@
 //! Each check passes on a right report, and fails when one value in it is spoilt.
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::*;
+use super::{counts::*, lines::*, times::*};
+use crate::report::Report;
+use crate::sources::{KNOWN, MATRIX_MUL, TRAIN};
 
 fn row(source: &str, text: &str, samples: u64, stall: &str, caused: u64) -> Value {
     json!({
@@ -170,4 +173,51 @@ fn dram_bandwidth_must_match_bytes_over_time() {
             ("/kernels/0/gpu_counters", Value::Null),
         ],
     );
+}
+
+#[test]
+fn twins_need_their_own_counts_and_lines() {
+    let mut right = report_of("twin", json!([row(KNOWN, "[math]", 60, "wait", 0)]));
+    let mut second = right["kernels"][0].clone();
+    second["launches"] = json!(3);
+    right["kernels"].as_array_mut().unwrap().insert(0, second);
+    let spoilt = [
+        ("/kernels/0/launches", json!(4)),
+        ("/kernels/1/lines", json!([])),
+        ("/kernels/1/symbol", json!("other")),
+    ];
+    assert_tells_apart(
+        |report| twins_are_told_apart(report, "twin", [1, 3]),
+        &right,
+        &spoilt,
+    );
+}
+
+#[test]
+fn a_framework_needs_samples_its_kind_of_lines_and_its_script() {
+    let mut right = report_of("spin", json!([]));
+    right["kernels"][0]["line_kind"] = json!("source");
+    right["kernels"][0]["callers"] = json!([{ "launches": 1, "stack": [{ "file": "/a/job.py" }] }]);
+    let spoilt = [
+        ("/kernels/0/samples", json!(0)),
+        ("/kernels/0/line_kind", json!("ptx")),
+        ("/kernels/0/callers/0/stack/0/file", json!("other.py")),
+    ];
+    assert_tells_apart(
+        |report| longest_kernel_has_lines_and_caller(report, "source", "job.py"),
+        &right,
+        &spoilt,
+    );
+}
+
+#[test]
+fn only_migrations_count_as_migrated() {
+    let mut right = report_of("none", json!([]));
+    right["transfers"] = json!([{ "kind": "migration host to device", "bytes": 100 }]);
+    let spoilt = [
+        ("/transfers/0/kind", json!("memset")),
+        ("/transfers/0/bytes", json!(99)),
+        ("/transfers/0/bytes", json!(401)),
+    ];
+    assert_tells_apart(|report| migrated(report, 100), &right, &spoilt);
 }

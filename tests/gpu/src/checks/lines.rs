@@ -1,61 +1,17 @@
-//! The known answers, as checks on a report.
+//! Where samples and launches must fall in the source.
 
 use anyhow::{Context, Result, ensure};
 
-use crate::report::{Kernel, Line, Report, passes_through};
+use super::counts::launches;
+use crate::report::{Kernel, Line, Report};
+use crate::sources::{KNOWN, MATRIX_MUL, TRAIN};
 
-const KNOWN: &str = include_str!("../../../samples/known/kernels/known.cu");
-const MATRIX_MUL: &str = include_str!("../../../samples/matrix-mul/kernels/matrix_mul.cu");
-const TRAIN: &str = include_str!("../../../samples/train.py");
-
-fn line_with(source: &str, text: &str) -> Result<u32> {
+pub(super) fn line_with(source: &str, text: &str) -> Result<u32> {
     (1..)
         .zip(source.lines())
         .find(|(_, line)| line.contains(text))
         .map(|(number, _)| number)
         .with_context(|| format!("no line has {text}"))
-}
-
-pub fn complete(report: &Report) -> Result<()> {
-    ensure!(!report.processes.is_empty(), "no process was recorded");
-    ensure!(
-        report.processes.iter().all(|process| process.complete),
-        "a process is incomplete"
-    );
-    Ok(())
-}
-
-/// The counters must agree, within 10%, with the bytes that a launch moves over the time that it takes.
-pub fn dram_bandwidth(report: &Report, symbol: &str, bytes_per_launch: u64) -> Result<()> {
-    let kernel = report.kernel(symbol)?;
-    let counters = kernel
-        .gpu_counters
-        .as_ref()
-        .context("the kernel has no GPU counters")?;
-    let (read, written) = counters
-        .dram_read_bytes_per_s
-        .zip(counters.dram_write_bytes_per_s)
-        .context("DRAM bytes were not counted")?;
-    let expected = (bytes_per_launch * kernel.launches) as f64 * 1e9
-        / kernel.gpu_time_ns.context("the kernel has no time")? as f64;
-    ensure!(
-        ((read + written) / expected - 1.0).abs() <= 0.1,
-        "the counters give {:.0} GB/s, and bytes over time {:.0} GB/s",
-        (read + written) / 1e9,
-        expected / 1e9
-    );
-    Ok(())
-}
-
-pub fn launches(report: &Report, symbol: &str, expected: u64) -> Result<()> {
-    let kernel = report.kernel(symbol)?;
-    ensure!(
-        kernel.launches == expected,
-        "{symbol} has {} launches, not {expected}",
-        kernel.launches
-    );
-    ensure!(kernel.gpu_time_ns > Some(0), "{symbol} has no GPU time");
-    Ok(())
 }
 
 /// The busiest row of the line with this text, which must hold that share of the samples.
@@ -161,64 +117,6 @@ pub fn bank_conflict(report: &Report) -> Result<()> {
     main_stall(row, &["mio_throttle", "short_scoreboard"])
 }
 
-pub fn callers_at_three_to_one(report: &Report, launches_each: u64) -> Result<()> {
-    let kernel = report.kernel("inlined_math")?;
-    let time_ns = |function| {
-        let callers = || {
-            kernel
-                .callers()
-                .filter(|caller| passes_through(&caller.stack, function))
-        };
-        let launches: u64 = callers().map(|caller| caller.launches).sum();
-        ensure!(
-            launches == launches_each,
-            "{function} has {launches} launches, not {launches_each}"
-        );
-        Ok(callers()
-            .filter_map(|caller| caller.gpu_time_ns)
-            .sum::<u64>() as f64)
-    };
-    let ratio = time_ns("long_caller")? / time_ns("short_caller")?;
-    ensure!(
-        (2.7..=3.3).contains(&ratio),
-        "the callers' GPU times are {ratio:.2} : 1, not 3 : 1"
-    );
-    Ok(())
-}
-
-/// `spun_ns` is how long the sample's function ran with the GPU idle.
-pub fn idle_blame(report: &Report, spun_ns: u64) -> Result<()> {
-    let rows = report
-        .idle
-        .iter()
-        .flatten()
-        .filter(|row| passes_through(&row.stack, "keep_gpu_waiting"));
-    let percent = rows.map(|row| row.idle_ns).sum::<u64>() * 100 / spun_ns;
-    ensure!(
-        (80..=120).contains(&percent),
-        "keep_gpu_waiting is charged {percent}% of the time it took"
-    );
-    Ok(())
-}
-
-pub fn every_rank_is_timed(report: &Report, ranks: u32, launches_each: u64) -> Result<()> {
-    let kernel = report.kernel("inlined_math")?;
-    for rank in 0..ranks {
-        let row = kernel
-            .ranks
-            .iter()
-            .flatten()
-            .find(|row| row.rank == Some(rank));
-        let is_whole =
-            row.is_some_and(|row| row.launches == launches_each && row.gpu_time_ns > Some(0));
-        ensure!(
-            is_whole,
-            "rank {rank} should have {launches_each} timed launches: {row:?}"
-        );
-    }
-    Ok(())
-}
-
 pub fn training_has_stalls(report: &Report) -> Result<()> {
     let has_stalls = |kernel: &&Kernel| {
         kernel
@@ -263,28 +161,52 @@ pub fn training_lines(report: &Report) -> Result<()> {
     Ok(())
 }
 
-/// Reads a sample's "MODE: 12.3 us/round".
-pub fn round_us(stdout: &str) -> Result<f64> {
-    let number = stdout
-        .trim_end()
-        .strip_suffix(" us/round")
-        .and_then(|text| text.rsplit(' ').next());
-    number
-        .and_then(|number| number.parse().ok())
-        .with_context(|| format!("no time in {stdout:?}"))
-}
-
-/// Compares medians, so that one disturbed run does not decide.
-pub fn at_most_one_percent_slower(mut alone_us: [f64; 5], mut profiled_us: [f64; 5]) -> Result<()> {
-    alone_us.sort_by(f64::total_cmp);
-    profiled_us.sort_by(f64::total_cmp);
-    let (alone, profiled) = (alone_us[2], profiled_us[2]);
+/// The exact count, and samples on source lines, wherever they fall.
+pub fn has_lines(report: &Report, symbol: &str, count: u64) -> Result<()> {
+    launches(report, symbol, count)?;
     ensure!(
-        profiled <= alone * 1.01,
-        "a round takes {profiled} us profiled and {alone} us alone"
+        report.kernel(symbol)?.lines().any(|row| row.samples > 0),
+        "{symbol} has no samples on any line"
     );
     Ok(())
 }
 
-#[cfg(test)]
-mod tests;
+pub fn twins_are_told_apart(report: &Report, symbol: &str, counts: [u64; 2]) -> Result<()> {
+    let mut builds: Vec<_> = (report
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.symbol == symbol))
+    .map(|kernel| (kernel.launches, kernel.lines().any(|row| row.samples > 0)))
+    .collect();
+    builds.sort();
+    ensure!(
+        builds == counts.map(|count| (count, true)),
+        "the builds' launches, and whether they have lines: {builds:?}"
+    );
+    Ok(())
+}
+
+/// `line_kind` is the least that will do: source lines are better than PTX lines.
+pub fn longest_kernel_has_lines_and_caller(
+    report: &Report,
+    line_kind: &str,
+    script: &str,
+) -> Result<()> {
+    let kernel = report.kernels.first().context("there is no kernel")?;
+    let kind = kernel.line_kind.as_deref().unwrap_or("none");
+    ensure!(
+        kernel.samples > Some(0) && [line_kind, "source"].contains(&kind),
+        "the lines of {} are: {kind}",
+        kernel.symbol
+    );
+    let mut places = kernel.callers().flat_map(|caller| &caller.stack);
+    ensure!(
+        places.any(|place| place
+            .file
+            .as_ref()
+            .is_some_and(|file| file.ends_with(script))),
+        "no launch of {} comes from {script}",
+        kernel.symbol
+    );
+    Ok(())
+}

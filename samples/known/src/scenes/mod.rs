@@ -1,0 +1,22 @@
+//! Programs that run once, each doing one thing that a profiler may get wrong.
+
+mod hangs;
+mod loads;
+mod unified;
+
+use crate::gpu::{Gpu, Result};
+
+/// A name, the program, and what it does.
+pub type Scene = (&'static str, fn(&Gpu) -> Result, &'static str);
+
+#[rustfmt::skip]
+pub const SCENES: [Scene; 8] = [
+    ("spin-flag", hangs::spin_flag, "a small kernel waits for a flag that is set after a large launch"),
+    ("endless", hangs::endless, "exits beside a kernel that does not end"),
+    ("sigterm", hangs::sigterm, "gets SIGTERM while it launches"),
+    ("window", hangs::window, "calls cuProfilerStart and cuProfilerStop beside a busy thread"),
+    ("jit-conflict", loads::conflict, "loads PTX with an optimization level"),
+    ("jit-retry", loads::retry, "loads PTX that never compiles, and PTX that does only without debug info"),
+    ("twin-builds", loads::twins, "runs two builds of a kernel that differ in one constant"),
+    ("unified-memory", unified::round_trip, "moves managed memory to the GPU and back"),
+];
