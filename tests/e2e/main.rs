@@ -19,6 +19,7 @@ mod launcher;
 mod library;
 mod list;
 mod nvtx;
+mod observed;
 mod page;
 mod python;
 mod recordings;

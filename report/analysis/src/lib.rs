@@ -10,6 +10,7 @@ mod operators;
 mod ranges;
 mod ranks;
 mod transfers;
+mod unobserved;
 mod verdict;
 pub mod words;
 
@@ -21,6 +22,7 @@ pub use operators::{Operator, operators};
 pub use ranges::{RangeWork, ranges};
 pub use ranks::{RankSpread, RankTotal, RankWork, Ranks, kernel_ranks, ranks};
 pub use transfers::{TransferTotal, transfers};
+pub use unobserved::{Unobserved, unobserved};
 pub use verdict::{Bound, Verdict, verdict};
 
 use gpuprof_model::{KernelId, Profile, Work, WorkTotal};

@@ -1,16 +1,36 @@
-//! GPU time by NVTX range.
+//! GPU time by NVTX range. Ranges that differ only by a number are one row.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use gpuprof_model::{Durations, Profile, RangeId, Work};
+use gpuprof_model::names::range_stem;
+use gpuprof_model::{Durations, Profile, RangeId, Text, Work};
+use gpuprof_terms::format::duration;
+use gpuprof_terms::sum::total;
+
+/// Names such as `conv1` are taken for a count when there are many, or a few of which none comes twice.
+const MANY_NAMES: usize = 10;
+const FEW_NAMES: usize = 3;
 
 /// The work launched inside a range, those within it included.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RangeWork {
+    /// The first of the ranges that the row stands for.
     pub range: RangeId,
+    /// The stem, where `names` is more than one.
+    pub name: Text,
+    pub names: usize,
+    pub domain: Option<Text>,
+    pub parent: Option<Text>,
     pub depth: usize,
+    pub spans: u64,
+    pub host_ns: u64,
+    /// Spans are missing from those two, while their launches are counted.
+    pub partial: bool,
     pub kernels: Durations,
     pub transfers: Durations,
+    /// The part of those two that threads other than the range's own launched.
+    pub from_other_threads: Durations,
 }
 
 impl RangeWork {
@@ -19,64 +39,152 @@ impl RangeWork {
             .total_ns
             .saturating_add(self.transfers.total_ns)
     }
+
+    /// What follows the count of launches: `, from another thread`, or nothing.
+    pub fn other_threads(&self) -> String {
+        match self.from_other_threads.count {
+            0 => String::new(),
+            count if count >= total([self.kernels.count, self.transfers.count]) => {
+                ", from another thread".into()
+            }
+            _ => format!(
+                ", {} from another thread",
+                duration(self.from_other_threads.total_ns)
+            ),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    kernels: Durations,
+    transfers: Durations,
+    from_other_threads: Durations,
+    children: Vec<RangeId>,
+}
+
+impl Node {
+    fn merge(&mut self, other: &Self) {
+        self.kernels.merge(&other.kernels);
+        self.transfers.merge(&other.transfers);
+        self.from_other_threads.merge(&other.from_other_threads);
+    }
 }
 
 /// As a tree: each range is followed by those within it, heaviest first.
 pub fn ranges(profile: &Profile) -> Vec<RangeWork> {
-    let empty = |(range, _)| RangeWork {
-        range,
-        depth: 0,
-        kernels: Durations::default(),
-        transfers: Durations::default(),
+    let (nodes, roots) = nodes(profile);
+    let rows_of = |siblings: &[RangeId], parent: Option<&RangeWork>| {
+        let groups = groups(profile, siblings).into_iter();
+        let mut rows: Vec<_> = groups
+            .map(|(name, members)| (row(profile, &nodes, name, &members, parent), members))
+            .collect();
+        rows.sort_by_key(|(row, _)| (row.gpu_time_ns(), row.host_ns, Reverse(row.range)));
+        rows
     };
-    let mut rows: Vec<RangeWork> = RangeId::all(profile).map(empty).collect();
-    for work in &profile.work {
-        let Some(range) = work.site.and_then(|site| profile[site].range) else {
-            continue;
-        };
-        match profile[work.shape].work {
-            Work::Kernel(..) => rows[range.index()].kernels.merge(&work.durations),
-            Work::Transfer(..) => rows[range.index()].transfers.merge(&work.durations),
-        }
-    }
-    let (mut children, mut pending) = (vec![Vec::new(); rows.len()], Vec::new());
-    for index in (0..rows.len()).rev() {
-        let row = rows[index];
-        if row.kernels.count == 0
-            && row.transfers.count == 0
-            && profile[row.range].spans == 0
-            && children[index].is_empty()
-        {
-            continue;
-        }
-        match profile[row.range].parent {
-            Some(parent) => {
-                rows[parent.index()].kernels.merge(&row.kernels);
-                rows[parent.index()].transfers.merge(&row.transfers);
-                children[parent.index()].push(row);
-            }
-            None => pending.push(row),
-        }
-    }
-    let lightest_first = |rows: &mut Vec<RangeWork>| {
-        rows.sort_by_key(|row| {
-            (
-                row.gpu_time_ns(),
-                profile[row.range].host_ns,
-                Reverse(row.range),
-            )
-        })
-    };
-    lightest_first(&mut pending);
-    let mut tree = Vec::new();
-    while let Some(row) = pending.pop() {
-        let within = &mut children[row.range.index()];
-        lightest_first(within);
-        pending.extend(within.iter().map(|&child| RangeWork {
-            depth: row.depth + 1,
-            ..child
-        }));
+    let (mut pending, mut tree) = (rows_of(&roots, None), Vec::new());
+    while let Some((row, members)) = pending.pop() {
+        let children = members.iter().flat_map(|id| &nodes[id.index()].children);
+        pending.extend(rows_of(&children.copied().collect::<Vec<_>>(), Some(&row)));
         tree.push(row);
     }
     tree
+}
+
+/// By range, with the work of those within it; and the outermost ranges.
+fn nodes(profile: &Profile) -> (Vec<Node>, Vec<RangeId>) {
+    let mut nodes = vec![Node::default(); profile.ranges.len()];
+    for work in &profile.work {
+        let Some(site) = work.site.map(|site| &profile[site]) else {
+            continue;
+        };
+        if let Some(node) = site.range.map(|range| &mut nodes[range.index()]) {
+            match profile[work.shape].work {
+                Work::Kernel(..) => node.kernels.merge(&work.durations),
+                Work::Transfer(..) => node.transfers.merge(&work.durations),
+            }
+        }
+        if let Some(range) = site.foreign_range {
+            (nodes[range.index()].from_other_threads).merge(&work.durations);
+        }
+    }
+    let mut roots = Vec::new();
+    for id in (0..nodes.len()).rev().map(RangeId::at) {
+        let (before, [node, ..]) = nodes.split_at_mut(id.index()) else {
+            continue;
+        };
+        let has_work = node.kernels.count > 0 || node.transfers.count > 0;
+        if !has_work && profile[id].spans == 0 && node.children.is_empty() {
+            continue;
+        }
+        match profile[id].parent {
+            Some(parent) => {
+                before[parent.index()].merge(node);
+                before[parent.index()].children.push(id);
+            }
+            None => roots.push(id),
+        }
+    }
+    (nodes, roots)
+}
+
+/// Siblings by the name that they are shown under.
+fn groups(profile: &Profile, siblings: &[RangeId]) -> Vec<(Text, Vec<RangeId>)> {
+    let mut by_stem = BTreeMap::<_, BTreeMap<&Text, Vec<RangeId>>>::new();
+    for &id in siblings {
+        let range = &profile[id];
+        let stem = range_stem(&range.name).map(|stem| (Text::from(stem.text), stem.glued));
+        let names = by_stem.entry((&range.domain, stem)).or_default();
+        names.entry(&range.name).or_default().push(id);
+    }
+    let comes_once = |ids: &Vec<RangeId>| {
+        total(ids.iter().map(|&id| profile[id].spans)) <= profile.processes.len() as u64
+    };
+    let mut groups = BTreeMap::<_, Vec<RangeId>>::new();
+    for ((domain, stem), names) in by_stem {
+        let stem = stem.filter(|&(_, glued)| match names.len() {
+            1 => false,
+            MANY_NAMES.. => true,
+            count => !glued || count >= FEW_NAMES && names.values().all(comes_once),
+        });
+        for (name, ids) in names {
+            let shown = stem.as_ref().map_or(name, |(stem, _)| stem);
+            groups
+                .entry((domain, shown.clone()))
+                .or_default()
+                .extend(ids);
+        }
+    }
+    let named = groups.into_iter().map(|((_, name), ids)| (name, ids));
+    named.collect()
+}
+
+fn row(
+    profile: &Profile,
+    nodes: &[Node],
+    name: Text,
+    members: &[RangeId],
+    parent: Option<&RangeWork>,
+) -> RangeWork {
+    let ranges = || members.iter().map(|&id| &profile[id]);
+    let mut work = Node::default();
+    members.iter().for_each(|id| work.merge(&nodes[id.index()]));
+    let range = members.iter().copied().fold(members[0], RangeId::min);
+    RangeWork {
+        range,
+        name,
+        names: ranges()
+            .map(|range| &range.name)
+            .collect::<BTreeSet<_>>()
+            .len(),
+        domain: profile[range].domain.clone(),
+        parent: parent.map(|parent| parent.name.clone()),
+        depth: parent.map_or(0, |parent| parent.depth + 1),
+        spans: total(ranges().map(|range| range.spans)),
+        host_ns: total(ranges().map(|range| range.host_ns)),
+        partial: ranges().any(|range| range.partial),
+        kernels: work.kernels,
+        transfers: work.transfers,
+        from_other_threads: work.from_other_threads,
+    }
 }

@@ -30,8 +30,13 @@ pub struct Verdict {
     pub outside_ns: u64,
 }
 
-/// `None` when no GPU work was timed.
+/// `None` when no GPU work was timed, or too little of the run was observed.
 pub fn verdict(profile: &Profile) -> Option<Verdict> {
+    of_observed_time(profile).filter(|_| profile.outweighed_by().is_none())
+}
+
+/// Whether or not that time speaks for the run.
+pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
     let sum = |of: fn(&Usage) -> u64| total(profile.gpus.iter().map(|gpu| of(&gpu.usage)));
     let kernels_ns = sum(|usage| usage.kernel_ns);
     let copies_ns = sum(|usage| usage.copy_ns + usage.idle_for_copies_ns);

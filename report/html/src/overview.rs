@@ -62,8 +62,8 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
         "range_totals": list(analysis::ranges(profile), |row| json!({
             "range": row.range.0,
             "depth": row.depth,
-            "count": profile[row.range].spans,
-            "host_ns": (profile[row.range].spans > 0).then_some(profile[row.range].host_ns),
+            "count": row.spans,
+            "host_ns": (row.spans > 0).then_some(row.host_ns),
             "time_ns": row.gpu_time_ns(),
         })),
         "ranks": ranks.totals,

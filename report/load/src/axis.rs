@@ -12,12 +12,6 @@ pub struct Axis {
     pub error: ClockError,
 }
 
-pub fn first_ns(scan: &Scan) -> u64 {
-    scan.recorded.extent().map_or(scan.info.start_ns, |extent| {
-        extent.start.min(scan.info.start_ns)
-    })
-}
-
 /// `shown` are the processes of the profile, each with its host's position.
 pub fn axis(hosts: &[Host], shown: &[(usize, &Scan)]) -> Axis {
     // One reading serves a whole host, so that its processes stay exact among themselves.
@@ -26,7 +20,7 @@ pub fn axis(hosts: &[Host], shown: &[(usize, &Scan)]) -> Axis {
         |host: usize| i128::from(clocks[host].unix_ns) - i128::from(clocks[host].monotonic_ns);
     let start = shown
         .iter()
-        .map(|&(host, scan)| i128::from(first_ns(scan)) + to_unix(host))
+        .map(|&(host, scan)| i128::from(scan.first_ns) + to_unix(host))
         .min()
         .unwrap_or(0);
     let mut used: Vec<usize> = shown.iter().map(|&(host, _)| host).collect();

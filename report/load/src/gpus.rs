@@ -48,6 +48,7 @@ pub fn add_idle(
         }
         let gpu = &mut gpus[id.index()];
         let shift = processes[gpu.processes[0].index()].key.shift;
+        gpu.observed = blame.observed.shifted(|ns| shift.apply(ns));
         gpu.usage = blame.usage;
         gpu.activity = Activity {
             start_ns: shift.apply(blame.activity.start_ns),

@@ -12,8 +12,10 @@ mod gpus;
 mod idle;
 mod kernels;
 mod lines;
+mod loans;
 mod merge;
 mod notes;
+mod observe;
 mod scan;
 mod scanner;
 mod sidecar;
@@ -21,7 +23,6 @@ mod sources;
 mod stacks;
 pub mod synthetic;
 mod tables;
-mod watch;
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -144,6 +145,7 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
     let mut profile = merge::merge(&hosts, selection, &mut notes);
     profile.folders = folders.to_vec();
     notes.extend(counters::attribute(&mut profile));
+    notes.extend(notes::of_unobserved(&profile));
     notes::finish(&mut profile, notes);
     Ok(profile)
 }

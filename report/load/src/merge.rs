@@ -139,6 +139,7 @@ impl Merger {
             bytes: scan.bytes,
             shift,
             in_range: scan.in_range.clone(),
+            lent: scan.lent.clone(),
             stacks: self.stacks.add_process(&scan.tables, sidecar),
             ..FileKey::default()
         };
@@ -182,13 +183,15 @@ impl Merger {
             info: scan.info.clone(),
             file: scan.path.clone(),
             complete: scan.is_complete(),
-            start_ns: shift.apply(axis::first_ns(scan)),
+            start_ns: shift.apply(scan.first_ns),
             end_ns: shift.apply(scan.last_ns),
             recorded: scan
                 .recorded
                 .iter()
                 .map(|span| shift.apply(span.start)..shift.apply(span.end))
                 .collect(),
+            observed: scan.observed.shifted(|ns| shift.apply(ns)),
+            early: scan.early.clone(),
             capped_ns: scan.capped_ns.map(|ns| shift.apply(ns)),
             thread_names: scan.tables.thread_names.clone(),
             host_sampler: scan.host_sampler.clone(),
@@ -221,9 +224,11 @@ impl Merger {
                         name,
                         spans: 0,
                         host_ns: 0,
+                        partial: false,
                     });
                     RangeId::at(ranges.len() - 1)
                 });
+            ranges[id.index()].partial |= scan.lacks_spans();
             key.ranges.insert(range.id, *id);
         }
         for (range, count) in &scan.range_spans {
@@ -252,6 +257,8 @@ impl Merger {
                 kind: site.kind,
                 stack: stack(site.stack),
                 range: site.range.and_then(|range| key.ranges.get(&range).copied()),
+                foreign_range: (scan.foreign_range(&site))
+                    .and_then(|range| key.ranges.get(&range).copied()),
                 captured_by: stack(site.captured_by),
                 calls: total.calls.count,
                 host_ns: total.calls.ns,

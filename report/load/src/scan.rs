@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use gpuprof_model::intervals::Intervals;
-use gpuprof_model::{Durations, Samples, Sampling};
+use gpuprof_model::{Durations, EarlyStarts, Lent, Observed, Samples, Sampling};
 use gpuprof_record::{
-    CallKind, CubinCrc, HostSampler, NameId, Note, Process, RangeId, Sampler, ShapeId, Site,
-    SiteId, StackId, Tally, ThreadId, ThreadState, Work, file,
+    CallKind, CubinCrc, HostSampler, NameId, Note, Notice, Process, RangeId, RangeTotal, Sampler,
+    ShapeId, Site, SiteId, StackId, Tally, ThreadId, ThreadState, Work, file,
 };
 use gpuprof_terms::format::name_list;
 use gpuprof_terms::sum::add;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::LoadError;
 use super::tables::Tables;
@@ -28,17 +28,25 @@ pub struct Scan {
     pub notes: Vec<Note>,
     /// No work or call follows its last `End`.
     pub ended: bool,
+    pub first_ns: u64,
     pub last_ns: u64,
     pub cuda_started_ns: Option<u64>,
     pub capped_ns: Option<u64>,
     pub windows: Vec<(u64, bool)>,
     pub recorded: Intervals,
+    pub observed: Observed,
+    pub early: EarlyStarts,
     pub in_range: Intervals,
     pub tables: Tables,
     pub sites: FxHashMap<SiteId, SiteTotal>,
     pub work: FxHashMap<(ShapeId, Option<SiteId>), WorkSlot>,
     pub host: FxHashMap<(ThreadId, ThreadState, StackId), Count>,
     pub range_spans: FxHashMap<RangeId, Count>,
+    /// `None` unless the spans past `--max-size` were summed.
+    pub range_totals: Option<Vec<RangeTotal>>,
+    /// The threads that began each range.
+    pub range_threads: FxHashMap<RangeId, FxHashSet<ThreadId>>,
+    pub lent: Lent,
     /// The time in the selected range, and in the GPU work launched from it.
     pub selected_host: Vec<Range<u64>>,
     pub selected_gpu: Vec<Range<u64>>,
@@ -92,6 +100,30 @@ impl Scan {
         self.ended && self.fault.is_none() && self.tally.write_errno == 0
     }
 
+    pub fn has_note(&self, notice: &Notice) -> bool {
+        self.notes.iter().any(|note| note.code == notice.code())
+    }
+
+    /// Whether some work is known to be missing from the timeline, or to be there with no times.
+    pub fn lacks_work(&self) -> bool {
+        self.lost_launches() > 0
+            || self.tally.dropped_by_cupti > 0
+            || self.tally.transfers > self.recorded_work().1
+            || self.work.values().any(|slot| slot.durations.untimed > 0)
+    }
+
+    pub fn lacks_spans(&self) -> bool {
+        self.tally.lost_range_spans > 0 || self.capped_ns.is_some() && self.range_totals.is_none()
+    }
+
+    /// The innermost range around a site that only other threads began.
+    pub fn foreign_range(&self, site: &Site) -> Option<RangeId> {
+        let mut ranges = self.tables.enclosing(site.range).map(|range| range.id);
+        ranges.find(|range| {
+            (self.range_threads.get(range)).is_some_and(|threads| !threads.contains(&site.thread))
+        })
+    }
+
     /// Whether it put work on a GPU, even if none of that reached the file.
     pub fn used_gpu(&self) -> bool {
         let launches =
@@ -128,16 +160,14 @@ impl Scan {
 }
 
 pub fn check_range<'a>(name: &str, scans: impl Iterator<Item = &'a Scan>) -> Result<(), LoadError> {
-    let names: BTreeSet<_> = scans
-        .flat_map(|scan| {
-            scan.tables
-                .ranges
-                .iter()
-                .map(|range| scan.tables.name(range.name))
-        })
-        .collect();
+    let mut names = BTreeSet::new();
+    for tables in scans.map(|scan| &scan.tables) {
+        if !tables.named_ranges.is_empty() {
+            return Ok(());
+        }
+        names.extend(tables.ranges.iter().map(|range| tables.name(range.name)));
+    }
     let known = match names.len() {
-        _ if names.contains(name) => return Ok(()),
         0 => "the program marked none".into(),
         _ => format!(
             "it has {}",

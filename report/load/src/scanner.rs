@@ -3,44 +3,71 @@
 use gpuprof_model::{Durations, Samples};
 use gpuprof_record::file::{self, Reader};
 use gpuprof_record::{
-    Call, CallKind, HostSample, Op, PcBatch, Record, ShapeId, SiteId, Work, folder,
+    Call, CallKind, HostSample, Op, PcBatch, RangeSpan, Record, ShapeId, Site, SiteId, Work, folder,
 };
 use gpuprof_terms::sum::add;
 
 use super::discover::Found;
 use super::scan::{Count, Scan, SiteTotal, WorkSlot};
-use super::{Counted, Progress, watch};
-use crate::idle::{CallRef, LaneKey, LaneKind, Trace};
+use super::{Counted, Progress, observe};
+use crate::idle::{CallRef, LaneKey, LaneKind, SiteFacts, Trace};
+use crate::loans::{self, Loans};
+use crate::sidecar::Sidecar;
 
 pub fn scan(found: &Found, range: Option<&str>, progress: &Progress) -> (Scan, Trace) {
-    let scan = Scan {
-        path: found.path.clone(),
-        info: found.info.clone(),
-        last_ns: found.info.start_ns,
-        ..Scan::default()
-    };
-    let mut scanner = Scanner {
-        scan,
-        trace: Trace::default(),
-        range,
-    };
-    scanner.scan.fault = scanner.read(progress).err();
-    let Scanner {
-        mut scan,
-        mut trace,
-        ..
-    } = scanner;
-    watch::finish(&mut scan, &mut trace, range.is_some());
-    (scan, trace)
+    let mut scanner = Scanner::run(found, range, Loans::default(), progress);
+    let sidecar = || Sidecar::new(found.resolution.of(&found.path).into_owned());
+    let loans = loans::find(&scanner.scan, &scanner.trace, sidecar);
+    if !loans.is_empty() {
+        drop(scanner);
+        scanner = Scanner::run(found, range, loans, &Progress::default());
+    }
+    observe::finish(&mut scanner.scan, &mut scanner.trace, range.is_some());
+    (scanner.scan, scanner.trace)
 }
 
 struct Scanner<'a> {
     scan: Scan,
     trace: Trace,
     range: Option<&'a str>,
+    loans: Loans,
 }
 
-impl Scanner<'_> {
+fn define_site(scan: &mut Scan, trace: &mut Trace, id: SiteId, site: Site, range_selected: bool) {
+    let selected = !range_selected
+        || (site.range).is_some_and(|range| scan.tables.selected_ranges.contains(&range));
+    let (index, thread) = (trace.sites.len() as u32, trace.thread(site.thread));
+    trace
+        .sites
+        .push(SiteFacts::new(&site, &scan.tables.name(site.api)));
+    scan.sites.entry(id).or_insert(SiteTotal {
+        site,
+        calls: Count::default(),
+        selected,
+        index,
+        thread,
+    });
+}
+
+impl<'a> Scanner<'a> {
+    fn run(found: &Found, range: Option<&'a str>, loans: Loans, progress: &Progress) -> Self {
+        let scan = Scan {
+            path: found.path.clone(),
+            info: found.info.clone(),
+            last_ns: found.info.start_ns,
+            ..Scan::default()
+        };
+        let mut scanner = Self {
+            scan,
+            trace: Trace::default(),
+            range,
+            loans,
+        };
+        scanner.scan.fault = scanner.read(progress).err();
+        scanner.trace.sort();
+        scanner
+    }
+
     fn read(&mut self, progress: &Progress) -> Result<(), file::Error> {
         let mut records = Reader::new(Counted(folder::open_inside(&self.scan.path)?, progress))?;
         self.scan.tally = records.tally().unwrap_or_default();
@@ -91,49 +118,20 @@ impl Scanner<'_> {
             Record::Stack(stack) => drop(tables.stacks.insert(stack.id, stack)),
             Record::Range(range) => tables.define_range(range, self.range),
             Record::Shape { id, shape } => drop(tables.shapes.insert(id, shape)),
-            Record::Site { id, site } => {
-                let selected = self.range.is_none()
-                    || site
-                        .range
-                        .is_some_and(|range| tables.selected_ranges.contains(&range));
-                let (index, thread) = (trace.sites.len() as u32, trace.thread(site.thread));
-                trace.sites.push((site.kind, site.stack));
-                scan.sites.entry(id).or_insert(SiteTotal {
-                    site,
-                    calls: Count::default(),
-                    selected,
-                    index,
-                    thread,
-                });
-            }
+            Record::Site { id, site } => define_site(scan, trace, id, site, self.range.is_some()),
             Record::Ops(ops) => ops.0.into_iter().for_each(|op| self.op(op)),
             Record::Calls(calls) => calls.0.into_iter().for_each(|call| self.call(call)),
             Record::HostSamples(samples) => samples
                 .0
                 .into_iter()
                 .for_each(|sample| self.host_sample(sample)),
-            Record::RangeSpans(spans) => {
-                for span in spans.0 {
-                    let end_ns = span.start_ns.saturating_add(span.duration_ns);
-                    scan.last_ns = scan.last_ns.max(end_ns);
-                    if self.range.is_none() || tables.selected_ranges.contains(&span.range) {
-                        scan.range_spans
-                            .entry(span.range)
-                            .or_default()
-                            .add(1, span.duration_ns);
-                    }
-                    if tables.named_ranges.contains(&span.range) {
-                        scan.selected_host.push(span.start_ns..end_ns);
-                    }
-                }
-            }
+            Record::RangeSpans(spans) => spans.0.into_iter().for_each(|span| self.range_span(span)),
             Record::RangeTotals(totals) => {
-                for total in totals {
-                    if self.range.is_none() || tables.selected_ranges.contains(&total.range) {
-                        let count = scan.range_spans.entry(total.range).or_default();
-                        count.add(total.count, total.total_ns);
-                    }
+                for total in &totals {
+                    let threads = scan.range_threads.entry(total.range).or_default();
+                    threads.insert(total.thread);
                 }
+                scan.range_totals.get_or_insert_default().extend(totals);
             }
             Record::OpTotals(totals) => {
                 for total in totals {
@@ -207,18 +205,47 @@ impl Scanner<'_> {
         update(scan.work.entry((id, site)).or_insert(slot), &mut self.trace);
     }
 
+    #[inline]
+    fn site(&mut self, site: SiteId, correlation: u32) -> SiteId {
+        if self.loans.is_empty() {
+            return site;
+        }
+        let define = |scan: &mut Scan, id, site| {
+            define_site(scan, &mut self.trace, id, site, self.range.is_some())
+        };
+        self.loans
+            .site(&mut self.scan, (site, correlation), self.range, define)
+    }
+
+    fn range_span(&mut self, span: RangeSpan) {
+        let scan = &mut self.scan;
+        let range = self.loans.range(&mut scan.tables, &span, self.range);
+        let end_ns = span.start_ns.saturating_add(span.duration_ns);
+        if scan.tables.named_ranges.contains(&range) {
+            scan.selected_host.push(span.start_ns..end_ns);
+        }
+        scan.range_threads
+            .entry(range)
+            .or_default()
+            .insert(span.thread);
+        let thread = self.trace.thread(span.thread);
+        (self.trace.threads[thread].ranges).push(span.start_ns, span.duration_ns, range);
+        self.seen(end_ns);
+    }
+
     fn op(&mut self, op: Op) {
+        let site = op.site.map(|site| self.site(site, op.correlation));
+        let end_ns = op.start_ns.saturating_add(op.duration_ns.unwrap_or(0));
         let mut selected = false;
-        self.work(op.shape, op.site, |slot, trace| {
+        self.work(op.shape, site, |slot, trace| {
             selected = slot.selected;
             slot.durations.push(op.duration_ns);
             if let Some(duration_ns) = op.duration_ns {
-                trace.lanes[slot.lane]
-                    .ops
-                    .push(op.start_ns, duration_ns, op.correlation);
+                let lane = &mut trace.lanes[slot.lane];
+                lane.ops.push(op.start_ns, duration_ns, op.correlation);
+                lane.end_ns = lane.end_ns.max(end_ns);
             }
         });
-        let end_ns = op.start_ns.saturating_add(op.duration_ns.unwrap_or(0));
         if selected && self.range.is_some() {
             self.scan.selected_gpu.push(op.start_ns..end_ns);
         }
@@ -227,7 +254,8 @@ impl Scanner<'_> {
 
     fn call(&mut self, call: Call) {
         self.scan.ended = false;
-        let Some(total) = self.scan.sites.get_mut(&call.site) else {
+        let site = self.site(call.site, call.correlation);
+        let Some(total) = self.scan.sites.get_mut(&site) else {
             self.scan.undefined += 1;
             return;
         };

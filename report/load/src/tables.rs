@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::Text;
+use gpuprof_model::names::range_stem;
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::{
     CubinCrc, Device, DeviceId, Image, ImageId, Module, NameId, PythonCode, PythonCodeId, Range,
@@ -23,7 +24,8 @@ pub struct Tables {
     pub shapes: FxHashMap<ShapeId, Shape>,
     /// In the order of their definition.
     pub ranges: Vec<Range>,
-    /// The ranges that have the selected name, and those together with all that they enclose.
+    range_positions: FxHashMap<RangeId, usize>,
+    /// The ranges that have the selected name or stem, and those together with all that they enclose.
     pub named_ranges: FxHashSet<RangeId>,
     pub selected_ranges: FxHashSet<RangeId>,
     pub modules: FxHashMap<CubinCrc, Module>,
@@ -48,7 +50,10 @@ impl Tables {
     }
 
     pub fn define_range(&mut self, range: Range, selected_name: Option<&str>) {
-        let named = selected_name.is_some_and(|name| *self.name(range.name) == *name);
+        let named = selected_name.is_some_and(|wanted| {
+            let name = self.name(range.name);
+            *name == *wanted || range_stem(&name).is_some_and(|stem| stem.text == wanted)
+        });
         if named {
             self.named_ranges.insert(range.id);
         }
@@ -59,7 +64,19 @@ impl Tables {
         {
             self.selected_ranges.insert(range.id);
         }
+        self.range_positions
+            .entry(range.id)
+            .or_insert(self.ranges.len());
         self.ranges.push(range);
+    }
+
+    /// A range and those around it, innermost first. A parent that is defined after its child is none.
+    pub fn enclosing(&self, range: Option<RangeId>) -> impl Iterator<Item = Range> {
+        let position = |range: Option<RangeId>| self.range_positions.get(&range?).copied();
+        let parent = move |&child: &usize| {
+            position(self.ranges[child].parent).filter(|&parent| parent < child)
+        };
+        std::iter::successors(position(range), parent).map(|position| self.ranges[position])
     }
 
     /// The text that the program handed to a compiler as `path`, to build this cubin.

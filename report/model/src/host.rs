@@ -58,9 +58,11 @@ pub struct Range {
     pub parent: Option<RangeId>,
     pub domain: Option<Text>,
     pub name: Text,
-    /// How often it was entered, and the host time spent in it, as far as the timeline goes.
+    /// How often it was entered, and the host time spent in it, while its launches were recorded.
     pub spans: u64,
     pub host_ns: u64,
+    /// Spans may be missing from those two.
+    pub partial: bool,
 }
 
 /// The host samples of one thread with one stack.

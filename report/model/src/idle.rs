@@ -4,6 +4,7 @@ use gpuprof_record::Device;
 use gpuprof_terms::IdleCause;
 
 use crate::ids::{ProcessId, StackId};
+use crate::observed::Observed;
 
 /// A GPU is watched while a process that uses it is recorded. Work of any recorded process makes it busy.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +13,8 @@ pub struct Gpu {
     pub device: Device,
     pub host: String,
     pub processes: Vec<ProcessId>,
+    /// The busy and idle time of `usage` add up to the part that was seen.
+    pub observed: Observed,
     pub usage: Usage,
     pub activity: Activity,
     /// At most [`LONGEST_GAPS`], longest first.
@@ -25,6 +28,9 @@ pub const LONGEST_GAPS: usize = 500;
 pub struct Usage {
     /// Some kernel ran.
     pub kernel_ns: u64,
+    /// As `kernel_ns`, but with each of several overlapping kernels counted.
+    #[serde(skip)]
+    pub kernel_sum_ns: u64,
     /// A copy or memset ran, and no kernel.
     pub copy_ns: u64,
     pub idle_ns: u64,
@@ -46,8 +52,9 @@ impl Usage {
         self.kernel_ns.saturating_add(self.copy_ns)
     }
 
+    /// All of [`Observed::seen`].
     pub fn watched_ns(&self) -> u64 {
-        gpuprof_terms::sum::total([self.busy_ns(), self.idle_ns, self.untraced_ns])
+        self.busy_ns().saturating_add(self.idle_ns)
     }
 }
 

@@ -21,6 +21,12 @@ impl FromIterator<Range<u64>> for Intervals {
     }
 }
 
+impl From<Range<u64>> for Intervals {
+    fn from(span: Range<u64>) -> Self {
+        Self::from_iter([span])
+    }
+}
+
 impl Intervals {
     pub fn iter(&self) -> impl Iterator<Item = Range<u64>> {
         self.0.iter().cloned()
@@ -49,6 +55,36 @@ impl Intervals {
             .iter()
             .map(move |own| own.start.max(span.start)..own.end.min(span.end))
             .take_while(|part| !part.is_empty())
+    }
+
+    #[inline]
+    pub fn total_within_ns(&self, span: Range<u64>) -> u64 {
+        self.within(span).map(|part| part.end - part.start).sum()
+    }
+
+    /// The position of the last stretch that has begun by `time_ns`.
+    pub fn last_begun(&self, time_ns: u64) -> Option<usize> {
+        let begun = self.0.partition_point(|own| own.start <= time_ns);
+        begun.checked_sub(1)
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        Self(self.iter().flat_map(|span| other.within(span)).collect())
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        let mut left = Vec::new();
+        for span in self.iter() {
+            other.split(span, |part, inside| left.extend((!inside).then_some(part)));
+        }
+        Self(left)
+    }
+
+    /// With the gaps shorter than `gap_ns` filled in.
+    pub fn bridged(&self, gap_ns: u64) -> Self {
+        let gaps = self.0.windows(2).map(|pair| pair[0].end..pair[1].start);
+        let short = gaps.filter(|gap| gap.end - gap.start < gap_ns);
+        self.iter().chain(short).collect()
     }
 
     /// Cuts `span` at the set's edges, and tells for each part whether it is in the set.

@@ -7,7 +7,9 @@
 
 pub mod chains;
 mod counters;
+mod coverage;
 mod durations;
+mod early;
 pub mod fold;
 mod host;
 mod idle;
@@ -16,6 +18,7 @@ pub mod intervals;
 mod kernel;
 mod maker;
 pub mod names;
+mod observed;
 mod process;
 mod profile;
 mod samples;
@@ -25,14 +28,16 @@ mod work;
 
 pub use counters::*;
 pub use durations::Durations;
+pub use early::EarlyStarts;
 pub use gpuprof_record::options::JitInfo;
 pub use gpuprof_record::{CallKind, CubinCrc, Direction, Note, ThreadId, ThreadState};
-pub use gpuprof_terms::{IdleCause, Share, Source, SourceState};
+pub use gpuprof_terms::{Blind, IdleCause, Share, Source, SourceState};
 pub use host::*;
 pub use idle::*;
 pub use ids::*;
 pub use kernel::*;
 pub use maker::Maker;
+pub use observed::{Observed, Unseen};
 pub use process::*;
 pub use profile::*;
 pub use samples::*;

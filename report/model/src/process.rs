@@ -7,8 +7,10 @@ use gpuprof_record as record;
 use gpuprof_record::ThreadId;
 use rustc_hash::FxHashMap;
 
+use crate::early::EarlyStarts;
 use crate::ids::{RangeId, ShapeId, SiteId, StackId};
 use crate::intervals::Intervals;
+use crate::observed::Observed;
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -22,6 +24,9 @@ pub struct Process {
     pub end_ns: u64,
     /// Its capture windows, or its whole life, or the selected range.
     pub recorded: Intervals,
+    /// When its calls, ranges and samples are on the timeline. A GPU has its own.
+    pub observed: Observed,
+    pub early: EarlyStarts,
     /// When `--max-size` ended its timeline.
     pub capped_ns: Option<u64>,
     pub thread_names: BTreeMap<ThreadId, String>,
@@ -53,6 +58,24 @@ pub struct FileKey {
     pub sites: FxHashMap<record::SiteId, SiteId>,
     pub stacks: FxHashMap<record::StackId, StackId>,
     pub ranges: FxHashMap<record::RangeId, RangeId>,
+    pub lent: Lent,
+}
+
+/// The calls that were made while a range of another thread waited for them.
+#[derive(Clone, Debug, Default)]
+pub struct Lent {
+    /// That range, by correlation id.
+    pub calls: FxHashMap<u32, record::RangeId>,
+    /// The copy of a site within such a range.
+    pub sites: FxHashMap<(record::SiteId, record::RangeId), record::SiteId>,
+}
+
+impl FileKey {
+    pub fn site(&self, site: record::SiteId, correlation: u32) -> Option<SiteId> {
+        let lender = self.lent.calls.get(&correlation);
+        let lent = lender.and_then(|&range| self.lent.sites.get(&(site, range)));
+        self.sites.get(lent.unwrap_or(&site)).copied()
+    }
 }
 
 /// From one host's monotonic clock to the profile's axis.

@@ -61,7 +61,7 @@ pub fn stream<E: From<file::Error>>(
                 .0
                 .iter()
                 .filter_map(|op| {
-                    let site = op.site.and_then(|site| key.sites.get(&site).copied());
+                    let site = op.site.and_then(|site| key.site(site, op.correlation));
                     let shape = *key
                         .shapes
                         .get(&op.shape)
@@ -83,7 +83,7 @@ pub fn stream<E: From<file::Error>>(
                         start_ns: at(call.start_ns),
                         duration_ns: call.duration_ns,
                         correlation: call.correlation,
-                        site: *key.sites.get(&call.site)?,
+                        site: key.site(call.site, call.correlation)?,
                     })
                 })
                 .try_for_each(&mut visit)?,

@@ -80,6 +80,8 @@ pub struct Site {
     pub stack: Option<StackId>,
     /// The innermost open NVTX range.
     pub range: Option<RangeId>,
+    /// The innermost of that and the ranges around it that another thread began.
+    pub foreign_range: Option<RangeId>,
     /// For work in a graph: the stack that captured its node.
     pub captured_by: Option<StackId>,
     pub calls: u64,

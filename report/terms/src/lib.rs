@@ -1,6 +1,7 @@
 //! The units, sums and words that the model and the report share.
 #![forbid(unsafe_code)]
 
+mod blind;
 pub mod format;
 mod idle_cause;
 mod nearest;
@@ -9,6 +10,7 @@ mod source;
 pub mod stalls;
 pub mod sum;
 
+pub use blind::Blind;
 pub use idle_cause::IdleCause;
 pub use nearest::nearest;
 pub use share::Share;

@@ -236,6 +236,11 @@ proptest! {
         assert_eq!(gpuprof_report::sum::total(profile.idle.iter().map(|row| row.idle_ns)), idle_ns);
         for gpu in &profile.gpus {
             assert_eq!(gpu.activity.busy_ns.iter().sum::<u64>(), gpu.usage.busy_ns());
+            if profile.processes.iter().all(|process| process.end_ns < u64::MAX) {
+                assert_eq!(gpu.observed.seen.total_ns(), gpu.usage.watched_ns());
+            }
+            let unseen = &gpu.observed.unseen;
+            assert!(unseen.is_sorted_by(|a, b| a.span.end <= b.span.start));
         }
         let every_kernel = Some(KernelId::all(&profile).map(|(id, _)| id).collect());
         for (kernels, all) in [(None, false), (None, true), (every_kernel, true)] {

@@ -224,7 +224,7 @@ fn time_between_windows_is_not_idle() {
     let profile = run.end(900 * MS).load();
     assert_eq!(
         (rows(&profile), profile.wall_ns),
-        (vec![(NotSampled, "", 4 * MS)], 20 * MS)
+        (vec![(NotSampled, "", 2 * MS)], 20 * MS)
     );
 }
 

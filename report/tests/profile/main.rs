@@ -1,13 +1,17 @@
 //! Loading, analyses and views, on made-up profiles with known answers.
 
 mod arbitrary;
+mod builds;
 mod callers;
 mod diff;
 mod files;
 mod findings;
+mod helpers;
 mod idle;
 mod kernels;
 mod lines;
+mod observed;
+mod ranges;
 mod ranks;
 mod views;
 

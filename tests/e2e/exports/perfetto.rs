@@ -38,19 +38,17 @@ impl Trace {
             .collect()
     }
 
-    /// Arrows go forward in time, so work has one unless it seems to start before its call.
     fn assert_has_arrows(&self) {
         fn call_of(slice: &Slice) -> Option<(&str, u64)> {
             Some((&slice.owner, slice.arguments["correlation"].as_u64()?))
         }
         let arrows: BTreeMap<usize, usize> =
             self.flows.iter().map(|&(from, to)| (to, from)).collect();
-        let mut called = BTreeSet::new();
+        let on_host = self.slices.iter().filter(|slice| !slice.is_on_gpu());
+        let called: BTreeSet<_> = on_host.filter_map(call_of).collect();
         for (index, slice) in self.slices.iter().enumerate() {
             let Some(call) = call_of(slice) else { continue };
-            if !slice.is_on_gpu() {
-                called.insert(call);
-            } else if called.contains(&call) && !slice.track.ends_with("untimed") {
+            if slice.is_on_gpu() && called.contains(&call) && !slice.track.ends_with("untimed") {
                 let from = arrows
                     .get(&index)
                     .and_then(|&from| call_of(&self.slices[from]));
@@ -196,4 +194,32 @@ fn a_launch_that_loads_its_kernel_has_an_arrow() {
         trace.flows.iter().map(named).collect::<Vec<_>>(),
         [["cuLaunchKernel", "work"]]
     );
+}
+
+#[test]
+#[ignore = "needs Perfetto's classes: run tests/run"]
+fn work_that_starts_before_its_call_keeps_its_arrow_and_its_length() {
+    let (sandbox, mut run) = (Sandbox::new(), Recording::new(1));
+    let kernel = run.kernel("work");
+    let launch = run.launch_site(&["main"]);
+    let graph = run.site(CallKind::GraphLaunch, "cuGraphLaunch", &["main"]);
+    let calls = [(launch, 5_000), (graph, 9_000)].map(|(site, ns)| (site, run.call(site, ns, 100)));
+    for (call, start_ns) in [(calls[0], 4_000), (calls[1], 8_000), (calls[1], 8_600)] {
+        run.op(call, kernel, start_ns, 500);
+    }
+    run.end(20_000).write(&sandbox.path("profile"));
+    export(&sandbox, "perfetto").succeeds();
+    let (trace, report) = (read(&sandbox), sandbox.report(&["profile"]));
+    assert_agrees(&sandbox, &report);
+    let arrow =
+        |&(from, to): &(usize, usize)| (&*trace.slices[from].name, trace.slices[to].start_ns);
+    assert_eq!(
+        trace.flows.iter().map(arrow).collect::<Vec<_>>(),
+        [
+            ("cuLaunchKernel", 5_000),
+            ("cuGraphLaunch", 9_000),
+            ("work", 9_600)
+        ]
+    );
+    assert!(report.note("early_starts").starts_with("3 GPU operations"));
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use gpuprof_model::{Durations, Kernel, Profile};
+use gpuprof_model::{Durations, Kernel, KernelId, Profile};
 use gpuprof_terms::sum::ratio;
 
 use super::alignment::Alignments;
+use super::builds;
 use super::change::{Change, Estimate};
 use super::lines::{self, LineDiff, LineMatch, StallDiff};
 use super::{LEAST_KERNEL_SHARE, Settings};
@@ -21,6 +22,8 @@ pub struct KernelSide<'a> {
     /// Of the profile's kernel time.
     pub share: f64,
     pub(super) total: Option<Estimate>,
+    /// Each build alone, in the order of their first launches. Empty within one of those.
+    parts: Vec<KernelSide<'a>>,
 }
 
 impl KernelSide<'_> {
@@ -38,7 +41,10 @@ pub struct KernelDiff<'a> {
     pub new: Option<KernelSide<'a>>,
     /// Of one launch. `None` unless it was timed in both profiles.
     pub mean: Option<Change>,
+    /// Its own mean did, or that of one of `builds`.
     pub regressed: bool,
+    /// The builds that are in both profiles, regressions first. Empty where each has only one.
+    pub builds: Vec<KernelDiff<'a>>,
     /// The largest change first. Empty unless both sides have enough samples.
     pub stalls: Vec<StallDiff<'a>>,
     /// Likewise.
@@ -53,6 +59,16 @@ impl KernelDiff<'_> {
             .iter()
             .chain(&self.new)
             .any(|side| side.share >= LEAST_KERNEL_SHARE)
+    }
+
+    /// The name and change of each mean that regressed: those of the builds, or failing them its own.
+    pub fn regressions(&self) -> Vec<(&str, Change)> {
+        let builds = self.builds.iter().filter(|build| build.regressed);
+        let mut found: Vec<_> = builds.flat_map(KernelDiff::regressions).collect();
+        if found.is_empty() && self.regressed {
+            found.extend(self.mean.map(|mean| (self.name, mean)));
+        }
+        found
     }
 
     fn total_change_ns(&self) -> u64 {
@@ -71,34 +87,49 @@ impl KernelDiff<'_> {
 }
 
 fn sides(profile: &Profile) -> Vec<KernelSide<'_>> {
-    let mut groups = BTreeMap::<&str, Vec<Durations>>::new();
-    for (id, work) in kernel_work(profile) {
-        groups
-            .entry(&profile[id].symbol)
-            .or_default()
-            .push(work.durations);
+    let mut symbols = BTreeMap::<&str, BTreeMap<KernelId, (usize, Vec<Durations>)>>::new();
+    for (position, (id, work)) in kernel_work(profile).enumerate() {
+        let builds = symbols.entry(&profile[id].symbol).or_default();
+        let (_, groups) = builds.entry(id).or_insert((position, Vec::new()));
+        groups.push(work.durations);
     }
-    let mut builds = BTreeMap::<&str, Vec<&Kernel>>::new();
+    let mut rows = BTreeMap::<&str, Vec<&Kernel>>::new();
     for kernel in &profile.kernels {
-        builds.entry(&kernel.symbol).or_default().push(kernel);
+        rows.entry(&kernel.symbol).or_default().push(kernel);
     }
     let whole_ns = profile.kernel_time_ns();
-    let side = |(symbol, groups): (&str, Vec<Durations>)| {
-        let (builds, mut launches) = (&builds[symbol], Durations::default());
+    let side = |main, groups: &[Durations]| {
+        let mut launches = Durations::default();
         groups.iter().for_each(|group| launches.merge(group));
         KernelSide {
-            main: builds[0],
-            builds: builds
-                .iter()
-                .filter(|kernel| kernel.build.is_some())
-                .count()
-                .max(1),
+            main,
+            builds: 1,
             launches,
             share: ratio(launches.total_ns, whole_ns),
-            total: Estimate::total(&groups),
+            total: Estimate::total(groups),
+            parts: Vec::new(),
         }
     };
-    groups.into_iter().map(side).collect()
+    let mut sides = Vec::new();
+    for (symbol, builds) in symbols {
+        let mut builds = Vec::from_iter(builds);
+        builds.sort_by_key(|(_, (position, _))| *position);
+        let all: Vec<Durations> = builds
+            .iter()
+            .flat_map(|(_, (_, groups))| groups)
+            .copied()
+            .collect();
+        let rows = &rows[symbol];
+        sides.push(KernelSide {
+            builds: rows.iter().filter(|row| row.build.is_some()).count().max(1),
+            parts: builds
+                .iter()
+                .map(|(id, (_, groups))| side(&profile[*id], groups))
+                .collect(),
+            ..side(rows[0], &all)
+        });
+    }
+    sides
 }
 
 pub fn compare<'a>(old: &'a Profile, new: &'a Profile, settings: Settings) -> Vec<KernelDiff<'a>> {
@@ -133,6 +164,11 @@ pub fn compare<'a>(old: &'a Profile, new: &'a Profile, settings: Settings) -> Ve
         .into_iter()
         .filter_map(|(old, new)| pair(old, new, settings, &mut alignments))
         .collect();
+    sort(&mut kernels);
+    kernels
+}
+
+fn sort(kernels: &mut [KernelDiff]) {
     kernels.sort_by(|a, b| {
         let rank = |kernel: &KernelDiff| {
             let steady = kernel
@@ -149,7 +185,6 @@ pub fn compare<'a>(old: &'a Profile, new: &'a Profile, settings: Settings) -> Ve
             .cmp(&rank(a))
             .then(b.largest_share().total_cmp(&a.largest_share()))
     });
-    kernels
 }
 
 fn pair<'a>(
@@ -170,18 +205,52 @@ fn pair<'a>(
     let (lines, lines_matched_by) = sampled.map_or((Vec::new(), LineMatch::Nothing), |kernels| {
         lines::lines(kernels, alignments)
     });
+    let builds = both.map_or(Vec::new(), |(old, new)| {
+        paired_builds(old, new, settings, alignments)
+    });
     let mut diff = KernelDiff {
         name: &main.name,
         symbol: &main.symbol,
         old,
         new,
         mean,
-        regressed: false,
+        regressed: builds.iter().any(|build| build.regressed),
+        builds,
         stalls: sampled.map(lines::stalls).unwrap_or_default(),
         lines,
         lines_matched_by,
     };
-    diff.regressed =
+    diff.regressed |=
         diff.is_significant() && mean.is_some_and(|mean| mean.regressed(settings.threshold));
     Some(diff)
+}
+
+fn paired_builds<'a>(
+    old: &KernelSide<'a>,
+    new: &KernelSide<'a>,
+    settings: Settings,
+    alignments: &mut Alignments,
+) -> Vec<KernelDiff<'a>> {
+    if old.parts.len() < 2 && new.parts.len() < 2 {
+        return Vec::new();
+    }
+    // Launches whose build is not known are a mix of builds, which may differ between the runs.
+    let known = |side: &KernelSide<'a>| -> Vec<KernelSide<'a>> {
+        let parts = side.parts.iter().filter(|part| part.main.build.is_some());
+        parts.cloned().collect()
+    };
+    let (old, new) = (known(old), known(new));
+    let mains = [&old, &new].map(|parts| parts.iter().map(|part| part.main).collect());
+    let mut paired: Vec<KernelDiff> = (builds::pairs(mains).into_iter())
+        .filter_map(|(from, to)| {
+            pair(
+                Some(old[from].clone()),
+                Some(new[to].clone()),
+                settings,
+                alignments,
+            )
+        })
+        .collect();
+    sort(&mut paired);
+    paired
 }

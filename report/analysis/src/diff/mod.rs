@@ -1,6 +1,7 @@
 //! Two profiles compared: what changed beyond the noise, and whether that is a regression.
 
 mod alignment;
+mod builds;
 mod change;
 mod kernels;
 mod lines;

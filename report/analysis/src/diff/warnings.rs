@@ -191,6 +191,7 @@ fn too_noisy(diff: &Diff) -> Option<Note> {
     let means = diff
         .kernels
         .iter()
+        .flat_map(|kernel| std::iter::once(kernel).chain(&kernel.builds))
         .filter(|kernel| kernel.is_significant())
         .filter_map(|kernel| Some((kernel.name, kernel.mean?)));
     let unsure = [("the total", diff.gpu_time)]

@@ -27,7 +27,7 @@ pub fn pageable(run: &Run) -> Option<Finding> {
         .collect();
     let time_ns = total(copies.iter().map(|(work, _)| work.durations.total_ns));
     // What ran beside kernels cost nothing.
-    let at_stake_ns = time_ns.min(run.verdict.copies_ns);
+    let at_stake_ns = run.observed_ns(time_ns).min(run.verdict.copies_ns);
     if run.share(at_stake_ns) < LEAST_SHARE {
         return None;
     }

@@ -109,16 +109,17 @@ pub fn syncs(run: &Run) -> Option<Finding> {
     });
     let main = rows.first()?;
     let idle_ns = total([run.verdict.launches_ns, recurring_host_ns(run)]);
-    let at_stake_ns = main.host_ns.min(idle_ns);
+    let at_stake_ns = run.observed_ns(main.host_ns).min(idle_ns);
     if run.share(at_stake_ns) < LEAST_SHARE {
         return None;
     }
     let evidence = format!(
-        "{} of {} held the host for {}, and the GPU was idle for {} between its work.",
+        "{} of {} held the host for {}, and the GPU was idle for {} between its work{}.",
         counted(main.calls, "call"),
         shortened(&main.api, 40),
         duration(main.host_ns),
-        duration(idle_ns)
+        duration(idle_ns),
+        run.while_observed()
     );
     Some(Finding {
         frame: call_site(profile, main.stack),
@@ -141,11 +142,12 @@ pub fn tiny_kernels(run: &Run) -> Option<Finding> {
         return None;
     }
     let evidence = format!(
-        "{} of {} launches run for {} on average, and launch overhead left the GPU idle for {}.",
+        "{} of {} launches run for {} on average, and launch overhead left the GPU idle for {}{}.",
         count(launches),
         count(all),
         duration(total(tiny().map(|(_, work)| work.durations.total_ns)) / launches),
-        duration(run.verdict.launches_ns)
+        duration(run.verdict.launches_ns),
+        run.while_observed()
     );
     let ((kernel, frame), _) = heaviest(tiny().map(|(kernel, work)| {
         (

@@ -14,11 +14,11 @@ mod stalls;
 use std::cmp::Reverse;
 
 use gpuprof_model::{FrameId, Kernel, KernelId, Place, Profile};
-use gpuprof_terms::format::{counted, shortened};
+use gpuprof_terms::format::{counted, percent, shortened};
 use gpuprof_terms::sum::{ratio, total};
 
+use crate::verdict::{Verdict, of_observed_time};
 use crate::words;
-use crate::{Verdict, verdict};
 pub use rule::Rule;
 
 pub const MOST: usize = 5;
@@ -86,7 +86,7 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
     }
     found.extend(ranks::imbalance(&run));
     // `--exact` puts a pause after each kernel, so its idle time says nothing about the program.
-    if !profile.sampling.serialized {
+    if !profile.sampling.serialized && profile.outweighed_by().is_none() {
         let rules = [idle::starved, idle::syncs, idle::tiny_kernels];
         found.extend(rules.iter().filter_map(|rule| rule(&run)));
     }
@@ -131,15 +131,20 @@ struct Run<'a> {
     verdict: Verdict,
     /// How many kernels ran at once while any did. At least 1.
     overlap: f64,
+    /// The fraction of the kernel time that lies in the observed time. Totals cover the rest too.
+    observed: f64,
 }
 
 impl<'a> Run<'a> {
     fn of(profile: &'a Profile) -> Option<Self> {
-        let verdict = verdict(profile)?;
+        let verdict = of_observed_time(profile)?;
+        let observed_ns = profile.observed_kernel_time_ns();
+        let unobserved_ns = profile.kernel_time_ns() - observed_ns;
         Some(Self {
             profile,
             verdict,
-            overlap: ratio(profile.kernel_time_ns(), verdict.kernels_ns).max(1.0),
+            overlap: ratio(observed_ns, verdict.kernels_ns).max(1.0),
+            observed: 1.0 - ratio(unobserved_ns, profile.kernel_time_ns()),
         })
     }
 
@@ -171,7 +176,20 @@ impl<'a> Run<'a> {
 
     /// What a fraction of some kernel time adds to the run, where kernels may overlap.
     fn part_ns(&self, kernel_time_ns: u64, fraction: f64) -> u64 {
-        (kernel_time_ns as f64 * fraction / self.overlap).round() as u64
+        (kernel_time_ns as f64 * fraction * self.observed / self.overlap).round() as u64
+    }
+
+    /// A total of the whole run, scaled to the observed time that stakes are measured against.
+    fn observed_ns(&self, total_ns: u64) -> u64 {
+        (total_ns as f64 * self.observed).round() as u64
+    }
+
+    /// For a sentence that sets idle time beside totals.
+    fn while_observed(&self) -> String {
+        match self.observed < 0.99 {
+            true => format!(" in the observed {} of the work", percent(self.observed)),
+            false => String::new(),
+        }
     }
 
     /// With no place yet.

@@ -27,7 +27,7 @@ pub fn imbalance(run: &Run) -> Option<Finding> {
     }
     // With the work spread evenly, every GPU would be done this much sooner.
     let sooner_ns = (spread.max_ns - mean_ns) / (count + 1) * count;
-    let at_stake_ns = sooner_ns.saturating_mul(profile.gpus.len() as u64);
+    let at_stake_ns = run.observed_ns(sooner_ns.saturating_mul(profile.gpus.len() as u64));
     let evidence = format!(
         "Its kernels take {} without collectives, against a mean of {} on {}.",
         duration(spread.max_ns),

@@ -94,6 +94,13 @@ struct Slices<'a, 'out> {
 }
 
 impl Slices<'_, '_> {
+    /// By how much the recorded start of work is before that of its call.
+    fn lead_ns(&self, span: &Span) -> Option<u64> {
+        let early = &self.profile[self.process].early;
+        let has_call = matches!(span.track, Track::Stream(..)) && span.site.is_some();
+        early.lead_ns(span.correlation).filter(|_| has_call)
+    }
+
     fn describe(&mut self, subject: Subject) -> TrackEvent {
         if let Some(event) = self.described.get(&subject) {
             return event.clone();
@@ -143,6 +150,17 @@ impl Sink for Slices<'_, '_> {
     type Lane = u64;
     const TAKES_SAMPLES: bool = false;
 
+    /// Perfetto follows a flow in time order, so work that seems to precede its call would lose its
+    /// arrow. At equal times the file's order holds, in which threads come first.
+    fn adjust(&self, span: Span) -> Span {
+        let lead_ns = self.lead_ns(&span).unwrap_or(0);
+        Span {
+            start_ns: span.start_ns.saturating_add(lead_ns),
+            end_ns: span.end_ns.saturating_add(lead_ns),
+            ..span
+        }
+    }
+
     fn open(&mut self, track: Track, overlap: usize, name: &str) -> io::Result<u64> {
         self.packets.track(match track {
             Track::Thread(thread) if overlap == 0 => {
@@ -176,6 +194,10 @@ impl Sink for Slices<'_, '_> {
         if span.correlation != 0 {
             let correlation = self.packets.number("correlation", span.correlation.into());
             event.debug_annotations.push(correlation);
+        }
+        if let Some(lead_ns) = self.lead_ns(span) {
+            let moved = self.packets.number("moved_later_by_ns", lead_ns);
+            event.debug_annotations.push(moved);
         }
         let flow = u64::from(self.process.0 + 1) << 32 | u64::from(span.correlation);
         match (span.track, span.site.map(|site| self.profile[site].kind)) {

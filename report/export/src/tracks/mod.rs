@@ -2,7 +2,7 @@
 //! rises and spans nest.
 //!
 //! A track has one lane unless its spans overlap, as the branches of a graph and NVTX's started
-//! ranges do. No time is ever changed to make a span fit.
+//! ranges do. No time is ever changed to make a span fit a lane.
 
 mod span;
 
@@ -25,6 +25,11 @@ pub trait Sink {
     type Lane;
     const TAKES_SAMPLES: bool;
 
+    /// A chance to change a span before it is placed.
+    fn adjust(&self, span: Span) -> Span {
+        span
+    }
+
     /// `overlap` is 0 for the track's own lane.
     fn open(&mut self, track: Track, overlap: usize, name: &str) -> io::Result<Self::Lane>;
     fn begin(&mut self, lane: &mut Self::Lane, span: &Span) -> io::Result<()>;
@@ -42,7 +47,7 @@ pub fn lay_out<S: Sink>(
     let wanted = |span: &Span| S::TAKES_SAMPLES || !matches!(span.subject, Subject::Sample(_));
     events::read(profile, process, |event| {
         match Span::of(profile, event).filter(wanted) {
-            Some(span) => sorter.push(span.to_row()),
+            Some(span) => sorter.push(sink.adjust(span).to_row()),
             None => {
                 progress.count_event();
                 Ok(())

@@ -7,7 +7,7 @@ use gpuprof_model::{IdleCause, Usage};
 use gpuprof_record::CallKind;
 
 use super::ledger::{Ledger, Phase};
-use super::trace::{LaneKey, Thread, Trace};
+use super::trace::{LaneKey, SiteFacts, Thread, Trace};
 use super::{Culprit, LongGap};
 
 /// The operation before or after a gap.
@@ -33,6 +33,8 @@ pub struct Charger<'a> {
     own_setup: Vec<Intervals>,
     cursors: Vec<Vec<Cursor>>,
     ledger: Ledger,
+    /// The gaps in which a graph may have run more turns.
+    pub untraced: Vec<Range<u64>>,
 }
 
 impl<'a> Charger<'a> {
@@ -43,6 +45,7 @@ impl<'a> Charger<'a> {
             own_setup: vec![Intervals::default(); traces.len()],
             cursors: vec![Vec::new(); traces.len()],
             ledger: Ledger::default(),
+            untraced: Vec::new(),
         }
     }
 
@@ -71,7 +74,7 @@ impl<'a> Charger<'a> {
             } else {
                 self.end_of_wait(graph, &gap)
             };
-            self.ledger.untraced(known_from - gap.start);
+            self.untraced.push(gap.start..known_from);
             gap.start = known_from;
         }
         let Some(owner) = after.or(before).filter(|_| !gap.is_empty()) else {
@@ -121,16 +124,8 @@ impl<'a> Charger<'a> {
         let thread = self.launcher(edge);
         let calls = &self.traces[edge.process].threads[thread].calls;
         let last = &mut self.cursors[edge.process][thread].last_launch;
-        let end_at = |index: usize| {
-            let (span, call) = calls.get(index)?;
-            (call.correlation == edge.correlation).then_some((index, span.end))
-        };
-        let nearby = (*last..*last + 4).find_map(end_at);
-        let (index, end_ns) = nearby.or_else(|| {
-            end_at(calls.partition_point(|call| call.correlation < edge.correlation))
-        })?;
-        *last = index;
-        Some(end_ns)
+        *last = calls.find(*last, edge.correlation, |call| call.correlation)?;
+        Some(calls.get(*last)?.0.end)
     }
 
     /// A graph with untraced turns is only known to be over once its thread has waited for it.
@@ -149,7 +144,7 @@ impl<'a> Charger<'a> {
             .take_while(|(span, _)| span.start < gap.end);
         let wait = during.find(|(_, call)| {
             matches!(
-                trace.sites[call.site as usize].0,
+                trace.sites[call.site as usize].kind,
                 CallKind::Sync | CallKind::BlockingCopy
             )
         });
@@ -237,7 +232,7 @@ impl Walk<'_> {
             let inside = call.start.max(span.start)..call.end.min(span.end);
             if !inside.is_empty() {
                 self.between_calls(phase, span.start..inside.start);
-                let (kind, stack) = self.trace.sites[made.site as usize];
+                let SiteFacts { kind, stack, .. } = self.trace.sites[made.site as usize];
                 let culprit = Culprit {
                     process: self.process,
                     cause: cause_in_call(kind, phase),

@@ -59,10 +59,6 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn untraced(&mut self, ns: u64) {
-        self.usage.untraced_ns += ns;
-    }
-
     pub fn open(&mut self, gap: &Range<u64>) {
         let duration_ns = gap.end - gap.start;
         self.usage.idle_ns += duration_ns;

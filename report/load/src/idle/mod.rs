@@ -12,11 +12,11 @@ mod trace;
 
 use std::collections::BTreeSet;
 
-use gpuprof_model::{Activity, IdleCause, Usage};
+use gpuprof_model::{Activity, IdleCause, Observed, Usage};
 use gpuprof_record::StackId;
 use rayon::prelude::*;
 
-pub use trace::{CallRef, GpuKey, LaneKey, LaneKind, Trace};
+pub use trace::{CallRef, GpuKey, LaneKey, LaneKind, SiteFacts, Thread, Trace, Watched};
 
 /// What idle time is charged to, in the terms of one host's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +37,7 @@ pub struct LongGap {
 
 pub struct GpuBlame {
     pub gpu: GpuKey,
+    pub observed: Observed,
     pub usage: Usage,
     pub activity: Activity,
     pub rows: Vec<(Culprit, u64)>,

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// A duration from here up is a position in [`Spans::long_ns`].
 const LONG: u32 = 1 << 31;
+/// The work of several streams comes out of order by about this many calls, which are still in the cache.
+const NEAR: usize = 512;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -43,6 +45,14 @@ impl<T: Copy> Spans<T> {
         });
     }
 
+    pub fn len(&self) -> usize {
+        self.packed.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.packed.is_empty()
+    }
+
     /// By start, in place.
     pub fn sort(&mut self) {
         self.packed.sort_unstable_by_key(|span| span.start_ns);
@@ -67,8 +77,25 @@ impl<T: Copy> Spans<T> {
         (0..).map_while(|index| self.get(index))
     }
 
-    /// The first position whose item is not `before`, for items that are in order.
-    pub fn partition_point(&self, before: impl Fn(T) -> bool) -> usize {
-        self.packed.partition_point(|span| before(span.item))
+    /// The position of the item whose key is `wanted`, for keys that rise. It is quick when that is
+    /// at or just after `hint`.
+    #[inline]
+    pub fn find(&self, hint: usize, wanted: u32, key: impl Fn(T) -> u32) -> Option<usize> {
+        let is_at = |&index: &usize| {
+            self.packed
+                .get(index)
+                .is_some_and(|span| key(span.item) == wanted)
+        };
+        (hint..hint + 4).find(is_at).or_else(|| {
+            let near = hint.saturating_sub(NEAR)..(hint + NEAR).min(self.len());
+            let search = |part: Range<usize>| {
+                let before = self
+                    .packed
+                    .get(part.clone())?
+                    .partition_point(|span| key(span.item) < wanted);
+                Some(part.start + before).filter(is_at)
+            };
+            search(near).or_else(|| search(0..self.len()))
+        })
     }
 }

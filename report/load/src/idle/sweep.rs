@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
-use gpuprof_model::Activity;
 use gpuprof_model::intervals::Intervals;
+use gpuprof_model::{Activity, Blind, Observed};
 
 use super::GpuBlame;
 use super::charge::{Charger, Edge};
@@ -30,12 +30,22 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
         .flat_map(|(_, lane)| lane.ops.iter())
         .map(|(span, _)| span)
         .collect();
-    let mut users: Vec<usize> = lanes.iter().map(|&(process, _)| process).collect();
-    users.dedup();
-    let watched: Intervals = users
+    let mut users: Vec<_> = lanes
         .iter()
-        .flat_map(|&process| traces[process].watched.iter())
+        .map(|(process, lane)| (*process, lane.key.device))
         .collect();
+    users.sort_unstable();
+    users.dedup();
+    let views = || {
+        users
+            .iter()
+            .map(|(process, device)| &traces[*process].watched[device])
+    };
+    let mut observed = Observed::shared(
+        &views().map(|view| &view.observed).collect::<Vec<_>>(),
+        &views().flat_map(|view| &view.hidden).collect::<Vec<_>>(),
+    );
+    let watched = &observed.seen;
     let extent = watched.extent().unwrap_or(0..0);
 
     let mut activity = Activity {
@@ -45,7 +55,7 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
     };
     let mut charger = Charger::new(traces, &migrations);
     let (mut busy_until, mut kernel_until) = (extent.start, extent.start);
-    let (mut busy_ns, mut kernel_ns, mut previous) = (0, 0, None);
+    let (mut busy_ns, mut kernel_ns, mut kernel_sum_ns, mut previous) = (0, 0, 0, None);
     in_order(&lanes, |span, edge| {
         for gap in watched.within(busy_until..span.start) {
             charger.gap(gap, previous, Some(edge));
@@ -55,8 +65,10 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
             spread(&mut activity, part);
         }
         if edge.lane.kind == LaneKind::Kernel {
-            let parts = watched.within(kernel_until.max(span.start)..span.end);
-            kernel_ns += parts.map(|part| part.end - part.start).sum::<u64>();
+            for part in watched.within(span.clone()) {
+                gpuprof_terms::sum::add(&mut kernel_sum_ns, part.end - part.start);
+                kernel_ns += part.end.saturating_sub(part.start.max(kernel_until));
+            }
             kernel_until = kernel_until.max(span.end);
         }
         if span.end >= busy_until || previous.is_none() {
@@ -66,10 +78,14 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
     for gap in watched.within(busy_until..extent.end) {
         charger.gap(gap, previous, None);
     }
+    let untraced: Intervals = charger.untraced.drain(..).collect();
+    observed.hide(&untraced, Blind::Untraced);
     let (mut usage, rows, longest_gaps) = charger.finish();
     (usage.kernel_ns, usage.copy_ns) = (kernel_ns, busy_ns - kernel_ns);
+    (usage.kernel_sum_ns, usage.untraced_ns) = (kernel_sum_ns, untraced.total_ns());
     GpuBlame {
         gpu,
+        observed,
         usage,
         activity,
         rows,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gpuprof_model::intervals::Intervals;
-use gpuprof_record::{CallKind, DeviceId, HostSample, StackId, ThreadId};
+use gpuprof_model::{Observed, Unseen};
+use gpuprof_record::{CallKind, DeviceId, HostSample, RangeId, StackId, ThreadId};
 use rustc_hash::FxHashMap;
 
 use super::spans::Spans;
@@ -16,11 +17,10 @@ pub struct Trace {
     pub threads: Vec<Thread>,
     thread_of: FxHashMap<ThreadId, usize>,
     /// What [`CallRef::site`] refers to.
-    pub sites: Vec<(CallKind, Option<StackId>)>,
+    pub sites: Vec<SiteFacts>,
     /// When gpuprof held a thread.
     pub own_setup: Vec<Range<u64>>,
-    /// The time in which an absence of work means that there was none.
-    pub watched: Intervals,
+    pub watched: BTreeMap<DeviceId, Watched>,
     /// Between start-up and exit.
     pub steady: Range<u64>,
     pub start_ns: u64,
@@ -31,6 +31,49 @@ pub struct Trace {
     pub main_thread: usize,
     /// Equal for the same GPU in all processes of a host.
     pub gpus: BTreeMap<DeviceId, GpuKey>,
+}
+
+#[derive(Clone, Copy)]
+pub struct SiteFacts {
+    pub kind: CallKind,
+    pub stack: Option<StackId>,
+    pub has_range: bool,
+    /// A call from it that succeeds puts work on a GPU.
+    pub makes_work: bool,
+    /// It returns only once all streams are empty.
+    pub drains: bool,
+}
+
+impl SiteFacts {
+    pub fn new(site: &gpuprof_record::Site, api: &str) -> Self {
+        use CallKind::*;
+        Self {
+            kind: site.kind,
+            stack: site.stack,
+            has_range: site.range.is_some(),
+            // A launch that had to load its code is of the kind `Jit`.
+            makes_work: matches!(site.kind, Launch | GraphLaunch | AsyncCopy | BlockingCopy)
+                || site.kind == Jit && api.starts_with("cuLaunch"),
+            drains: site.kind == Sync && api.starts_with("cuCtxSynchronize"),
+        }
+    }
+}
+
+/// What one process lets be seen of a GPU.
+pub struct Watched {
+    pub observed: Observed,
+    /// When it had work there that is not on the timeline.
+    pub hidden: Vec<Unseen>,
+}
+
+/// An operation with the call that caused it.
+pub struct Launched {
+    pub op: Range<u64>,
+    pub call: Range<u64>,
+    pub correlation: u32,
+    /// Positions in [`Trace::threads`] and [`Thread::calls`].
+    pub thread: usize,
+    pub position: usize,
 }
 
 /// A GPU that was not described is known only by its number.
@@ -56,10 +99,15 @@ pub enum LaneKind {
 pub struct Lane {
     pub key: LaneKey,
     pub ops: Spans<u32>,
+    /// When the last of them ended.
+    pub end_ns: u64,
 }
 
 #[derive(Default)]
 pub struct Thread {
+    pub id: ThreadId,
+    /// The NVTX ranges that it began, in no order.
+    pub ranges: Spans<RangeId>,
     pub calls: Spans<CallRef>,
     pub samples: Vec<HostSample>,
 }
@@ -85,7 +133,10 @@ impl Thread {
 impl Trace {
     pub fn thread(&mut self, id: ThreadId) -> usize {
         *self.thread_of.entry(id).or_insert_with(|| {
-            self.threads.push(Thread::default());
+            self.threads.push(Thread {
+                id,
+                ..Thread::default()
+            });
             self.threads.len() - 1
         })
     }
@@ -95,6 +146,7 @@ impl Trace {
             self.lanes.push(Lane {
                 key,
                 ops: Spans::default(),
+                end_ns: 0,
             });
             self.lanes.len() - 1
         })
@@ -123,15 +175,44 @@ impl Trace {
             .min()
     }
 
+    /// Those of kernels and copies.
+    pub fn work_lanes(&self) -> impl Iterator<Item = &Lane> {
+        (self.lanes.iter()).filter(|lane| lane.key.kind != LaneKind::Migration)
+    }
+
     /// From the start of the first kernel or copy to the end of the last.
     pub fn work_extent(&self) -> Option<Range<u64>> {
-        let lanes = self
-            .lanes
-            .iter()
-            .filter(|lane| lane.key.kind != LaneKind::Migration);
-        lanes
-            .flat_map(|lane| lane.ops.iter())
-            .map(|(span, _)| span)
+        self.work_lanes()
+            .filter_map(|lane| Some(lane.ops.get(0)?.0.start..lane.end_ns))
             .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    pub fn busy(&self, on: impl Fn(DeviceId) -> bool) -> Intervals {
+        let lanes = self.work_lanes().filter(|lane| on(lane.key.device));
+        (lanes.flat_map(|lane| lane.ops.iter()))
+            .map(|(span, _)| span)
+            .collect()
+    }
+
+    /// Visits the lane's operations whose calls are on the timeline.
+    #[inline]
+    pub fn join(&self, lane: &Lane, mut visit: impl FnMut(Launched)) {
+        let Some(thread) = lane.key.thread else {
+            return;
+        };
+        let (calls, mut hint) = (&self.threads[thread].calls, 0);
+        for (op, correlation) in lane.ops.iter() {
+            let found = calls.find(hint, correlation, |call| call.correlation);
+            if let Some((position, (call, _))) = found.and_then(|at| Some((at, calls.get(at)?))) {
+                hint = position;
+                visit(Launched {
+                    op,
+                    call,
+                    correlation,
+                    thread,
+                    position,
+                });
+            }
+        }
     }
 }

@@ -59,7 +59,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
             .filter(|(lost, _)| *lost > 0)
             .map(|&(lost, why)| format!("{} {why}", count(lost)))
             .collect();
-        notes.push(note("lost_launches", format!("Of {} kernel launches, {} were recorded and {} lost: {}. GPU times are too low by those, and idle time may be too high.", count(recorded.saturating_add(lost)), count(recorded), count(lost), reasons.join("; "))));
+        notes.push(note("lost_launches", format!("Of {} kernel launches, {} were recorded and {} lost: {}. GPU times are too low by those.", count(recorded.saturating_add(lost)), count(recorded), count(lost), reasons.join("; "))));
     }
 
     let mut report = |code, lost: u64, what: &str, rest: &str| {
@@ -115,7 +115,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         "untimed",
         total(profile.work.iter().map(|work| work.durations.untimed)),
         "GPU operation",
-        "came with zero, reversed or impossible times. They are counted, but are in no timing, and their time may show as idle.",
+        "came with zero, reversed or impossible times. They are counted, but are in no timing, and when they ran is not known.",
     );
 
     if let Some(capped_ns) = profile
@@ -124,7 +124,16 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         .filter_map(|process| process.capped_ns)
         .min()
     {
-        notes.push(note("timeline_capped", format!("The timeline reached --max-size {} after the start. Launches, GPU times and samples are exact for the whole run; busy and idle time, ranges' host time and exported timelines end there. Raise --max-size for more.", duration(capped_ns))));
+        let ranges = match profile.ranges.iter().any(|range| range.partial) {
+            true => ", and the ranges' counts and host times",
+            false => " and the work that a range gets from threads that it waits for",
+        };
+        let ranges = if profile.ranges.is_empty() {
+            ""
+        } else {
+            ranges
+        };
+        notes.push(note("timeline_capped", format!("The timeline reached --max-size {} after the start. Launches, GPU times and samples are exact for the whole run; busy time, idle time, exported timelines{ranges} end there. Raise --max-size for more.", duration(capped_ns))));
     }
     notes
 }

@@ -3,6 +3,7 @@
 mod coverage;
 mod losses;
 mod symbols;
+mod unobserved;
 
 use std::collections::BTreeSet;
 
@@ -13,6 +14,7 @@ use gpuprof_terms::format::{count, duration, name_list, number_list};
 use super::scan::Scan;
 use super::{Host, note};
 pub use symbols::of_symbols;
+pub use unobserved::notes as of_unobserved;
 
 /// Notes that say why there is no GPU data.
 const EXPLAIN_NO_DATA: &[&str] = &[

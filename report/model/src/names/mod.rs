@@ -2,9 +2,11 @@
 
 mod distinct;
 mod parts;
+mod stem;
 
 pub use distinct::name_kernels;
 pub use parts::{base_name, file_name, function_name};
+pub use stem::{Stem, range_stem};
 
 /// C++ and Rust symbols; anything else stays as it is.
 pub fn demangle(symbol: &str) -> String {

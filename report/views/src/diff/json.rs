@@ -75,6 +75,7 @@ fn kernel(kernel: &KernelDiff) -> Value {
             _ => "matched",
         },
         "regressed": kernel.regressed,
+        "builds": kernel.builds.iter().map(self::kernel).collect::<Value>(),
         "old": kernel.old.as_ref().map(side),
         "new": kernel.new.as_ref().map(side),
         "mean": kernel.mean.map(change),

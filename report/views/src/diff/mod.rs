@@ -58,7 +58,11 @@ pub fn document(diff: &Diff, all: bool) -> Document {
             out.table(lone_kernels(&kernels, limit(TOP_KERNELS)));
         }
     }
-    let changed = shared.iter().filter(|kernel| {
+    let detailed = shared.iter().flat_map(|&kernel| match &kernel.builds[..] {
+        [] => std::slice::from_ref(kernel),
+        builds => builds,
+    });
+    let changed = detailed.filter(|kernel| {
         all || kernel
             .mean
             .is_some_and(|mean| mean.trend() != Trend::NoChange)
@@ -94,11 +98,7 @@ pub fn headline(diff: &Diff) -> (&'static str, String) {
             ]
             .into_iter()
             .find(|(_, change)| diff.total_regressed && change.regressed(diff.settings.threshold));
-            let means = diff
-                .kernels
-                .iter()
-                .filter(|kernel| kernel.regressed)
-                .filter_map(|kernel| Some((kernel.name, kernel.mean?)));
+            let means = diff.kernels.iter().flat_map(KernelDiff::regressions);
             let rises = total
                 .into_iter()
                 .chain(means)
@@ -200,7 +200,18 @@ fn shared_kernels(kernels: &[&KernelDiff], limit: usize) -> Table {
         ("", Warning),
         ("", Faint),
     ]);
-    for kernel in kernels.iter().take(limit) {
+    let is_notable = |build: &&KernelDiff| {
+        limit == usize::MAX
+            || build
+                .mean
+                .is_some_and(|mean| mean.trend() != Trend::NoChange)
+    };
+    let rows = kernels.iter().take(limit).flat_map(|&kernel| {
+        let builds = kernel.builds.iter().filter(is_notable).take(limit);
+        std::iter::once((kernel.name.to_owned(), kernel))
+            .chain(builds.map(|build| (format!("└ {}", build.name), build)))
+    });
+    for (name, kernel) in rows {
         let sides = || kernel.old.iter().chain(&kernel.new);
         let moved = |of: fn(&KernelSide) -> String| {
             let mut values: Vec<String> = sides().map(of).collect();
@@ -219,7 +230,7 @@ fn shared_kernels(kernels: &[&KernelDiff], limit: usize) -> Table {
             .any(|side| side.builds > 1)
             .then(|| moved(|side| counted(side.builds as u64, "build")));
         table.row(
-            [kernel.name.into()]
+            [name]
                 .into_iter()
                 .chain(kernel.mean.map_or_else(untimed, figures))
                 .chain([

@@ -47,14 +47,16 @@ pub fn call_sites(profile: &Profile) -> Value {
 /// A range's figures include those of the ranges after it that are deeper.
 pub fn ranges(profile: &Profile) -> Value {
     list(analysis::ranges(profile), |row| {
-        let range = &profile[row.range];
         json!({
-            "name": *range.name,
-            "domain": range.domain.as_deref(),
-            "parent": range.parent.map(|parent| &*profile[parent].name),
+            "name": *row.name,
+            "names": row.names,
+            "domain": row.domain.as_deref(),
+            "parent": row.parent.as_deref(),
             "depth": row.depth,
-            "count": range.spans,
-            "host_ns": (range.spans > 0).then_some(range.host_ns),
+            "count": row.spans,
+            "host_ns": (row.spans > 0).then_some(row.host_ns),
+            "partial": row.partial,
+            "other_threads_ns": row.from_other_threads.total_ns,
             "launches": row.kernels.count,
             "gpu_time_ns": row.gpu_time_ns(),
         })

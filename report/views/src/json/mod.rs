@@ -121,5 +121,11 @@ fn gpu(gpu: &Gpu) -> Value {
         "copy_ns": gpu.usage.copy_ns,
         "idle_ns": gpu.usage.idle_ns,
         "untraced_ns": gpu.usage.untraced_ns,
+        "observed_ns": gpu.observed.seen.total_ns(),
+        "unobserved": list(analysis::unobserved(gpu), |row| json!({
+            "reason": row.reason,
+            "time_ns": row.time_ns,
+            "stretches": list(row.longest, |span| json!({ "start_ns": span.start, "duration_ns": span.end - span.start })),
+        })),
     })
 }

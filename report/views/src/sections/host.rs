@@ -132,7 +132,7 @@ pub fn ranges(out: &mut Document, profile: &Profile, options: &Options) {
         ("Launches", Faint),
     ]);
     for row in heaviest.into_iter().map(|index| &rows[index]) {
-        let range = &profile[row.range];
+        let range = row;
         let domain = range
             .domain
             .as_ref()
@@ -140,16 +140,18 @@ pub fn ranges(out: &mut Document, profile: &Profile, options: &Options) {
             .unwrap_or_default();
         // A range that outlives the one that it began in has a second row, without that parent.
         let began_elsewhere = || {
-            let mut others = rows.iter().map(|other| &profile[other.range]);
+            let mut others = rows.iter();
             others.any(|other| {
                 other.spans > 0 && (&other.name, &other.domain) == (&range.name, &range.domain)
             })
         };
         let host = match range.spans {
             0 if began_elsewhere() => "continued".into(),
+            0 if row.partial => "not counted".into(),
             0 => "no end recorded".into(),
             spans => format!(
-                "{}, {} on the host",
+                "{}{}, {} on the host",
+                if row.partial { "at least " } else { "" },
                 counted(spans, "time"),
                 duration(range.host_ns)
             ),
@@ -164,7 +166,7 @@ pub fn ranges(out: &mut Document, profile: &Profile, options: &Options) {
             percent(ratio(row.gpu_time_ns(), whole_ns)),
             name,
             host,
-            counted(row.kernels.count, "launch"),
+            counted(row.kernels.count, "launch") + &row.other_threads(),
         ]);
     }
     more(&mut table, rows.len(), limit);

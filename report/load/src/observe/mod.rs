@@ -1,0 +1,9 @@
+//! Which part of a process's life was recorded, and in which part a gap can be trusted to be one.
+
+mod early;
+mod missing;
+mod ranges;
+mod watch;
+mod windows;
+
+pub use watch::finish;

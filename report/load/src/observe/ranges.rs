@@ -1,0 +1,41 @@
+//! Counts and host times of NVTX ranges, over the time in which their launches were recorded.
+
+use gpuprof_record::RangeId;
+use rustc_hash::FxHashSet;
+
+use crate::idle::Trace;
+use crate::scan::Scan;
+use gpuprof_model::intervals::Intervals;
+
+/// `heard` is the time whose launches are in the file. With a selection, the ranges around it are
+/// given the time that they share with it.
+pub fn total(scan: &mut Scan, trace: &Trace, heard: &Intervals, selection: Option<&Intervals>) {
+    let tables = &scan.tables;
+    let mut around = FxHashSet::<RangeId>::default();
+    for range in tables.ranges.iter().rev().filter(|_| selection.is_some()) {
+        if tables.named_ranges.contains(&range.id) || around.contains(&range.id) {
+            around.extend(range.parent);
+        }
+    }
+    let heard_in_selection = selection.map(|selection| selection.intersection(heard));
+    let time_of = |range| match &heard_in_selection {
+        Some(_) if tables.selected_ranges.contains(&range) => Some(heard),
+        Some(time) => around.contains(&range).then_some(time),
+        None => Some(heard),
+    };
+    for thread in &trace.threads {
+        for (span, range) in thread.ranges.iter() {
+            let Some(time) = time_of(range) else { continue };
+            let ns = time.total_within_ns(span.clone());
+            if ns > 0 || time.contains(span.start) {
+                scan.range_spans.entry(range).or_default().add(1, ns);
+            }
+        }
+    }
+    for total in scan.range_totals.iter().flatten() {
+        if time_of(total.range).is_some() {
+            let count = scan.range_spans.entry(total.range).or_default();
+            count.add(total.count, total.total_ns);
+        }
+    }
+}
