@@ -123,6 +123,9 @@ CUresult cuGraphLaunch_ptsz(CUgraphExec, CUstream);
 CUresult cuGraphExecDestroy(CUgraphExec);
 CUresult cuGraphDestroy(CUgraph);
 
+/* The stand-in's own: see LAUNCH_FOR. */
+void standin_next_kernel(uint64_t microseconds, const volatile int *flag);
+
 #ifdef __cplusplus
 }
 #endif
@@ -140,6 +143,20 @@ CUresult cuGraphDestroy(CUgraph);
 /* A launch that takes `blocks` microseconds. It is a macro so as to add no frame to the stack. */
 #define LAUNCH(function, blocks, stream) \
   CHECK(cuLaunchKernel(function, blocks, 1, 1, 32, 1, 1, 0, stream, NULL, NULL))
+
+/* Launches whose time does not follow from their blocks. Not for use in a stream capture. */
+#define LAUNCH_FOR(function, blocks, stream, microseconds) \
+  do { \
+    standin_next_kernel(microseconds, NULL); \
+    LAUNCH(function, blocks, stream); \
+  } while (0)
+#define LAUNCH_FOR_EVER(function, blocks, stream) LAUNCH_FOR(function, blocks, stream, UINT64_MAX)
+/* Runs until the host has made the int at `flag` other than 0. */
+#define LAUNCH_UNTIL(function, blocks, stream, flag) \
+  do { \
+    standin_next_kernel(0, flag); \
+    LAUNCH(function, blocks, stream); \
+  } while (0)
 
 /* Starts CUDA, and makes a context on device 0 current. */
 static inline CUcontext standin_start(void) {

@@ -5,7 +5,7 @@ use crate::cupti::samples::Sampler;
 use crate::driver::jit::JitOptions;
 use crate::ffi::{Name, Outcome};
 use crate::handles::{Handle, Table};
-use crate::work::Work;
+use crate::work::{Run, Work};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -117,6 +117,8 @@ pub struct Gpu {
     pub allocations: BTreeMap<usize, Allocation>,
     /// Managed memory that no kernel has pulled in yet: address and bytes.
     pub unmigrated: Vec<(usize, usize)>,
+    /// Work whose times are not known yet, and which so has no record.
+    pub behind_gates: Vec<Run>,
     pub open_captures: u32,
     pub context_ids: Counter,
     pub stream_ids: Counter,
@@ -136,6 +138,7 @@ static GPU: Mutex<Gpu> = Mutex::new(Gpu {
     graphs: Table::new(),
     allocations: BTreeMap::new(),
     unmigrated: Vec::new(),
+    behind_gates: Vec::new(),
     open_captures: 0,
     context_ids: Counter(0),
     // The real driver's first default stream is number 7.

@@ -64,6 +64,10 @@ impl<T, const TAG: usize> Table<T, TAG> {
         Ok(value)
     }
 
+    pub fn values(&mut self) -> impl Iterator<Item = &mut T> {
+        self.slots.iter_mut().flatten()
+    }
+
     pub fn matching(&self, wanted: impl Fn(&T) -> bool) -> Vec<Handle> {
         let slots = self.slots.iter().enumerate();
         slots

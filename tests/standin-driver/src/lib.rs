@@ -15,5 +15,6 @@ mod gpu;
 mod handles;
 mod process;
 mod replay;
+mod scripted;
 mod settings;
 mod work;

@@ -11,6 +11,11 @@ pub enum Sampling {
     Unsupported,
     Busy,
     NoStallReasons,
+    Silent,
+    /// Compute capability 12, where setting the hardware buffer's size makes every read fail.
+    Sm120,
+    /// The same, and setting the period ends sampling without an error.
+    Sm120Silent,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +46,9 @@ pub struct Settings {
     pub devices: u32,
     pub cupti_version: u32,
     pub driver_version: i32,
-    pub sampling: Sampling,
+    sampling: Sampling,
+    sampling_device: Option<u32>,
+    pub no_kernel_records: bool,
     pub counters: Counters,
     pub other_subscriber: bool,
     pub bad_times: Option<BadTimes>,
@@ -57,6 +64,17 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn sampling(&self, device: u32) -> Sampling {
+        match self.sampling_device {
+            Some(only) if only != device => Sampling::Works,
+            _ => self.sampling,
+        }
+    }
+
+    pub fn is_sm_120(&self) -> bool {
+        matches!(self.sampling, Sampling::Sm120 | Sampling::Sm120Silent)
+    }
+
     pub fn uuid(&self, device: u32) -> [u8; 16] {
         self.uuid.wrapping_add(device.into()).to_be_bytes()
     }
@@ -101,9 +119,14 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
             ("unsupported", Sampling::Unsupported),
             ("busy", Sampling::Busy),
             ("no-stall-reasons", Sampling::NoStallReasons),
+            ("silent", Sampling::Silent),
+            ("sm_120", Sampling::Sm120),
+            ("sm_120-silent", Sampling::Sm120Silent),
         ],
     )
     .unwrap_or(Sampling::Works),
+    sampling_device: read("STANDIN_SAMPLING_DEVICE", |text| text.parse().ok()),
+    no_kernel_records: number("STANDIN_NO_KERNEL_RECORDS", 0) != 0,
     counters: choice(
         "STANDIN_COUNTERS",
         &[

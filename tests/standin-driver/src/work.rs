@@ -1,12 +1,14 @@
 //! What runs on the device, and when.
 
-use crate::clock::{now_ns, sleep_until};
+use crate::clock::{FIRST_GATE_NS, now_ns, sleep_until};
 use crate::cubin::Code;
-use crate::cupti::{activity, counters};
+use crate::cupti::{activity, counters, samples::Sampler};
 use crate::driver::{call, context, graph};
 use crate::ffi::Outcome;
 use crate::gpu::{Gpu, MemoryKind, SM_COUNT, gpu};
 use crate::handles::Handle;
+use crate::process::{Harm, fail};
+use crate::scripted::Script;
 use crate::settings::SETTINGS;
 
 const COPY_LATENCY_NS: u64 = 1000;
@@ -110,10 +112,20 @@ impl Gpu {
             stream.busy_until_ns
         };
         let start_ns = now_ns().max(free_ns);
+        let is_kernel = matches!(work, Work::Kernel { .. });
+        let script = is_kernel.then(Script::take).flatten();
+        if serialized && matches!(script, Some(Script::Awaits(_))) {
+            fail(
+                Harm::Hang,
+                "a kernel waited for the host while the sampler serialized kernels",
+            );
+        }
         let run = Run {
             work,
             start_ns,
-            end_ns: start_ns.saturating_add(work.duration_ns()),
+            end_ns: script.map_or(start_ns.saturating_add(work.duration_ns()), |script| {
+                script.end_ns(start_ns)
+            }),
             device: context.device,
             context_id: context.id,
             stream_id: stream.id,
@@ -125,15 +137,25 @@ impl Gpu {
         if let (Some(sampler), Work::Kernel { code, grid, .. }) = (&mut context.sampler, work) {
             sampler.observe(code, blocks(grid).min(SM_COUNT.into()), &run);
         }
-        counters::observe(&run);
-        activity::record(run);
+        let displaced = (context.sampler.as_ref()).is_some_and(Sampler::displaces_tracing);
         stream.submitted += 1;
-        let full = stream.submitted.is_multiple_of(QUEUE_STEP);
-        Ok(if full {
+        let held_until_ns = if stream.submitted.is_multiple_of(QUEUE_STEP) {
             std::mem::replace(&mut stream.checkpoint_ns, run.end_ns)
         } else {
             0
-        })
+        };
+        if !(is_kernel && (displaced || SETTINGS.no_kernel_records)) {
+            self.trace(run);
+        }
+        Ok(held_until_ns)
+    }
+
+    pub fn trace(&mut self, run: Run) {
+        if run.end_ns >= FIRST_GATE_NS {
+            return self.behind_gates.push(run);
+        }
+        counters::observe(&run);
+        activity::record(run);
     }
 
     /// Keeps the stream busy until `time_ns` at least.

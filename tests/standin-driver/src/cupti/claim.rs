@@ -61,7 +61,7 @@ pub fn held_elsewhere(device: u32) -> bool {
             .and_then(|probe| probe.connect_addr(&address(device)))
             .is_ok()
     };
-    SETTINGS.sampling == Sampling::Busy || ours(device).is_none() && bound()
+    SETTINGS.sampling(device) == Sampling::Busy || ours(device).is_none() && bound()
 }
 
 /// Where another process has the sampler, this one silently loses all tracing.
@@ -70,7 +70,7 @@ pub fn take(device: u32) -> Option<Arc<Claim>> {
     let claim = claims.get(&device).and_then(Weak::upgrade).or_else(|| {
         let socket = UnixDatagram::bind_addr(&address(device))
             .ok()
-            .filter(|_| SETTINGS.sampling != Sampling::Busy)?;
+            .filter(|_| SETTINGS.sampling(device) != Sampling::Busy)?;
         let descriptor = socket.into_raw_fd();
         Some(Arc::new(Claim {
             descriptor,

@@ -5,6 +5,7 @@ use super::pool::{Pc, Pool, SampleBuffer};
 use crate::cubin::{Code, INSTRUCTION_BYTES};
 use crate::ffi::Ptr;
 use crate::gpu::CLOCK_KHZ;
+use crate::settings::{SETTINGS, Sampling};
 use crate::work::Run;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,6 +18,19 @@ const SAMPLE_BYTES: f64 = 8.0;
 const DECODED_PER_NS: f64 = 0.016;
 /// Ended spans are folded away when this many have piled up.
 const SETTLE_STEP: usize = 1024;
+/// A megabyte of scratch buffer holds about 5,500 PCs.
+const SCRATCH_BYTES_PER_PC: usize = 190;
+/// CUPTI 12.8, the first whose continuous sampling works beside the tracing of kernels.
+const FIRST_VERSION_BESIDE_TRACING: u32 = 26;
+
+/// What has become of the context's code since the samples were last read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loads {
+    Read,
+    Unloaded,
+    /// New code has the addresses of the old.
+    Replaced,
+}
 
 /// The part of a kernel's run that has not been turned into samples yet.
 struct Span {
@@ -28,9 +42,17 @@ struct Span {
 }
 
 pub struct Sampler {
+    pub device: u32,
     pub period: u32,
     pub serialized: bool,
     pub hardware_bytes: usize,
+    pub scratch_bytes: usize,
+    /// Between two rounds of the decoder.
+    pub sleep_ns: u64,
+    woke_ns: u64,
+    /// It gives no sample and no error.
+    pub silent: bool,
+    pub code: Loads,
     pub buffer: Ptr<SampleBuffer>,
     pub wanted: Option<Vec<u32>>,
     pub start_stop_control: bool,
@@ -50,8 +72,14 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(claim: Option<Arc<Claim>>) -> Self {
+    pub fn new(device: u32, claim: Option<Arc<Claim>>) -> Self {
         Self {
+            device,
+            scratch_bytes: 1 << 20,
+            sleep_ns: 100_000_000,
+            woke_ns: crate::clock::now_ns(),
+            silent: SETTINGS.sampling(device) == Sampling::Silent,
+            code: Loads::Read,
             period: 11,
             serialized: false,
             hardware_bytes: 512 << 20,
@@ -72,10 +100,35 @@ impl Sampler {
         }
     }
 
+    pub fn displaces_tracing(&self) -> bool {
+        !self.serialized && SETTINGS.cupti_version < FIRST_VERSION_BESIDE_TRACING
+    }
+
+    pub fn times(&mut self) -> impl Iterator<Item = &mut u64> {
+        (self.spans.iter_mut()).flat_map(|span| [&mut span.start_ns, &mut span.end_ns])
+    }
+
+    /// After the tool has been told of it.
+    pub fn module_changed(&mut self, loaded: bool) {
+        self.code = match (self.code, loaded) {
+            (Loads::Read, true) => Loads::Read,
+            (Loads::Read | Loads::Unloaded, false) => Loads::Unloaded,
+            _ => Loads::Replaced,
+        };
+    }
+
     pub fn observe(&mut self, code: &'static Code, sms: u64, run: &Run) {
         self.running = true;
         if self.overflowed || self.buffer.is_null() || self.start_stop_control && !self.started {
             return;
+        }
+        if self.silent || self.serialized && run.node_id != 0 {
+            return;
+        }
+        if self.code == Loads::Replaced {
+            self.settle(crate::clock::now_ns());
+            self.held.values_mut().for_each(|held| held.0 = code);
+            self.code = Loads::Read;
         }
         let correlation = if self.serialized { run.correlation } else { 0 };
         self.spans.push(Span {
@@ -135,7 +188,11 @@ impl Sampler {
             .is_some_and(|since_ns| now_ns.saturating_sub(since_ns) >= HOLD_NS);
         let many =
             self.held.values().map(|held| held.1).sum::<f64>() >= self.capacity() * HOLD_FRACTION;
-        if everything || old || many || self.serialized {
+        let awake = now_ns >= self.woke_ns + self.sleep_ns;
+        if awake {
+            self.woke_ns = now_ns;
+        }
+        if everything || awake && (old || many) || self.serialized {
             for (&(_, correlation), (code, samples)) in &mut self.held {
                 self.ready
                     .absorb(spread(code, correlation, *samples as u64));
@@ -143,6 +200,7 @@ impl Sampler {
             }
             self.held.retain(|key, _| key.1 == 0);
             self.held_since_ns = None;
+            self.overflowed |= self.ready.pcs.len() * SCRATCH_BYTES_PER_PC > self.scratch_bytes;
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The PC sampling API.
 
 use super::pool::{SampleBuffer, check_buffer};
-use super::samples::Sampler;
+use super::samples::{Loads, Sampler};
 use super::{INVALID_CONTEXT, INVALID_OPERATION, NOT_INITIALIZED, claim, sized, stalls};
-use crate::clock::now_ns;
+use crate::clock::{now_ns, sleep_until};
 use crate::driver::{call::while_stopping_sampler, context};
 use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr};
-use crate::gpu::gpu;
+use crate::gpu::{Context, gpu};
 use crate::handles::Handle;
 use crate::process::{Harm, fail};
 use crate::replay;
@@ -82,7 +82,7 @@ pub fn check_profiler() -> Outcome {
 }
 
 pub fn permitted(device: u32) -> Outcome<u32> {
-    match SETTINGS.sampling {
+    match SETTINGS.sampling(device) {
         Sampling::Forbidden => Err(INSUFFICIENT_PRIVILEGES),
         Sampling::Unsupported => Err(NOT_SUPPORTED),
         _ => Ok(device),
@@ -113,9 +113,9 @@ fn with_sampler<T: Copy>(
     )
 }
 
-fn reasons() -> BTreeMap<u32, String> {
+fn reasons(device: u32) -> BTreeMap<u32, String> {
     match replay::sampler_setup() {
-        _ if SETTINGS.sampling == Sampling::NoStallReasons => BTreeMap::new(),
+        _ if SETTINGS.sampling(device) == Sampling::NoStallReasons => BTreeMap::new(),
         Some(setup) => setup.reasons.clone(),
         None => stalls::names(),
     }
@@ -128,9 +128,17 @@ fn set_attribute(sampler: &mut Sampler, place: Ptr<Attribute>) -> Outcome {
         PERIOD if !(5..=31).contains(&number) => return Err(INVALID_VALUE),
         MODE if !(1..=2).contains(&number) => return Err(INVALID_VALUE),
         PERIOD..=WORKER_SLEEP if sampler.running => {}
-        PERIOD => sampler.period = number,
+        PERIOD => {
+            sampler.period = number;
+            sampler.silent |= SETTINGS.sampling(sampler.device) == Sampling::Sm120Silent;
+        }
         MODE => sampler.serialized = number == 2,
-        HARDWARE_BYTES => sampler.hardware_bytes = value[0],
+        HARDWARE_BYTES => {
+            sampler.hardware_bytes = value[0];
+            sampler.overflowed |= SETTINGS.is_sm_120();
+        }
+        SCRATCH_BYTES => sampler.scratch_bytes = value[0],
+        WORKER_SLEEP => sampler.sleep_ns = u64::from(number) * 1_000_000,
         START_STOP_CONTROL => sampler.start_stop_control = number != 0,
         BUFFER => {
             let buffer = words.cast().get()?;
@@ -138,7 +146,10 @@ fn set_attribute(sampler: &mut Sampler, place: Ptr<Attribute>) -> Outcome {
             sampler.buffer = buffer;
         }
         STALL_REASONS => {
-            let (List(count, indices), known) = (words.cast::<List<Ptr<u32>>>().get()?, reasons());
+            let (List(count, indices), known) = (
+                words.cast::<List<Ptr<u32>>>().get()?,
+                reasons(sampler.device),
+            );
             let read = |at| {
                 indices
                     .at(at)
@@ -153,7 +164,7 @@ fn set_attribute(sampler: &mut Sampler, place: Ptr<Attribute>) -> Outcome {
                     .ok_or(INVALID_VALUE)?,
             );
         }
-        SCRATCH_BYTES | OUTPUT_FORMAT | WORKER_SLEEP => {}
+        OUTPUT_FORMAT => {}
         _ => return Err(INVALID_VALUE),
     }
     Ok(())
@@ -204,6 +215,18 @@ fn collect(sampler: &mut Sampler, disabling: bool) -> Outcome {
     Ok(())
 }
 
+fn is_sampled(meant: impl Fn(&Context) -> bool) -> bool {
+    let mut gpu = gpu();
+    let mut contexts = gpu.contexts.values();
+    contexts.any(|context| context.sampler.is_some() && meant(context))
+}
+
+/// NVIDIA does not say whether disabling waits for the context's kernels, so here it does.
+fn await_kernels(context: Handle) {
+    let busy_until_ns = gpu().context(context).map(|context| context.busy_until_ns);
+    sleep_until(busy_until_ns.unwrap_or(0));
+}
+
 fn set_started(sampler: &mut Sampler, started: bool) -> Outcome {
     sampler.started = started;
     if sampler.start_stop_control {
@@ -215,7 +238,14 @@ fn set_started(sampler: &mut Sampler, started: bool) -> Outcome {
 
 cupti_api! {
     cuptiProfilerInitialize(parameters: Ptr<[usize; 2]>) { sized(parameters).map(|_| PROFILER_INITIALIZED.store(true, Relaxed)) }
-    cuptiProfilerDeInitialize(parameters: Ptr<[usize; 2]>) { sized(parameters).map(|_| PROFILER_INITIALIZED.store(false, Relaxed)) }
+    cuptiProfilerDeInitialize(parameters: Ptr<[usize; 2]>) {
+        sized(parameters)?;
+        if is_sampled(|_| true) {
+            claim::poison();
+        }
+        PROFILER_INITIALIZED.store(false, Relaxed);
+        Ok(())
+    }
     cuptiProfilerGetCounterAvailability(place: Ptr<Parameters<List<Ptr<u8>>>>) {
         let mut parameters = place.get()?;
         // Later versions add a flag at the end.
@@ -240,10 +270,11 @@ cupti_api! {
     cuptiPCSamplingEnable(parameters: Ptr<Parameters<()>>) {
         let context = sized(parameters)?.context;
         let device = device_of(context)?;
-        if super::counters::enabled_on(device) {
+        let id = gpu().context(context).or(Err(INVALID_CONTEXT))?.id;
+        if super::counters::enabled_on(device) || is_sampled(|other| other.device == device && other.id != id) {
             claim::poison();
         }
-        let sampler = Sampler::new(claim::take(device));
+        let sampler = Sampler::new(device, claim::take(device));
         take_time(10);
         match &mut gpu().context(context).or(Err(INVALID_CONTEXT))?.sampler {
             Some(_) => return Err(INVALID_OPERATION),
@@ -255,6 +286,7 @@ cupti_api! {
         with_sampler(parameters, |_, ()| Ok(()))?;
         let context = parameters.get()?.context;
         let mut sampler = while_stopping_sampler(|| {
+            await_kernels(context);
             take_time(30);
             gpu().context(context).ok().and_then(|context| context.sampler.take()).ok_or(INVALID_OPERATION)
         })?;
@@ -272,12 +304,12 @@ cupti_api! {
         Ok(())
     }
     cuptiPCSamplingGetNumStallReasons(parameters: Ptr<Parameters<Ptr<usize>>>) {
-        with_sampler(parameters, |_, count| count.set(reasons().len()))
+        with_sampler(parameters, |sampler, count| count.set(reasons(sampler.device).len()))
     }
     cuptiPCSamplingGetStallReasons(parameters: Ptr<Parameters<List<ReasonArrays>>>) {
-        with_sampler(parameters, |_, List(count, ReasonArrays(indices, names))| {
+        with_sampler(parameters, |sampler, List(count, ReasonArrays(indices, names))| {
             // The real list is not in index order either.
-            reasons().iter().rev().take(count).enumerate().try_for_each(|(at, (&index, name))| {
+            reasons(sampler.device).iter().rev().take(count).enumerate().try_for_each(|(at, (&index, name))| {
                 names.at(at).get()?.write_text(name, REASON_NAME_BYTES)?;
                 indices.at(at).set(index)
             })
@@ -291,6 +323,7 @@ cupti_api! {
                 return Err(UNKNOWN);
             }
             collect(sampler, false)?;
+            sampler.code = Loads::Read;
             if sampler.overflowed {
                 return Err(OUT_OF_MEMORY);
             }

@@ -31,6 +31,9 @@ pub fn announce(what: Resource, context: Handle, id: u32, cubin: &[u8]) {
             cubin: lent.as_ptr(),
         },
     );
+    if let Ok(Some(sampler)) = gpu().context(context).map(|context| &mut context.sampler) {
+        sampler.module_changed(matches!(what, Resource::ModuleLoaded));
+    }
     lent.fill(0);
     std::hint::black_box(&lent);
 }

@@ -4,11 +4,14 @@ use super::call::OutHandle;
 use super::{context, graph};
 use crate::clock::{now_ns, sleep_until};
 use crate::cupti::callbacks::{self, Resource};
-use crate::ffi::{Outcome, Ptr};
+use crate::ffi::{NOT_SUPPORTED, Outcome, Ptr};
 use crate::gpu::{Event, gpu};
 use crate::handles::Handle;
+use crate::process::{Harm, fail};
+use crate::settings::SETTINGS;
 
 const NOT_READY: i32 = 600;
+const FIRST_DRIVER_WITH_CONTEXT_EVENTS: i32 = 12_050;
 
 fn create() -> Outcome<Handle> {
     let context = context::current();
@@ -86,6 +89,17 @@ driver_api! {
         let stream = gpu.streams.get(stream)?;
         let recorded = Event { time_ns: stream.busy_until_ns.max(now_ns()), capture: stream.capture };
         *gpu.events.get(event)? = recorded;
+        Ok(())
+    }
+    Active cuCtxRecordEvent = 755 => (context: Handle, event: Handle) {
+        if SETTINGS.driver_version < FIRST_DRIVER_WITH_CONTEXT_EVENTS {
+            return Err(NOT_SUPPORTED);
+        }
+        let mut gpu = gpu();
+        if gpu.open_captures != 0 {
+            fail(Harm::RuinedCapture, "a context's event was recorded during a stream capture");
+        }
+        *gpu.events.get(event)? = Event { time_ns: gpu.context(context)?.busy_until_ns.max(now_ns()), capture: None };
         Ok(())
     }
     Active cuEventQuery = 120 => (event: Handle) { reached(event_time_ns(event)?).map(drop) }
