@@ -8,11 +8,11 @@
 mod cuda;
 mod ending;
 mod hooks;
-pub mod host;
+mod host;
 mod interpose;
 mod load;
 mod poller;
-pub mod process;
+mod process;
 mod session;
 mod window;
 

@@ -10,9 +10,8 @@ use gpuprof_process::environment::set as set_variable;
 use gpuprof_process::loader;
 use gpuprof_record::job::{self, ORIGIN_VARIABLE, Origin, RANK_LAUNCH_VARIABLE, from_environment};
 use gpuprof_record::options::Options;
-use gpuprof_record::wire::LAUNCHER_VARIABLE;
 
-use crate::{clock, cuda, guard, hooks, process, session};
+use crate::{clock, cuda, guard, hooks, process};
 
 /// What was true at load. It never changes, so a forked child can use it.
 pub struct Loaded {
@@ -57,12 +56,6 @@ fn on_load() {
         claim_variable("NVTX_INJECTION64_PATH", path);
         if !claim_variable("CUDA_INJECTION64_PATH", path) {
             cuda::subscribe_early();
-        }
-        if from_environment(LAUNCHER_VARIABLE)
-            == Some(std::os::unix::process::parent_id().to_string())
-            && let Some(session) = session::start()
-        {
-            session.open_file();
         }
     });
 }

@@ -40,7 +40,12 @@ pub fn run(session: &'static Session) {
                 .for_each(|cuda| cuda.samplers.stop(cuda, None))
         });
         session.poller.serve(Request::End, || {
-            session.process.host.flush(Duration::from_millis(200));
+            gpuprof_process::guest::enter_aside(|aside| {
+                session
+                    .process
+                    .host
+                    .flush(aside, Duration::from_millis(200))
+            });
             session.ask_writer(
                 match session.exiting.load(Acquire) {
                     true => writer::Request::EndForGood,

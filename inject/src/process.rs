@@ -49,7 +49,7 @@ fn create() -> &'static Process {
     errors
         .into_iter()
         .for_each(|error| outbox.note(Notice::BadOption { error }));
-    let host = Host::new(outbox, &options);
+    let host = Host::new(outbox, &options, crate::load::start_ns());
     let made = Box::into_raw(Box::new(Process {
         options,
         outbox,
@@ -84,8 +84,7 @@ fn note_panics() {
 
 impl gpuprof_writer::Sources for Process {
     fn collect(&self) -> bool {
-        self.host.collect();
-        false
+        self.host.collect()
     }
 
     fn texts_of(&self, cubin: &[u8]) -> Vec<(String, std::sync::Arc<[u8]>)> {

@@ -57,7 +57,7 @@ pub fn start() -> Option<&'static Session> {
         session
             .poller
             .start("poller", Descriptors::Shared, move || poller::run(session))?;
-        process.host.start_sampling();
+        gpuprof_process::guest::enter_aside(|aside| process.host.start_sampling(aside));
         ending::at_exit();
         Some(session)
     })

@@ -22,6 +22,7 @@ pub mod ptx_path;
 pub mod resolved;
 mod series;
 mod tally;
+pub mod window;
 pub mod wire;
 
 use bincode::{Decode, Encode};

@@ -151,6 +151,14 @@ notices! {
         "The program's threads could not be followed ({error}), so host samples are missing. GPU data and launch stacks are whole. Mount /proc, and check `ulimit -u`.";
     WaitsUnseen { error: String } => "waits_unseen",
         "Blocked threads could not be examined ({error}), so idle time spent sleeping or waiting has no stack. In a container, add `--cap-add SYS_PTRACE`; a program that has changed its user or made itself undumpable cannot be examined.";
+    ProgramUnreadable { error: String } => "program_unreadable",
+        "Until CUDA starts, gpuprof watches the program from outside, and was not allowed to read it ({error}). That part of the run has only what perf gives: no Python frames, and no time spent blocked. Set kernel.yama.ptrace_scope to 1 or less; in a container, add `--cap-add SYS_PTRACE`. A setuid or undumpable program cannot be read.";
+    MappingsUnseen { error: String } => "mappings_unseen",
+        "The program's libraries could not be listed ({error}), so some host stacks have no names or callers. Mount /proc, and check `ulimit -n`.";
+    NoHandOver { error: String } => "no_hand_over",
+        "gpuprof could not make the temporary file that it shares with the program ({error}), so host samples begin only with CUDA, and a program that never uses CUDA has no NVTX ranges. Free 5 MB in TMPDIR, and check `ulimit -f`.";
+    HandOverFailed { cause: String } => "hand_over_failed",
+        "The host samples and NVTX ranges from before CUDA started could not be taken over from the launcher ({cause}). They are missing, or are listed as a second process with the same pid. Keep gpuprof running, with room on its disk, until the program has ended.";
     UnknownPython { version: String } => "unknown_python",
         "The frames of Python {version} cannot be read, so stacks show the interpreter's native frames and not the script's lines. Use a standard build of CPython 3.10 to 3.14.";
     RangeNotOpen => "nvtx_unbalanced",

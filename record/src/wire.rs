@@ -14,7 +14,7 @@ use crate::limits::FRAME_BYTES;
 
 /// The socket's path, set by the launcher.
 pub const SOCKET_VARIABLE: &str = "GPUPROF_SOCKET";
-/// The launcher's pid, by which the process that it started knows itself.
+/// The launcher's pid, by which the process that it started knows itself, and that it is there still.
 pub const LAUNCHER_VARIABLE: &str = "GPUPROF_LAUNCHER_PID";
 
 /// The abstract socket name that a process binds while it has this GPU's sampler.

@@ -69,11 +69,10 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
         range: None,
     };
     if api.kind.is_some() && (in_window || cuda.open_captures.load(Relaxed) > 0) {
-        (call.stack, call.range) = cuda
-            .session
-            .process
-            .host
-            .origin_of_call(wants_stack(cuda, thread, api));
+        let (host, with_stack) = (&cuda.session.process.host, wants_stack(cuda, thread, api));
+        (call.stack, call.range) =
+            gpuprof_process::guest::enter(|guest| host.origin_of_call(guest, with_stack))
+                .unwrap_or_default();
     }
     let upcoming = match (api.kind, api.role) {
         (Some(CallKind::Launch), _) if in_window => Some(Upcoming::Kernel {

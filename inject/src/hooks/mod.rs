@@ -2,6 +2,7 @@
 
 mod compilers;
 mod dlsym;
+mod host;
 mod rival;
 
 pub use dlsym::{review_objects, start};

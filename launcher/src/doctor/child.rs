@@ -36,6 +36,15 @@ impl Runner {
 
     /// What the command printed, if it ended well and in time.
     pub fn output(self, command: &mut Command) -> Finding {
+        self.output_watched(command, drop)
+    }
+
+    /// `spawned` gets the pid, and what it returns is dropped when the command has ended.
+    pub fn output_watched<T>(
+        self,
+        command: &mut Command,
+        spawned: impl FnOnce(u32) -> T,
+    ) -> Finding {
         // A file cannot fill up while we wait, as a pipe can.
         let mut printed = tempfile::tempfile()?;
         let limit_s = self.limit.as_secs() as u32;
@@ -52,6 +61,7 @@ impl Runner {
             .stderr(printed.try_clone()?)
             .process_group(0)
             .spawn()?;
+        let _watching = spawned(child.id());
         let started = Instant::now();
         let status = loop {
             if let Some(status) = child.try_wait()? {

@@ -41,7 +41,6 @@ impl Trial {
         command
             .env_remove(wire::SOCKET_VARIABLE)
             .env(job::RUN_VARIABLE, job::unique_id())
-            .env(wire::LAUNCHER_VARIABLE, std::process::id().to_string())
             .env(
                 "LD_PRELOAD",
                 crate::record::preload_list(
@@ -51,7 +50,17 @@ impl Trial {
             )
             .env("GPUPROF_OUTPUT", scratch.path())
             .envs(options.iter().map(|option| (option, "1")));
-        let printed = runner.output(&mut command)?;
+        // A trial of host samples never starts CUDA, so it is sampled from outside.
+        let follower = (!options.contains(&"GPUPROF_NO_HOST")).then(|| {
+            let job = job::Job::identify(
+                &|_| None,
+                None,
+                &job::Origin::begin(&|_| None, "doctor".as_ref()),
+            );
+            crate::record::Follower::new(&mut command, scratch.path(), &Default::default(), &job)
+        });
+        let printed =
+            runner.output_watched(&mut command, |pid| follower.map(|it| it.follow(pid)))?;
         let files = folder::process_files(scratch.path())?;
         let readers = files
             .iter()

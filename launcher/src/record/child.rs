@@ -56,8 +56,13 @@ impl Signals {
         })
     }
 
-    /// Returns the program's pid, how it ended, and how long it ran.
-    pub fn run(mut self, command: &mut Command) -> io::Result<(u32, ExitStatus, Duration)> {
+    /// Returns the program's pid, how it ended, and how long it ran. `spawned` gets the pid, and what
+    /// it returns is dropped when the program has ended.
+    pub fn run<T>(
+        mut self,
+        command: &mut Command,
+        spawned: impl FnOnce(u32) -> T,
+    ) -> io::Result<(u32, ExitStatus, Duration)> {
         let mask = self.mask_before;
         let ignored = [
             (libc::SIGPIPE, PIPE_WAS_IGNORED.load(Relaxed)),
@@ -74,6 +79,7 @@ impl Signals {
         let began = Instant::now();
         // SAFETY: `restore` makes only async-signal-safe calls.
         let mut child = unsafe { command.pre_exec(restore) }.spawn()?;
+        let _watching = spawned(child.id());
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok((child.id(), status, began.elapsed()));

@@ -7,7 +7,7 @@ use std::path::{Path, absolute};
 
 use gpuprof_record::job::{Job, RUN_VARIABLE};
 use gpuprof_record::options::Options;
-use gpuprof_record::wire::{LAUNCHER_VARIABLE, SOCKET_VARIABLE};
+use gpuprof_record::wire::SOCKET_VARIABLE;
 
 use super::Args;
 use super::receiver::Receiver;
@@ -64,14 +64,11 @@ fn sanitizer_options() -> OsString {
     }
 }
 
-pub fn for_this_host(receiver: Option<&Receiver>) -> [(&'static str, OsString); 2] {
+pub fn for_this_host(receiver: Option<&Receiver>) -> [(&'static str, OsString); 1] {
     let socket = receiver
         .map(|receiver| receiver.socket().into())
         .unwrap_or_default();
-    [
-        (SOCKET_VARIABLE, socket),
-        (LAUNCHER_VARIABLE, std::process::id().to_string().into()),
-    ]
+    [(SOCKET_VARIABLE, socket)]
 }
 
 /// Existing entries keep their places, as a sanitizer's must; an outer gpuprof's is replaced.

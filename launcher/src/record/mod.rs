@@ -4,6 +4,7 @@ mod args;
 mod child;
 mod environment;
 mod mpirun;
+mod outside;
 mod postscript;
 mod ranks;
 mod receiver;
@@ -22,6 +23,7 @@ use gpuprof_record::options::Options;
 pub use args::Args;
 pub use child::{Signals, exit_like};
 pub use environment::preload_list;
+pub use outside::Follower;
 
 use crate::{library, report, say};
 
@@ -88,8 +90,9 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
         .args(arguments)
         .envs(variables)
         .envs(environment::for_this_host(receiver.as_ref()));
+    let follower = Follower::new(&mut command, &folder, &options, &job);
     let started = postscript::Started::now();
-    let (pid, status, elapsed) = match signals.run(&mut command) {
+    let (pid, status, elapsed) = match signals.run(&mut command, |pid| follower.follow(pid)) {
         Ok(ended) => ended,
         Err(error) => {
             if claim == Claim::Created && job.rank.is_none() {

@@ -62,7 +62,7 @@ type Ended = anyhow::Result<Result<(ExitStatus, Duration), ExitCode>>;
 fn run_plain(command: &[OsString]) -> Ended {
     let signals = Signals::hold()?;
     Ok(
-        match signals.run(Command::new(&command[0]).args(&command[1..])) {
+        match signals.run(Command::new(&command[0]).args(&command[1..]), drop) {
             Ok((_, status, elapsed)) => Ok((status, elapsed)),
             Err(error) => Err(record::explain_not_started(&command[0], &error)),
         },
