@@ -8,7 +8,7 @@ from collections import defaultdict
 from importlib.metadata import files
 from pathlib import Path
 
-SHIPPED = ["gpuprof", "gpuprof-inject", "matrix-mul"]
+SHIPPED = ["gpuprof", "gpuprof-inject", "matrix-mul", "gpu-tests", "known", "bench-floor"]
 
 
 def cargo(*words: str) -> str:
