@@ -36,7 +36,7 @@ pub fn start_ns() -> u64 {
 #[cfg_attr(not(test), ctor::ctor(unsafe))]
 #[cfg_attr(test, expect(dead_code))]
 fn on_load() {
-    gpuprof_process::find_leak_checker();
+    gpuprof_process::find_sanitizer();
     guard::catch(|| {
         START_NS.store(clock::now_ns(), Relaxed);
         let Some(path) =

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::aside::{self, Aside};
-use crate::leaks::LEAK_CHECKS;
+use crate::sanitizers;
 
 /// Held by code that runs on the program's stack. Such code keeps its frames small, and leaves
 /// whatever allocates, locks or waits to [`Guest::aside`].
@@ -36,10 +36,8 @@ pub fn enter<T>(body: impl FnOnce(Guest) -> T) -> Option<T> {
         let errno = libc::__errno_location();
         (errno, *errno)
     };
-    let leak_checks = LEAK_CHECKS.get();
-    leak_checks.inspect(|checks| (checks.disable)());
-    let result = panic::catch_unwind(AssertUnwindSafe(|| body(Guest(PhantomData)))).ok();
-    leak_checks.inspect(|checks| (checks.enable)());
+    let body = AssertUnwindSafe(|| body(Guest(PhantomData)));
+    let result = sanitizers::unchecked(|| panic::catch_unwind(body).ok());
     // SAFETY: as above.
     unsafe { *errno = saved };
     result

@@ -16,9 +16,9 @@ pub mod census;
 pub mod clock;
 pub mod environment;
 pub mod guest;
-mod leaks;
 pub mod loader;
 mod lock;
+mod sanitizers;
 mod signal_mask;
 pub mod signals;
 pub mod threads;
@@ -26,5 +26,5 @@ pub mod worker;
 
 pub use aside::Aside;
 pub use guest::Guest;
-pub use leaks::find_leak_checker;
+pub use sanitizers::find_sanitizer;
 pub use lock::Lock;

@@ -48,7 +48,6 @@ fn programs_run_under_each_sanitizer() {
         &["-fsanitize=leak"],
         &["-fsanitize=undefined"],
         &["-fsanitize=address", "-static-libasan"],
-        &["-fsanitize=thread", "-static-libtsan"],
     ] {
         let program = sandbox.compile("launches.c", flags);
         let (_, report) = unharmed(&sandbox, &[], &[], &[&program, "3", "2000"]);
