@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
+use std::sync::OnceLock;
 
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 
@@ -91,7 +92,9 @@ impl Driver {
         // SAFETY: the driver's constructors may run in any process.
         let library = unsafe { Library::open(Some(SONAME), RTLD_LAZY | RTLD_LOCAL | flags) };
         let library = library.map_err(|error| DriverError::NotLoadable(loader_message(&error)))?;
-        Ok(Self(Box::leak(Box::new(library))))
+        // In a static, where a leak checker that we cannot turn off sees it.
+        static KEPT: OnceLock<Library> = OnceLock::new();
+        Ok(Self(KEPT.get_or_init(|| library)))
     }
 
     pub fn init(&self) -> Result<()> {

@@ -26,5 +26,5 @@ pub mod worker;
 
 pub use aside::Aside;
 pub use guest::Guest;
-pub use sanitizers::find_sanitizer;
 pub use lock::Lock;
+pub use sanitizers::find_sanitizer;

@@ -23,8 +23,12 @@ static FOUND: OnceLock<[Switch; 2]> = OnceLock::new();
 /// Called once, at load.
 pub fn find_sanitizer() {
     // SAFETY: each of the functions can be called with that prototype.
-    let find = |name| unsafe { std::mem::transmute::<*mut c_void, Option<Switch>>(loader::global(name)) };
-    if let Some(found) = SWITCHES.iter().find_map(|[off, on]| Some([find(off)?, find(on)?])) {
+    let find =
+        |name| unsafe { std::mem::transmute::<*mut c_void, Option<Switch>>(loader::global(name)) };
+    if let Some(found) = SWITCHES
+        .iter()
+        .find_map(|[off, on]| Some([find(off)?, find(on)?]))
+    {
         FOUND.get_or_init(|| found);
     }
 }

@@ -3,21 +3,25 @@
 //! ```text
 //! file    = "GPUPROF\0"  version:u32  tally:[u8; 132]  frame*
 //! frame   = stored_bytes:u32  payload_bytes:u32  crc32:u32  lz4_block(payload)
-//! payload = bincode(record)*
+//! payload = (bincode(length) bincode(record))*
 //! ```
 //!
 //! Integers outside bincode are little-endian; bincode uses its standard configuration. The
 //! checksum covers both lengths and the stored bytes. Frames are only ever appended, so a file that
 //! is cut or still growing is readable up to its last whole frame.
+//!
+//! The length lets a reader pass over a record that it does not know, and over fields that have been
+//! added at the end of one that it does. Version 1 is the same without the lengths.
 
 use std::io::{self, Read};
 
 use bincode::{Decode, Encode};
 
+pub use crate::codec::Skipped;
 use crate::limits::{FRAME_BYTES, NAME_BYTES, STACK_DEPTH};
 use crate::{Record, Tally, codec};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const MAGIC: &[u8; 8] = b"GPUPROF\0";
 pub const TALLY_OFFSET: u64 = 12;
 pub const HEADER_BYTES: usize = TALLY_OFFSET as usize + Tally::BYTES;
@@ -139,7 +143,9 @@ fn checksum(lengths: &[u8], stored: &[u8]) -> u32 {
 /// Yields a file's entries in order, one frame in memory at a time, and ends after the first error.
 pub struct Reader<R, T = Record> {
     input: Option<R>,
+    version: u32,
     tally: Option<Tally>,
+    skipped: Skipped,
     offset: u64,
     frame: std::vec::IntoIter<T>,
 }
@@ -162,6 +168,8 @@ impl<R: Read, T: Entry> Reader<R, T> {
         }
         Ok(Self {
             input: Some(input),
+            version: u32_at(&head, MAGIC.len()),
+            skipped: Skipped::default(),
             tally: head.last_chunk().and_then(Tally::from_bytes),
             offset: HEADER_BYTES as u64,
             frame: Vec::new().into_iter(),
@@ -170,6 +178,11 @@ impl<R: Read, T: Entry> Reader<R, T> {
 
     pub fn tally(&self) -> Option<Tally> {
         self.tally
+    }
+
+    /// Of the frames read so far.
+    pub fn skipped(&self) -> Skipped {
+        self.skipped
     }
 
     /// The end of the last whole frame read.
@@ -201,11 +214,16 @@ impl<R: Read, T: Entry> Reader<R, T> {
         }
         let payload = lz4_flex::block::decompress(&stored, payload_bytes)
             .map_err(|error| damaged(error.to_string()))?;
-        let entries: Vec<T> = codec::decode_all(&payload)
+        let decode = match self.version {
+            1 => codec::decode_version_1::<T>,
+            _ => codec::decode_all,
+        };
+        let (entries, skipped) = decode(&payload)
             .map_err(|error| damaged(format!("a record cannot be decoded ({error})")))?;
         if let Some(limit) = entries.iter().find_map(Entry::exceeded_limit) {
             return Err(damaged(limit));
         }
+        self.skipped += skipped;
         self.offset += (FRAME_HEAD_BYTES + stored_bytes) as u64;
         Ok(Some(entries))
     }

@@ -8,10 +8,21 @@ use bincode::{Decode, Encode};
 
 use crate::ImageId;
 use crate::blob::BlobId;
-use crate::file::Entry;
+use crate::file::{Entry, Reader, Skipped};
+use crate::folder;
 
 pub fn sidecar_of(process_file: &Path) -> PathBuf {
     process_file.with_extension("resolved")
+}
+
+/// What a later gpuprof has put in the sidecar, and this one cannot read.
+pub fn skipped_in_sidecar(process_file: &Path) -> Skipped {
+    let file = folder::open_inside(&sidecar_of(process_file)).ok();
+    let entries = file.and_then(|file| Reader::<_, Resolved>::new(file).ok());
+    entries.map_or_else(Skipped::default, |mut entries| {
+        entries.by_ref().for_each(drop);
+        entries.skipped()
+    })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]

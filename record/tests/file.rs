@@ -110,3 +110,41 @@ fn a_damaged_tally_is_absent_and_costs_no_record() {
     assert_eq!(Reader::<_>::new(&bytes[..]).unwrap().tally(), None);
     assert_eq!(read(&bytes).0.len(), 1);
 }
+
+/// A record as a later gpuprof might define it: its kind, a time and a text.
+#[derive(bincode::Encode, bincode::Decode)]
+struct Later(u32, u64, Option<String>);
+
+impl file::Entry for Later {}
+
+#[test]
+fn a_later_kind_is_skipped_and_a_later_field_ignored_and_both_are_counted() {
+    const END: u32 = 2;
+    let mut frame = FrameBuilder::default();
+    frame.push(&Record::End { time_ns: 1 });
+    frame.push(&Later(70_000, 5, Some("x".repeat(1000))));
+    frame.push(&Later(END, 2, Some("why".into())));
+    frame.push(&Record::End { time_ns: 3 });
+    let bytes = [file::header(&Tally::default()), frame.finish()].concat();
+    let mut reader = Reader::new(&bytes[..]).unwrap();
+    let found: Vec<Record> = reader.by_ref().map(Result::unwrap).collect();
+    assert_eq!(found, [1, 2, 3].map(|time_ns| Record::End { time_ns }));
+    let skipped = reader.skipped();
+    assert_eq!((skipped.records, skipped.longer_records), (1, 1));
+}
+
+#[test]
+fn a_record_that_is_shorter_than_its_fields_is_damage() {
+    const NAME: u32 = 7;
+    let mut frame = FrameBuilder::default();
+    // Its text would be 1 byte long, and its length leaves none.
+    frame.push(&Cut(NAME, 0, 1));
+    frame.push(&Record::End { time_ns: 1 });
+    let (found, error) = read(&[file::header(&Tally::default()), frame.finish()].concat());
+    assert!(found.is_empty() && matches!(error, Some(Error::Damaged { .. })));
+}
+
+#[derive(bincode::Encode, bincode::Decode)]
+struct Cut(u32, u32, u64);
+
+impl file::Entry for Cut {}

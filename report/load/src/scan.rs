@@ -57,6 +57,7 @@ pub struct Scan {
     pub pcs: FxHashMap<(CubinCrc, NameId), BTreeMap<PcKey, Samples>>,
     /// Uses of ids that were never defined.
     pub undefined: u64,
+    pub skipped: gpuprof_record::file::Skipped,
 }
 
 /// An offset, a stall reason, and under `--exact` a site.

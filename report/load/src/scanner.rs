@@ -2,6 +2,7 @@
 
 use gpuprof_model::{Durations, Samples};
 use gpuprof_record::file::{self, Reader};
+use gpuprof_record::resolved;
 use gpuprof_record::{
     Call, CallKind, HostSample, Op, PcBatch, RangeSpan, Record, ShapeId, Site, SiteId, Work, folder,
 };
@@ -75,6 +76,8 @@ impl<'a> Scanner<'a> {
             .by_ref()
             .try_for_each(|record| record.map(|record| self.record(record)));
         self.scan.bytes = records.offset();
+        self.scan.skipped = records.skipped();
+        self.scan.skipped += resolved::skipped_in_sidecar(&self.scan.path);
         read
     }
 

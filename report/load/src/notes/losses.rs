@@ -106,10 +106,26 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         "could not be saved, so the ranges' counts and host times are too low. Mark fewer, longer ranges.",
     );
     report(
+        "unknown_records",
+        sum(|scan| scan.skipped.records),
+        "record",
+        "from a later gpuprof had to be skipped, so this report may lack some of what was recorded. Upgrade gpuprof.",
+    );
+    report(
+        "unknown_fields",
+        sum(|scan| scan.skipped.longer_records),
+        "record",
+        "from a later gpuprof had fields that this one skipped. Upgrade gpuprof to see them.",
+    );
+    report(
         "undefined_ids",
         sum(|scan| scan.undefined),
         "record",
-        "named things that the file never defined, and could not be used in full. The file is damaged: record again.",
+        if sum(|scan| scan.skipped.records) > 0 {
+            "named things that only skipped records can have defined, and could not be used in full. Upgrade gpuprof."
+        } else {
+            "named things that the file never defined, and could not be used in full. The file is damaged: record again."
+        },
     );
     report(
         "untimed",
