@@ -22,6 +22,7 @@ fn main() {
         "stacks",
         "handover",
         "ranges",
+        "sampler",
         "inject",
         "samples/matrix-mul",
         "samples/source_path.rs",

@@ -202,20 +202,26 @@ impl Cupti {
     /// Ask before [`PcSampler::enable`](crate::PcSampler::enable). Enabling succeeds on busy
     /// hardware too, and then all callbacks and records of this process stop.
     pub fn counters_available(&self, context: Context) -> Result<()> {
+        let answer = self.counters_available_beside_sampler(context);
+        let mut end = ProfilerDeinitializeParams {
+            size: size_of::<ProfilerDeinitializeParams>(),
+            ..Default::default()
+        };
+        // SAFETY: the parameters are a live local that states its size.
+        // A failure to tidy up does not change the answer.
+        let _ = unsafe { self.table.cuptiProfilerDeInitialize(&mut end) };
+        answer
+    }
+
+    /// The same, but leaves the profiler initialized, as it must be while any sampler runs.
+    pub fn counters_available_beside_sampler(&self, context: Context) -> Result<()> {
         let mut start = ProfilerInitializeParams {
             size: size_of::<ProfilerInitializeParams>(),
             ..Default::default()
         };
         // SAFETY: the parameters are a live local that states its size.
         unsafe { self.table.cuptiProfilerInitialize(&mut start) }?;
-        let answer = self.fetch_availability_image(context);
-        let mut end = ProfilerDeinitializeParams {
-            size: size_of::<ProfilerDeinitializeParams>(),
-            ..Default::default()
-        };
-        // SAFETY: as above. A failure to tidy up does not change the answer.
-        let _ = unsafe { self.table.cuptiProfilerDeInitialize(&mut end) };
-        answer
+        self.fetch_availability_image(context)
     }
 
     /// The first call gives only the image's size; the second touches the hardware.

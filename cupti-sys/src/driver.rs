@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
@@ -57,16 +58,46 @@ impl fmt::Display for DriverVersion {
 
 /// `libcuda.so.1`, never unloaded. A device is the driver's own `CUdevice`.
 #[derive(Debug, Clone, Copy)]
-pub struct Driver(&'static Library);
+pub struct Driver(&'static Functions);
 
-/// Looks a function up and calls it. The calls are rare, so the lookup is not kept.
+/// Looks all of them up as the driver is opened, since a lookup takes the loader's lock.
+macro_rules! functions {
+    ($($name:ident)*) => {
+        #[derive(Debug)]
+        #[allow(non_snake_case, reason = "the names are NVIDIA's")]
+        struct Functions {
+            $($name: Option<unsafe extern "C" fn()>,)*
+        }
+
+        impl Functions {
+            fn of(library: &Library) -> Self {
+                Self {
+                    // SAFETY: each is a function, and is given its prototype before it is called.
+                    $($name: unsafe { library.get(stringify!($name)) }.ok().map(|function| *function),)*
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    cuCtxCreate_v2 cuCtxDestroy_v2 cuCtxGetDevice cuCtxPopCurrent_v2 cuCtxPushCurrent_v2
+    cuCtxRecordEvent cuCtxSynchronize cuDeviceGet cuDeviceGetAttribute cuDeviceGetCount
+    cuDeviceGetName cuDeviceGetUuid_v2 cuDriverGetVersion cuEventCreate cuEventDestroy_v2
+    cuEventQuery cuInit cuLaunchKernel cuLibraryLoadData cuLinkAddData_v2 cuLinkAddFile_v2
+    cuLinkCreate_v2 cuModuleGetFunction cuModuleLoad cuModuleLoadData cuModuleLoadDataEx
+    cuModuleLoadFatBinary
+}
+
 macro_rules! call {
     ($driver:ident.$name:ident($($argument:expr => $type:ty),*)) => {{
+        type Prototype = unsafe extern "C" fn($($type),*) -> DriverStatus;
         let call = stringify!($name);
-        match $driver.0.get::<unsafe extern "C" fn($($type),*) -> DriverStatus>(call).map(|f| f($($argument),*)) {
-            Ok(DriverStatus::SUCCESS) => Ok(()),
-            Ok(status) => Err(DriverError::Call { call, status }),
-            Err(_) => Err(DriverError::MissingFunction(call)),
+        let function = std::mem::transmute::<Option<unsafe extern "C" fn()>, Option<Prototype>>($driver.0.$name);
+        match function.map(|function| function($($argument),*)) {
+            Some(DriverStatus::SUCCESS) => Ok(()),
+            Some(status) => Err(DriverError::Call { call, status }),
+            None => Err(DriverError::MissingFunction(call)),
         }
     }};
 }
@@ -76,6 +107,32 @@ pub(crate) fn loader_message(error: &libloading::Error) -> String {
     error
         .source()
         .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+/// A point in a context's work.
+pub struct DriverEvent(Driver, Handle);
+
+impl DriverEvent {
+    /// It does not block.
+    pub fn is_reached(&self) -> Result<bool> {
+        let driver = self.0;
+        // SAFETY: this is the function's prototype, and the event is live.
+        match unsafe { call!(driver.cuEventQuery(self.1 => Handle)) } {
+            Err(DriverError::Call {
+                status: DriverStatus::ERROR_NOT_READY,
+                ..
+            }) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    }
+}
+
+impl Drop for DriverEvent {
+    fn drop(&mut self) {
+        let driver = self.0;
+        // SAFETY: this is the function's prototype, and the event is not used again.
+        unsafe { call!(driver.cuEventDestroy_v2(self.1 => Handle)) }.ok();
+    }
 }
 
 impl Driver {
@@ -93,8 +150,9 @@ impl Driver {
         let library = unsafe { Library::open(Some(SONAME), RTLD_LAZY | RTLD_LOCAL | flags) };
         let library = library.map_err(|error| DriverError::NotLoadable(loader_message(&error)))?;
         // In a static, where a leak checker that we cannot turn off sees it.
-        static KEPT: OnceLock<Library> = OnceLock::new();
-        Ok(Self(KEPT.get_or_init(|| library)))
+        static KEPT: OnceLock<Functions> = OnceLock::new();
+        let functions = Functions::of(&ManuallyDrop::new(library));
+        Ok(Self(KEPT.get_or_init(|| functions)))
     }
 
     pub fn init(&self) -> Result<()> {
@@ -198,6 +256,29 @@ impl Driver {
                 Handle::default() => Handle, std::ptr::null() => *const c_void, std::ptr::null() => *const c_void
             ))
         }
+    }
+
+    /// Runs `body` with `context` as the calling thread's.
+    pub fn in_context<T>(&self, context: Context, body: impl FnOnce() -> T) -> Result<T> {
+        // SAFETY: this is the function's prototype, and the driver rejects an unknown context.
+        unsafe { call!(self.cuCtxPushCurrent_v2(context => Context)) }?;
+        let (result, mut popped) = (body(), Context::default());
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuCtxPopCurrent_v2(&mut popped => *mut Context)) }.ok();
+        Ok(result)
+    }
+
+    /// Marks all work so far of `context`, which is the current one. It needs the driver of CUDA
+    /// 12.5, and ruins an open stream capture.
+    pub fn record_context(&self, context: Context) -> Result<DriverEvent> {
+        const DISABLE_TIMING: u32 = 2;
+        let mut handle = Handle::default();
+        // SAFETY: this is the function's prototype, and the output is a live local.
+        unsafe { call!(self.cuEventCreate(&mut handle => *mut Handle, DISABLE_TIMING => u32)) }?;
+        let event = DriverEvent(*self, handle);
+        // SAFETY: this is the function's prototype, and the event is live.
+        unsafe { call!(self.cuCtxRecordEvent(context => Context, handle => Handle)) }?;
+        Ok(event)
     }
 
     pub fn synchronize(&self) -> Result<()> {

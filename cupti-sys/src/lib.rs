@@ -19,7 +19,7 @@ pub use activity::{
 };
 pub use counters::{CounterPlan, CounterSample, CounterSampler, Drained};
 pub use cupti::Cupti;
-pub use driver::{Driver, DriverError, DriverVersion, ModuleSource};
+pub use driver::{Driver, DriverError, DriverEvent, DriverVersion, ModuleSource};
 pub use error::{Error, Result};
 pub use find::{Found, NotFound, Origin, PREFIX_VARIABLE, Refusal, Refused, Search, Source};
 pub use raw::{

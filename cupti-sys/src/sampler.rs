@@ -1,18 +1,24 @@
 //! The PC sampler of one context.
 
 use std::ffi::{CStr, c_char};
+use std::time::Duration;
 
 use crate::raw::*;
 use crate::sample_buffer::{Batch, SampleBuffer};
 use crate::{Cupti, Error, Result};
 
+/// What is `None` is left to CUPTI.
 #[derive(Debug, Clone, Copy)]
 pub struct SamplerConfig {
     pub mode: CollectionMode,
     /// Each SM takes a sample every 2^`period` cycles; 5 to 31.
-    pub period: u32,
+    pub period: Option<u32>,
     /// Host memory for samples not yet decoded. An overflow loses all that it holds.
-    pub hardware_buffer_bytes: usize,
+    pub hardware_buffer_bytes: Option<usize>,
+    /// Host memory for samples that are decoded but not yet read.
+    pub scratch_buffer_bytes: Option<usize>,
+    /// Between two rounds of CUPTI's decoder; whole milliseconds.
+    pub decoder_sleep: Option<Duration>,
     /// PCs in one batch. Those that do not fit the batch made by disabling are lost.
     pub pc_capacity: usize,
 }
@@ -92,7 +98,7 @@ impl PcSampler {
         let mut sampler = Self {
             cupti: *cupti,
             context,
-            period: config.period,
+            period: 0,
             reasons: Vec::new(),
             buffers: None,
         };
@@ -192,7 +198,7 @@ impl PcSampler {
             drained: buffer(),
         };
         let mut indices: Vec<u32> = self.reasons.iter().map(|reason| reason.index).collect();
-        let mut settings = [
+        let mut settings = vec![
             setting(
                 SamplingAttribute::STALL_REASON,
                 indices.len(),
@@ -208,23 +214,35 @@ impl PcSampler {
                 config.mode.0 as usize,
                 0,
             ),
-            setting(
+        ];
+        let required = settings.len();
+        let optional = [
+            (
                 SamplingAttribute::SAMPLING_PERIOD,
-                config.period as usize,
-                0,
+                config.period.map(|period| period as usize),
             ),
-            setting(
+            (
+                SamplingAttribute::SCRATCH_BUFFER_SIZE,
+                config.scratch_buffer_bytes,
+            ),
+            (
+                SamplingAttribute::WORKER_THREAD_PERIODIC_SLEEP_SPAN,
+                config.decoder_sleep.map(|sleep| sleep.as_millis() as usize),
+            ),
+            (
                 SamplingAttribute::HARDWARE_BUFFER_SIZE,
                 config.hardware_buffer_bytes,
-                0,
             ),
         ];
-        // Some GPUs are reported to refuse the last two settings; CUPTI's own values then serve.
-        let all = settings.len();
+        settings.extend(
+            (optional.into_iter()).filter_map(|(which, value)| Some(setting(which, value?, 0))),
+        );
+        // Some GPUs are reported to refuse the optional settings; CUPTI's own values then serve.
         self.apply(&mut settings).or_else(|first| {
-            self.apply(&mut settings[..all - 1])
-                .or_else(|_| self.apply(&mut settings[..all - 2]))
-                .map_err(|_| first)
+            (required..settings.len())
+                .rev()
+                .find_map(|count| self.apply(&mut settings[..count]).ok())
+                .ok_or(first)
         })?;
         self.period = self.read_period()?;
         self.buffers = Some(buffers);
@@ -301,6 +319,7 @@ impl PcSampler {
     /// short run, all of them. A failed drain does not prevent the rest, and is returned after it.
     ///
     /// This hangs the program if another thread is using the GPU, and ruins an open stream capture.
+    /// It may also wait for the context's kernels, which need never end.
     pub fn disable(mut self, mut take: impl FnMut(Batch<'_>)) -> Result<()> {
         let drained = self.drain(&mut take);
         if let Some(buffers) = &mut self.buffers {

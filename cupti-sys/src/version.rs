@@ -14,6 +14,17 @@ impl Version {
     /// The last release whose headers the layouts were checked against, with all its updates.
     pub const NEWEST_CHECKED: Self = Self(130_599);
     const FIRST_WITH_PC_CORRELATION: Self = Self(22);
+    /// Both 12.8 and its Update 1, which was the first to sample continuously beside kernel tracing.
+    const CUDA_12_8: Self = Self(26);
+
+    pub fn samples_beside_tracing(self) -> bool {
+        self >= Self::CUDA_12_8
+    }
+
+    /// The version does not tell.
+    pub fn may_not_sample_beside_tracing(self) -> bool {
+        self == Self::CUDA_12_8
+    }
 
     /// A newer CUPTI is used all the same, since NVIDIA only appends to its records.
     pub fn is_newer_than_checked(self) -> bool {

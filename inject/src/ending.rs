@@ -6,6 +6,8 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::time::Duration;
 
+use gpuprof_sampler::Ending;
+
 use crate::cuda::Cuda;
 use crate::poller::Request;
 use crate::session::{self, Session};
@@ -48,7 +50,8 @@ fn on_exit() {
             return;
         }
         cuda::mark_exiting_thread();
-        cuda.samplers.stop(cuda, None);
+        cuda::mark_ending_thread();
+        gpuprof_process::guest::enter_aside(|aside| cuda.samplers.end(aside, Ending::Final, LIMIT));
     }
     if session.wants_file() {
         session.poller.ask(Request::End, LIMIT);
@@ -63,6 +66,7 @@ pub fn before_abrupt_end() {
     } else {
         &[Request::FlushActivity, Request::StopSamplers, Request::End]
     };
+    cuda::mark_ending_thread();
     steps.iter().all(|&step| session.poller.ask(step, LIMIT));
 }
 

@@ -36,8 +36,12 @@ pub fn run(session: &'static Session) {
                 .for_each(|cuda| ending::flush_activity(session, cuda))
         });
         session.poller.serve(Request::StopSamplers, || {
-            cuda.into_iter()
-                .for_each(|cuda| cuda.samplers.stop(cuda, None))
+            cuda.into_iter().for_each(|cuda| {
+                gpuprof_process::guest::enter_aside(|aside| {
+                    cuda.samplers
+                        .end(aside, gpuprof_sampler::Ending::MayGoOn, ending::LIMIT)
+                });
+            })
         });
         session.poller.serve(Request::End, || {
             gpuprof_process::guest::enter_aside(|aside| {
@@ -56,18 +60,14 @@ pub fn run(session: &'static Session) {
             announce(session);
         });
         announce(session);
-        let mut interval = INTERVAL;
         if !session.exiting.load(Acquire) {
             window::update(session, None);
-            if let Some(cuda) = cuda {
-                interval = cuda.samplers.drain_interval().unwrap_or(INTERVAL);
-                if polled.elapsed() >= interval {
-                    polled = Instant::now();
-                    cuda.poll();
-                }
+            if let Some(cuda) = cuda.filter(|_| polled.elapsed() >= INTERVAL) {
+                polled = Instant::now();
+                cuda.poll();
             }
         }
-        std::thread::park_timeout(interval.min(session.window.next_change()));
+        std::thread::park_timeout(INTERVAL.min(session.window.next_change()));
     }
 }
 

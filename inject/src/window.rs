@@ -49,8 +49,6 @@ impl Window {
 }
 
 /// Opens or closes the window if that is due. `request` is a call of `cuProfilerStart` or `Stop`.
-///
-/// The PC sampler is left alone, because stopping it beside other threads hangs the program.
 pub fn update(session: &Session, request: Option<bool>) {
     let window = &session.window;
     let mut requested = window
@@ -60,6 +58,13 @@ pub fn update(session: &Session, request: Option<bool>) {
     *requested = requested.map(|before| request.unwrap_or(before));
     let open = *requested != Some(false) && window.timed_ns.contains(&clock::now_ns());
     if open == window.is_open() {
+        if let Some(cuda) = session
+            .cuda
+            .get()
+            .filter(|_| clock::now_ns() >= window.timed_ns.end)
+        {
+            cuda.samplers.window_changed(gpuprof_sampler::Window::Over);
+        }
         return;
     }
     // Tracing starts before the window opens and stops after it closes, so it covers every call in it.

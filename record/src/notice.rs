@@ -91,18 +91,44 @@ notices! {
         "PC sampling was off (--no-pc-sampling), so there are no hot lines or stalls.";
     SamplingForbidden => "sampling_forbidden",
         "The driver lets only administrators sample (ERR_NVGPUCTRPERM): timings are whole, but there are no hot lines or stalls. To allow it, put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in /etc/modprobe.d/nvidia-profiling.conf and reboot; in a container, add `--cap-add SYS_ADMIN`.";
-    SamplingUnsupported { error: String } => "sampling_unsupported",
-        "This GPU does not support PC sampling here ({error}): timings are whole, but there are no hot lines or stalls. Virtual GPUs need profiling enabled on the host, and confidential computing allows none.";
-    SamplingBusy => "sampling_busy",
-        "Another profiler or monitor holds the GPU's counters: timings are whole, but there are no hot lines or stalls. Stop it, or pause DCGM with `dcgmi profile --pause`.";
+    SamplingUnsupported { gpu: String, error: String } => "sampling_unsupported",
+        "{gpu} does not support PC sampling here ({error}): timings are whole, but there are no hot lines or stalls. Virtual GPUs need profiling enabled on the host, and confidential computing allows none.";
+    SamplingBusy { gpu: String } => "sampling_busy",
+        "Another profiler or monitor holds the GPU's counters on {gpu}: timings are whole, but there are no hot lines or stalls. Stop it, or pause DCGM with `dcgmi profile --pause`.";
     SamplingElsewhere => "sampling_elsewhere",
         "A GPU has one sampler, and another gpuprof process held it: this process has whole timings, but no PC samples of its own. Choose the sampled rank with --ranks.";
-    NoStallReasons => "no_stall_reasons",
-        "CUPTI offers no stall reasons for this GPU: timings are whole, but there are no hot lines or stalls. Use a libcupti that matches the driver's CUDA version, and name it with --cupti.";
+    NoStallReasons { gpu: String } => "no_stall_reasons",
+        "CUPTI offers no stall reasons for {gpu}: timings are whole, but there are no hot lines or stalls. Use a libcupti that matches the driver's CUDA version, and name it with --cupti.";
     SamplingFailed { error: String } => "sampling_failed",
         "PC sampling failed ({error}), so hot lines and stalls are missing or partial. `gpuprof doctor` checks the set-up.";
     SamplerOverflow { after_ms: u64, period: u8 } => "sampler_overflow",
-        "The sampler's buffer overflowed at period {period}, about {after_ms} ms after the program started. The samples in it were lost, and sampling ended there unless the period was still to be raised. Record again with a higher --period, such as 20.";
+        "The sampler's buffer overflowed at period {period}, about {after_ms} ms after the program started. The samples in it were lost, and so are those until the sampler could be restarted, if it could. Record again with a higher --period, such as 20.";
+    FinePeriodOverflow { after_ms: u64, period: u8 } => "sampler_overflow",
+        "The sampler's buffer overflowed at period {period}, about {after_ms} ms after the program started, because an early launch with few blocks ran long. What had been read is kept. Samples are missing from then until a launch found the GPU idle, where sampling goes on at a longer period.";
+    SamplerNotRestarted => "sampler_not_restarted",
+        "No launch after the overflow gave a safe moment to restart the sampler, so lines and stalls cover only the work before it. To sample all of it, record with --period 18.";
+    SamplerFullAtOnce { gpu: String } => "sampler_full_at_once",
+        "The sampler of {gpu} reported a full buffer before its first sample. Some GPUs do that whenever the buffer's size is set: if it happens again, record with --sampler-defaults.";
+    SamplerSilent { gpu: String } => "sampler_silent",
+        "The sampler of {gpu} gave no sample at all. Kernels of some microseconds can fall between two samples. If they ran longer, record with --sampler-defaults, since setting the period silences the sampler on some GPUs.";
+    SamplerSilentOn128 { gpu: String } => "sampler_silent",
+        "The sampler of {gpu} gave no sample at all. Unless its kernels ran for only some microseconds, this may be the first CUPTI 12.8, which cannot sample beside tracing: name 12.8 Update 1 or newer with --cupti, or record with --exact. If neither helps, try --sampler-defaults.";
+    SamplingNeedsNewerCupti { version: String } => "sampling_needs_newer_cupti",
+        "CUPTI {version} cannot take PC samples while it traces kernels: timings are whole, but there are no hot lines or stalls. Use CUPTI 12.8 Update 1 or newer (`pip install -U nvidia-cuda-cupti-cu12`, or name a copy with --cupti; a copy that the program loads itself comes first), or record with --exact.";
+    SecondContext { gpu: String } => "second_context",
+        "{gpu} has one sampler, which was with the first context to launch on it. Kernels of its other contexts have whole timings, but no hot lines or stalls while that context lives. Use one context, or start a capture window at the launches that matter.";
+    ExactSkipsGraphs => "exact_skips_graphs",
+        "With --exact, CUPTI takes no PC samples in kernels that a CUDA graph launches. Record without --exact for their lines.";
+    ExactMayDeadlock => "exact_may_deadlock",
+        "--exact runs kernels one at a time, each to its end. A kernel that waits for the host or for another kernel, as persistent and NCCL kernels do, then hangs the program.";
+    SamplerNeverStarted => "sampler_never_started",
+        "A stream capture was open at every launch on a GPU, and starting a sampler could have ruined it, so that GPU has no PC samples. Launch a kernel or a graph outside any capture.";
+    SamplerBesideKernel => "sampler_beside_kernel",
+        "A kernel was still running at the end, when stopping the sampler could hang the program, so the last PC samples were given up. Those read before are kept. Synchronize before exiting.";
+    SamplerInCapture => "sampler_in_capture",
+        "A stream capture was open at the end, and stopping the sampler would ruin it, so the last PC samples were given up. End the capture first.";
+    SamplerOutOfTime => "sampler_out_of_time",
+        "The process ended before the sampler could be stopped, so the last PC samples were given up.";
     SamplerNotQuiet => "sampler_not_quiet",
         "Other threads were still using the GPU at the end, when stopping the sampler would hang the program, so the last PC samples were given up. Join those threads before exiting.";
     PcsDiscarded { pcs: u64 } => "pcs_discarded",
@@ -116,16 +142,16 @@ notices! {
         "A GPU has one sampler, and --gpu-counters took it, so there are no hot lines or stalls. Record again without it for those.";
     CountersForbidden => "counters_forbidden",
         "The driver lets only administrators read GPU counters (ERR_NVGPUCTRPERM); timings are whole. To allow it, put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in /etc/modprobe.d/nvidia-profiling.conf and reboot; in a container, add `--cap-add SYS_ADMIN`.";
-    CountersUnsupported { error: String } => "counters_unsupported",
-        "GPU counters are not supported here ({error}); timings are whole. They need CUPTI 12.6 or newer (`pip install -U nvidia-cuda-cupti`) and a Turing or newer GPU; virtual GPUs need profiling enabled on the host.";
-    CountersBusy => "counters_busy",
-        "Another profiler or monitor holds the GPU's counters; timings are whole. Stop it, or pause DCGM with `dcgmi profile --pause`.";
+    CountersUnsupported { gpu: String, error: String } => "counters_unsupported",
+        "GPU counters are not supported here, on {gpu} ({error}); timings are whole. They need CUPTI 12.6 or newer (`pip install -U nvidia-cuda-cupti`) and a Turing or newer GPU; virtual GPUs need profiling enabled on the host.";
+    CountersBusy { gpu: String } => "counters_busy",
+        "Another profiler or monitor holds the GPU's counters on {gpu}; timings are whole. Stop it, or pause DCGM with `dcgmi profile --pause`.";
     CountersElsewhere => "counters_elsewhere",
         "A GPU has one sampler, and another gpuprof process held it: this process has whole timings, but no GPU counters of its own. Choose the sampled rank with --ranks.";
     CountersFailed { error: String } => "counters_failed",
         "Sampling GPU counters failed ({error}), so they are missing or end early. `gpuprof doctor` checks the set-up.";
-    CountersLeftOut { names: String } => "counters_left_out",
-        "This GPU lacks these counters, or cannot count them in one pass with the others: {names}. Nsight Compute can measure more, by replaying kernels.";
+    CountersLeftOut { gpu: String, names: String } => "counters_left_out",
+        "{gpu} lacks these counters, or cannot count them in one pass with the others: {names}. Nsight Compute can measure more, by replaying kernels.";
     CountersOverflow => "counters_overflow",
         "The GPU counters' buffer overflowed, so some of their samples are missing. Record again with a longer --counter-interval.";
     CountersCapped => "counters_capped",

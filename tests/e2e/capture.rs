@@ -42,7 +42,7 @@ fn the_launch_after_an_overflow_revives_the_sampler() {
         .env("STANDIN_BLOCK_NS", "200000000")
         .succeeds();
     let report = sandbox.report(&[]);
-    assert!(report.note("sampler_overflow").contains("--period"));
+    assert!(report.has_note("sampler_overflow") && !report.has_note("sampler_not_restarted"));
     // 1.2 s on 6 SMs at 1.98 GHz, at period 18.
     assert!(
         report.samples("large").abs_diff(54_382) < 100,
@@ -106,10 +106,10 @@ fn four_threads_launch_at_once() {
 }
 
 #[test]
-fn the_period_is_not_changed_beside_other_threads() {
+fn the_period_is_changed_before_other_threads_come_in() {
     let report = Sandbox::new().profile("workloads.c", &["--", "warm threads"]);
     assert_eq!(report.launches("large"), 400);
-    assert!(report.note("sampler_overflow").contains("--period"));
+    assert!(report.samples("small") >= 100 && !report.has_note("sampler_overflow"));
 }
 
 #[test]

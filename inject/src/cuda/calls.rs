@@ -1,20 +1,19 @@
 //! The entry and exit of driver calls. This is the hot path: in steady state a launch takes no
 //! lock, allocates nothing and makes no system call.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
 use cupti_sys::CallbackSite;
 use cupti_sys::raw::{
-    CallbackData, DriverStatus, Handle, LaunchCooperativeKernelParams, LaunchGridParams,
-    LaunchKernelExParams,
+    CallbackData, DriverStatus, GraphLaunchParams, Handle, LaunchCooperativeKernelParams,
+    LaunchGridParams, LaunchKernelExParams,
 };
-use gpuprof_process::guest;
+use gpuprof_process::{Guest, guest};
 use gpuprof_record::{CallKind, CubinCrc, Notice, RangeId, StackId};
+use gpuprof_sampler::{Call, Stream, Upcoming};
 
 use super::Cuda;
 use super::api::{Api, Role, Watch};
-use super::presence::Inside;
-use super::sampling::Upcoming;
 use super::thread::{self, Thread};
 use crate::events::CallEvent;
 use crate::{clock, ending, window};
@@ -33,31 +32,38 @@ pub struct OpenCall {
 /// # Safety
 /// `data` is what CUPTI passed for the driver call with this id.
 #[inline]
-pub unsafe fn on_call(cuda: &'static Cuda, id: u32, data: &CallbackData) {
+pub unsafe fn on_call(guest: Guest, cuda: &'static Cuda, id: u32, data: &CallbackData) {
     let Some(api) = cuda.apis.get(id) else { return };
     thread::unless_nested(|| {
-        let thread = thread::current(cuda);
+        let thread = thread::current(guest, cuda);
         // SAFETY: `api` describes the call that `data` belongs to.
         unsafe {
             match data.site {
-                CallbackSite::ENTER => enter(cuda, thread, id, api, data),
-                _ => exit(cuda, thread, id, api, data),
+                CallbackSite::ENTER => enter(guest, cuda, thread, id, api, data),
+                _ => exit(guest, cuda, thread, id, api, data),
             }
         }
     });
 }
 
-unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &CallbackData) {
+unsafe fn enter(
+    guest: Guest,
+    cuda: &'static Cuda,
+    thread: &Thread,
+    id: u32,
+    api: &Api,
+    data: &CallbackData,
+) {
     let inside = match api.kind {
-        Some(CallKind::Jit) => Inside::Load,
-        _ if api.watch == Watch::WhilePeriodMayChange => Inside::MinorCall,
-        _ => Inside::Call,
+        Some(CallKind::Jit) => Call::Load,
+        _ if api.watch == Watch::WhilePeriodMayChange => Call::Minor,
+        _ => Call::Gpu,
     };
-    if inside == Inside::MinorCall && thread.mark.is_using_gpu() {
+    if inside == Call::Minor && thread.caller.is_using_gpu() {
         return;
     }
     let start_ns = clock::now_ns();
-    cuda.presence.enter(&thread.mark, inside);
+    cuda.samplers.enter(guest, &thread.caller, inside, start_ns);
     thread.loaded.take();
     let in_window = cuda.session.window.is_open();
     let mut call = OpenCall {
@@ -68,24 +74,37 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
         stack: None,
         range: None,
     };
-    if api.kind.is_some() && (in_window || cuda.open_captures.load(Relaxed) > 0) {
+    if api.kind.is_some() && (in_window || cuda.samplers.is_capturing()) {
         let (host, with_stack) = (&cuda.session.process.host, wants_stack(cuda, thread, api));
         (call.stack, call.range) =
             gpuprof_process::guest::enter(|guest| host.origin_of_call(guest, with_stack))
                 .unwrap_or_default();
     }
-    let upcoming = match (api.kind, api.role) {
-        (Some(CallKind::Launch), _) if in_window => Some(Upcoming::Kernel {
+    let launching = |launch| (cuda.samplers).launching(guest, &thread.caller, data.context, launch);
+    let held_since_ns = match (api.kind, api.role) {
+        (Some(CallKind::Launch), _) => {
             // SAFETY: the role says which parameters these are.
-            blocks: unsafe { launch_of(api, data) }.map(|(_, blocks)| blocks),
+            let launch = unsafe { launch_of(api, data) };
+            launching(Upcoming::Kernel {
+                blocks: launch.map(|(_, blocks, _)| blocks),
+                stream: Stream(launch.map_or(0, |(.., stream)| stream.0)),
+            })
+        }
+        (Some(CallKind::GraphLaunch), _) => {
+            // SAFETY: these are the parameters of every call of this kind.
+            let params = unsafe { data.params.cast::<GraphLaunchParams>().as_ref() };
+            launching(Upcoming::Graph {
+                stream: Stream(params.map_or(0, |params| params.stream.0)),
+            })
+        }
+        (_, Role::BeginCapture) => guest.aside(|aside| {
+            let held_since_ns = cuda.samplers.capture_beginning(aside, &thread.caller);
+            cuda.review_callbacks();
+            held_since_ns
         }),
-        (Some(CallKind::GraphLaunch), _) if in_window => Some(Upcoming::Graph),
-        (_, Role::BeginCapture) => Some(Upcoming::Capture),
         _ => None,
     };
-    if let Some(upcoming) = upcoming
-        && let Some(held_since_ns) = cuda.samplers.prepare(cuda, thread, data.context, upcoming)
-    {
+    if let Some(held_since_ns) = held_since_ns {
         let held = OpenCall {
             start_ns: held_since_ns,
             kind: Some(CallKind::Profiler),
@@ -95,8 +114,6 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
     }
     thread.call.set(Some(call));
     match api.role {
-        // Counted from before it begins, so that no sampler is stopped in between.
-        Role::BeginCapture => count_capture(cuda, true),
         Role::ProfilerStop => window::update(cuda.session, Some(false)),
         _ if api.kind == Some(CallKind::Jit) => {
             // SAFETY: this is the call's entry, and `exit` hands the result back.
@@ -110,7 +127,14 @@ unsafe fn enter(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: 
     }
 }
 
-unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &CallbackData) {
+unsafe fn exit(
+    guest: Guest,
+    cuda: &'static Cuda,
+    thread: &Thread,
+    id: u32,
+    api: &Api,
+    data: &CallbackData,
+) {
     // The entry is missing if the callback was turned on during the call.
     if thread.call.get().is_none_or(|call| call.id != id) {
         return;
@@ -132,7 +156,7 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
     match api.role {
         Role::LaunchKernel | Role::LaunchKernelEx | Role::LaunchGrid => {
             // SAFETY: the role says which parameters these are.
-            let function = unsafe { launch_of(api, data) }.map(|(function, _)| function);
+            let function = unsafe { launch_of(api, data) }.map(|(function, ..)| function);
             build = function.and_then(|function| {
                 cuda.handles
                     .build_of(function, loaded, &mut thread.builds.borrow_mut())
@@ -149,12 +173,12 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
             // SAFETY: the role says which parameters these are.
             unsafe { cuda.handles.learn(api.role, data.params, loaded) }
         }
-        Role::BeginCapture if !succeeded => count_capture(cuda, false),
+        Role::BeginCapture if !succeeded => end_capture(cuda),
         // A capture that was invalidated ends with an error, but it ends.
         Role::EndCapture
             if succeeded || status == DriverStatus::ERROR_STREAM_CAPTURE_INVALIDATED =>
         {
-            count_capture(cuda, false)
+            end_capture(cuda)
         }
         Role::ProfilerStart => window::update(cuda.session, Some(true)),
         Role::AllocateManaged => {
@@ -173,7 +197,7 @@ unsafe fn exit(cuda: &'static Cuda, thread: &Thread, id: u32, api: &Api, data: &
         succeeded,
         build,
     );
-    thread.mark.leave(end_ns);
+    cuda.samplers.leave(guest, &thread.caller, end_ns);
     if cuda.session.exiting.load(Relaxed)
         && thread::is_exiting_thread()
         && call.kind.is_some_and(bears_on_gpu_work)
@@ -254,18 +278,9 @@ fn wants_stack(cuda: &Cuda, thread: &Thread, api: &Api) -> bool {
     }
 }
 
-fn count_capture(cuda: &Cuda, began: bool) {
-    let change = |open: u32| {
-        if began {
-            open.checked_add(1)
-        } else {
-            open.checked_sub(1)
-        }
-    };
-    cuda.open_captures.fetch_update(SeqCst, SeqCst, change).ok();
-    if !cuda.session.window.is_open() {
-        cuda.review_launch_callbacks();
-    }
+fn end_capture(cuda: &Cuda) {
+    cuda.samplers.capture_ended();
+    cuda.review_callbacks();
 }
 
 /// # Safety
@@ -277,9 +292,9 @@ unsafe fn status_of(data: &CallbackData) -> DriverStatus {
         .unwrap_or(DriverStatus::SUCCESS)
 }
 
-/// The function and the number of blocks.
+/// The function, the number of blocks and the stream.
 #[inline]
-unsafe fn launch_of(api: &Api, data: &CallbackData) -> Option<(Handle, u64)> {
+unsafe fn launch_of(api: &Api, data: &CallbackData) -> Option<(Handle, u64, Handle)> {
     let blocks = |grid: [u32; 3]| grid.into_iter().map(u64::from).fold(1, u64::saturating_mul);
     // SAFETY: the role says which parameters these are, and a null configuration is checked for.
     unsafe {
@@ -292,6 +307,7 @@ unsafe fn launch_of(api: &Api, data: &CallbackData) -> Option<(Handle, u64)> {
                 Some((
                     params.function,
                     blocks([params.grid_x, params.grid_y, params.grid_z]),
+                    params.stream,
                 ))
             }
             Role::LaunchKernelEx => {
@@ -300,11 +316,16 @@ unsafe fn launch_of(api: &Api, data: &CallbackData) -> Option<(Handle, u64)> {
                 Some((
                     params.function,
                     blocks([config.grid_x, config.grid_y, config.grid_z]),
+                    config.stream,
                 ))
             }
             Role::LaunchGrid => {
                 let params = data.params.cast::<LaunchGridParams>().as_ref()?;
-                Some((params.function, blocks([params.grid_x, params.grid_y, 1])))
+                Some((
+                    params.function,
+                    blocks([params.grid_x, params.grid_y, 1]),
+                    Handle::default(),
+                ))
             }
             _ => None,
         }

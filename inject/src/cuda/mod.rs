@@ -6,25 +6,21 @@ mod calls;
 mod checksum;
 mod handles;
 mod no_gpu;
-mod presence;
 mod resources;
-mod sampling;
 mod subscription;
 mod thread;
 
-use std::sync::atomic::{
-    AtomicBool, AtomicU32,
-    Ordering::{AcqRel, Relaxed, SeqCst},
-};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::AcqRel};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cupti_sys::{Cupti, Domain, Driver};
 use gpuprof_forcing::driver::Forcing;
 use gpuprof_record::job::{self, RUN_VARIABLE};
 use gpuprof_record::{Notice, Record};
+use gpuprof_sampler::{Needs, Samplers, Setup, Window};
 
 pub use subscription::subscribe_early;
-pub use thread::{ignore_this_thread, mark_exiting_thread};
+pub use thread::{ignore_this_thread, mark_ending_thread, mark_exiting_thread};
 
 use self::api::{Apis, Watch};
 use self::subscription::Subscription;
@@ -33,22 +29,36 @@ use crate::{clock, ending, window};
 
 pub struct Cuda {
     pub cupti: Cupti,
-    pub samplers: sampling::Samplers,
-    driver: Option<Driver>,
+    pub samplers: Samplers,
     session: &'static Session,
     subscription: &'static Subscription,
     apis: Apis,
     buffers: activity::Buffers,
-    presence: presence::Registry,
     handles: handles::Handles,
     jit: Forcing<'static>,
-    /// Stream captures in progress.
-    open_captures: AtomicU32,
-    /// Whether activity is being recorded. Held while callbacks are switched.
-    tracing: Mutex<bool>,
-    minor_calls_watched: AtomicBool,
+    threads_seen: AtomicUsize,
+    /// Held while callbacks are switched.
+    watching: Mutex<Watching>,
     /// Why migrations are not traced, which matters only to a program with unified memory.
     untraced_migrations: OnceLock<Notice>,
+}
+
+#[derive(Default)]
+struct Watching {
+    /// Whether activity is being recorded.
+    tracing: bool,
+    launches: bool,
+    minor_calls: bool,
+}
+
+impl gpuprof_sampler::Host for Session {
+    fn adopt_thread(&self) {
+        ignore_this_thread();
+    }
+
+    fn needs_changed(&self) {
+        self.cuda.get().inspect(|cuda| cuda.review_callbacks());
+    }
 }
 
 /// Set for good once CUDA has started. A forked child inherits it, and so keeps away from CUPTI.
@@ -102,26 +112,31 @@ fn attach(session: &'static Session, subscription: &'static Subscription) -> Res
     let driver = Driver::loaded();
     let cuda = Cuda {
         cupti,
-        samplers: sampling::Samplers::new(session),
-        driver,
+        samplers: Samplers::new(Setup {
+            cupti,
+            driver,
+            options,
+            outbox: session.process.outbox,
+            queues: &session.queues,
+            start_ns: crate::load::start_ns(),
+            host: session,
+        }),
         session,
         subscription,
         apis: Apis::list(cupti),
         buffers: activity::Buffers::default(),
-        presence: presence::Registry::default(),
         handles: handles::Handles::default(),
         jit: Forcing::new(options.jit_info, driver, session.process.outbox),
-        open_captures: AtomicU32::new(0),
-        tracing: Mutex::new(false),
-        minor_calls_watched: AtomicBool::new(false),
+        threads_seen: AtomicUsize::new(0),
+        watching: Mutex::default(),
         untraced_migrations: OnceLock::new(),
     };
     window::while_steady(session, |open| {
         let cuda = session.cuda.get_or_init(|| cuda);
         activity::describe_devices(cupti);
         cuda.watch(Watch::Always, true);
-        cuda.watch_minor_calls(cuda.samplers.may_change_period());
         cuda.trace(open);
+        gpuprof_process::guest::enter_aside(|aside| cuda.samplers.start(aside));
     });
     ending::at_exit();
     Ok(())
@@ -130,9 +145,13 @@ fn attach(session: &'static Session, subscription: &'static Subscription) -> Res
 impl Cuda {
     /// Turns the recording of GPU work on or off.
     pub fn trace(&self, on: bool) {
-        *self.tracing.lock().unwrap_or_else(PoisonError::into_inner) = on;
-        self.review_launch_callbacks();
-        self.samplers.window_changed(on);
+        self.watching
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .tracing = on;
+        self.review_callbacks();
+        self.samplers
+            .window_changed(if on { Window::Open } else { Window::Closed });
         if let Err(error) = activity::trace(self.cupti, on) {
             self.session.note(self.subscription.failure(error));
             self.session.open_file();
@@ -141,17 +160,16 @@ impl Cuda {
 
     /// Outside the window launches need no callback, unless a graph is being captured for later, or
     /// a running sampler must know which threads use the GPU.
-    fn review_launch_callbacks(&self) {
-        let tracing = self.tracing.lock().unwrap_or_else(PoisonError::into_inner);
-        self.watch(
-            Watch::Launches,
-            *tracing || self.open_captures.load(SeqCst) > 0 || self.samplers.any_running(),
-        );
-    }
-
-    fn watch_minor_calls(&self, on: bool) {
-        if self.minor_calls_watched.swap(on, SeqCst) != on {
-            self.watch(Watch::WhilePeriodMayChange, on);
+    fn review_callbacks(&self) {
+        let mut watching = self.watching.lock().unwrap_or_else(PoisonError::into_inner);
+        let needs = self.samplers.needs();
+        let launches = watching.tracing || self.samplers.is_capturing() || needs >= Needs::Launches;
+        if std::mem::replace(&mut watching.launches, launches) != launches {
+            self.watch(Watch::Launches, launches);
+        }
+        let minor_calls = needs == Needs::Everything;
+        if std::mem::replace(&mut watching.minor_calls, minor_calls) != minor_calls {
+            self.watch(Watch::WhilePeriodMayChange, minor_calls);
         }
     }
 
@@ -165,11 +183,6 @@ impl Cuda {
 
     /// The poller's round. A plain flush takes only finished records, and is safe at any time.
     pub fn poll(&self) {
-        // First, since it waits while a sampler is being stopped or started.
-        self.samplers.drain(self);
         self.cupti.flush_activity().ok();
-        if self.minor_calls_watched.load(Relaxed) && !self.samplers.may_change_period() {
-            self.watch_minor_calls(false);
-        }
     }
 }

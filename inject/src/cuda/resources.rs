@@ -45,14 +45,23 @@ pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceDa
             None
         }
         ResourceId::CONTEXT_DESTROY_STARTING => {
-            cuda.samplers.stop(cuda, Some(data.context));
+            let caller = thread::existing().map(|thread| &thread.caller);
+            gpuprof_process::guest::enter_aside(|aside| {
+                thread::ignoring_calls(|| cuda.samplers.context_ending(aside, caller, data.context))
+            });
             None
         }
-        ResourceId::MODULE_LOADED => module().and_then(|module| loaded(cuda, module)),
-        ResourceId::MODULE_UNLOAD_STARTING => module().map(|module| Event::ModuleUnloaded {
-            id: module.module_id,
-            time_ns: clock::now_ns(),
-        }),
+        ResourceId::MODULE_LOADED => {
+            gpuprof_process::guest::enter(|guest| cuda.samplers.module_loading(guest));
+            module().and_then(|module| loaded(cuda, module))
+        }
+        ResourceId::MODULE_UNLOAD_STARTING => {
+            cuda.samplers.module_unloaded();
+            module().map(|module| Event::ModuleUnloaded {
+                id: module.module_id,
+                time_ns: clock::now_ns(),
+            })
+        }
         ResourceId::GRAPHNODE_CREATED => node_created(cuda, graph()),
         ResourceId::GRAPHNODE_CLONED => graph().and_then(|graph| node_cloned(cuda, graph)),
         _ => None,
@@ -114,7 +123,7 @@ fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
             .map(SymbolHash::of)
             .collect(),
         aliases: checksum::aliases(cuda.cupti, cubin),
-        cubin: if cuda.samplers.is_wanted() && !cuda.session.process.options.gpu_counters {
+        cubin: if cuda.samplers.wants_cubins() {
             cubin.to_vec()
         } else {
             Vec::new()

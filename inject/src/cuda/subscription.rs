@@ -9,7 +9,7 @@ use gpuprof_record::Notice;
 use gpuprof_record::options::Options;
 
 use super::{calls, resources};
-use crate::{guard, process};
+use crate::process;
 
 pub struct Subscription {
     pub cupti: Cupti,
@@ -102,7 +102,7 @@ impl Subscription {
 }
 
 unsafe extern "C" fn on_callback(_: *mut c_void, domain: Domain, id: u32, data: *const c_void) {
-    guard::catch(|| {
+    gpuprof_process::guest::enter(|guest| {
         if domain == Domain::RESOURCE
             && matches!(
                 ResourceId(id),
@@ -117,7 +117,7 @@ unsafe extern "C" fn on_callback(_: *mut c_void, domain: Domain, id: u32, data: 
         // SAFETY: for the length of the callback, `data` points to the struct of its domain.
         unsafe {
             match domain {
-                Domain::DRIVER_API => calls::on_call(cuda, id, &*data.cast()),
+                Domain::DRIVER_API => calls::on_call(guest, cuda, id, &*data.cast()),
                 Domain::RESOURCE => resources::on_resource(cuda, ResourceId(id), &*data.cast()),
                 Domain::STATE => resources::on_fatal_error(cuda, &*data.cast()),
                 _ => {}

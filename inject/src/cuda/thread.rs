@@ -6,17 +6,17 @@ use std::sync::OnceLock;
 
 use crossbeam_queue::ArrayQueue;
 use gpuprof_forcing::driver::Pending;
+use gpuprof_process::{Aside, Guest};
 use gpuprof_record::{CubinCrc, ThreadId};
 
 use super::calls::OpenCall;
-use super::presence::SharedMark;
-use super::{Cuda, handles, sampling};
+use super::{Cuda, handles};
 use crate::events::CallEvent;
 use crate::threads;
 
 pub struct Thread {
     pub id: ThreadId,
-    pub mark: SharedMark,
+    pub caller: gpuprof_sampler::Caller,
     pub counter: gpuprof_writer::Counter,
     pub lane: &'static ArrayQueue<CallEvent>,
     /// The watched call that the thread is in.
@@ -25,7 +25,6 @@ pub struct Thread {
     pub loaded: Cell<(u32, CubinCrc)>,
     pub forced: RefCell<Option<Pending>>,
     pub builds: RefCell<handles::Cache>,
-    pub contexts: RefCell<sampling::SettledContexts>,
     /// A pseudo-random number that changes with each recorded call.
     pub dice: Cell<u32>,
 }
@@ -68,6 +67,11 @@ pub fn mark_exiting_thread() {
     EXITING.set(true);
 }
 
+/// This thread waits while the process ends, and makes no CUDA call meanwhile.
+pub fn mark_ending_thread() {
+    existing().inspect(|thread| thread.caller.is_ending_process());
+}
+
 pub fn is_exiting_thread() -> bool {
     EXITING.get()
 }
@@ -80,24 +84,25 @@ pub fn existing<'a>() -> Option<&'a Thread> {
 }
 
 #[inline]
-pub fn current(cuda: &Cuda) -> &Thread {
-    existing().unwrap_or_else(|| create(cuda))
+pub fn current(guest: Guest, cuda: &Cuda) -> &Thread {
+    existing().unwrap_or_else(|| guest.aside(|aside| create(aside, cuda)))
 }
 
 #[cold]
-fn create(cuda: &Cuda) -> &Thread {
-    let (mark, index) = cuda.presence.join();
+fn create(aside: Aside, cuda: &Cuda) -> &Thread {
+    let index = cuda
+        .threads_seen
+        .fetch_add(1, std::sync::atomic::Ordering::Relaxed);
     let id = threads::current_id();
     let thread = Box::into_raw(Box::new(Thread {
         id,
-        mark,
+        caller: cuda.samplers.join(aside),
         counter: cuda.session.inbox.counts.counter(),
         lane: cuda.session.queues.lane(index),
         call: Cell::default(),
         loaded: Cell::default(),
         forced: RefCell::default(),
         builds: RefCell::default(),
-        contexts: RefCell::default(),
         dice: Cell::new(id.0),
     }));
     CURRENT.set(thread);

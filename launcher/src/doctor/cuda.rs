@@ -142,8 +142,10 @@ pub fn stall_reasons(ordinal: u32) -> Finding<Vec<String>> {
         .map_err(|error| failed(&error))?;
     let config = SamplerConfig {
         mode: CollectionMode::CONTINUOUS,
-        period: 20,
-        hardware_buffer_bytes: 32 << 20,
+        period: Some(20),
+        hardware_buffer_bytes: None,
+        scratch_buffer_bytes: None,
+        decoder_sleep: None,
         pc_capacity: 64,
     };
     let sampler = PcSampler::enable(&cupti, context, config).map_err(|error| failed(&error))?;

@@ -19,6 +19,7 @@ pub fn rows(wanted: impl Fn(&About) -> bool) -> Vec<Row> {
             let state = match &offered {
                 Ok(offered) if offered.contains(&counter) => Ok(about.name.clone()),
                 Ok(_) => Err(gpuprof_record::Notice::CountersLeftOut {
+                    gpu: "This GPU".into(),
                     names: about.name.clone(),
                 }
                 .to_string()),

@@ -77,6 +77,9 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
         };
         return Ok(not_started(name, &kind.into()));
     };
+    if options.exact && job.rank.is_none_or(|rank| rank == 0) {
+        say(format_args!("{}", gpuprof_record::Notice::ExactMayDeadlock));
+    }
     let library = library::path()?;
     let (folder, claim) = claim_folder(&options, &job)?;
 

@@ -16,6 +16,7 @@ pub struct Options {
     pub output: Option<PathBuf>,
     pub jit_info: JitInfo,
     pub period: Option<u8>,
+    pub sampler_defaults: bool,
     pub no_pc_sampling: bool,
     pub exact: bool,
     pub gpu_counters: bool,

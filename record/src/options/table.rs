@@ -28,6 +28,8 @@ pub const TABLE: &[OptionSpec] = &[
         "What to force onto JIT-compiled code; debug turns its optimizer off [default: debug]"),
     option!("period", Some("N"), period = |value| Ok(Some(values::number(value, 5..=31)? as u8)),
         "Sample each SM once in 2^N cycles, 5 to 31 [default: chosen from the first launches]"),
+    option!("sampler-defaults", None, sampler_defaults = values::switch,
+        "Leave the sampler's buffer size, and its period unless --period is given, to CUPTI"),
     option!("no-pc-sampling", None, no_pc_sampling = values::switch,
         "Keep timings alone: no hot lines or stalls"),
     option!("exact", None, exact = values::switch,

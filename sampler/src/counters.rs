@@ -6,12 +6,13 @@
 use std::time::Duration;
 
 use cupti_sys::{Context, CounterPlan, CounterSample, CounterSampler, Drained, Error, Status};
+use gpuprof_process::clock;
 use gpuprof_record::{DeviceId, GpuCounter, GpuCounterBatch, GpuCounterSample, Notice, Record};
 
-use super::counter_clock::{CounterClock, SLACK_NS, wall_offset_ns};
-use super::gpu_lock::GpuLock;
-use crate::clock;
-use crate::cuda::Cuda;
+use crate::counter_clock::{CounterClock, SLACK_NS, wall_offset_ns};
+use crate::gpu::Gpu;
+use crate::setup::Setup;
+use crate::shared::Shared;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_millis(1);
 /// A sample from further in the future than this has no true time.
@@ -22,12 +23,11 @@ const SAMPLE_BYTES: usize = size_of::<GpuCounterSample>() + 4 * GpuCounter::ALL.
 
 /// One GPU's counter sampler.
 pub struct Counting {
-    pub device: DeviceId,
+    gpu: Gpu,
     sampler: CounterSampler,
     sink: Sink,
     /// It gives nothing more, but must still be stopped.
     failed: bool,
-    _lock: GpuLock,
 }
 
 struct Sink {
@@ -43,128 +43,109 @@ struct Sink {
     sent_bytes: u64,
 }
 
-fn refusal(error: Error) -> Notice {
+fn refusal(gpu: &Gpu, error: Error) -> Notice {
+    let gpu = gpu.name.clone();
     match error.status {
-        Status::HARDWARE_BUSY => Notice::CountersBusy,
+        Status::HARDWARE_BUSY => Notice::CountersBusy { gpu },
         status if status.is_forbidden() => Notice::CountersForbidden,
         status if status.is_unsupported() => Notice::CountersUnsupported {
+            gpu,
             error: error.to_string(),
         },
-        _ => failure(error),
+        _ => Notice::CountersFailed {
+            error: format!("{gpu}: {error}"),
+        },
     }
 }
 
-fn failure(error: impl ToString) -> Notice {
-    Notice::CountersFailed {
-        error: error.to_string(),
-    }
-}
-
-/// Starts counting on the GPU of `context`, unless that is among `counting`.
-pub fn start(cuda: &Cuda, context: Context, counting: &mut Vec<Counting>) -> Result<(), Notice> {
-    let device = DeviceId(cuda.cupti.device_id(context).map_err(failure)?);
-    if counting.iter().any(|known| known.device == device) {
-        return Ok(());
-    }
-    let driver = cuda
-        .driver
-        .ok_or_else(|| failure("the driver is not loaded as libcuda.so.1"))?;
-    let ordinal = driver.current_device().map_err(failure)?;
-    let lock = GpuLock::acquire(driver.device_uuid(ordinal).map_err(failure)?)
-        .ok_or(Notice::CountersElsewhere)?;
-    let plan = CounterPlan::new(
-        &cuda.cupti,
-        context,
-        ordinal as usize,
-        &GpuCounter::ALL.map(GpuCounter::metrics),
-    )
-    .map_err(refusal)?;
-    let counters: Vec<GpuCounter> = plan.chosen().map(|place| GpuCounter::ALL[place]).collect();
-    let left_out: Vec<&str> = GpuCounter::ALL
-        .into_iter()
-        .filter(|counter| !counters.contains(counter))
-        .map(GpuCounter::name)
-        .collect();
-    if !left_out.is_empty() {
-        cuda.session.note(Notice::CountersLeftOut {
-            names: left_out.join(", "),
-        });
-    }
-
-    let interval_ns = cuda
-        .session
-        .process
-        .options
-        .counter_interval
-        .unwrap_or(DEFAULT_INTERVAL)
-        .as_nanos() as u64;
-    let mut sampler = CounterSampler::enable(plan).map_err(refusal)?;
-    let configured = sampler.configure(interval_ns);
-    let sink = Sink {
-        counters,
-        began_ns: clock::now_ns(),
-        interval_ns,
-        wall_offset_ns: wall_offset_ns(),
-        seen_first: false,
-        clock: None,
-        window_was_open: true,
-        sent_bytes: 0,
-    };
-    let started = configured.and_then(|()| sampler.start());
-    counting.push(Counting {
-        device,
-        sampler,
-        sink,
-        failed: started.is_err(),
-        _lock: lock,
-    });
-    started.map_err(refusal)
+/// Asks whether the GPU's hardware is free, and which counters it can take in one pass.
+pub fn plan(setup: &Setup, context: Context, gpu: &Gpu) -> Result<CounterPlan, Notice> {
+    let metrics = GpuCounter::ALL.map(GpuCounter::metrics);
+    CounterPlan::new(&setup.cupti, context, gpu.ordinal, &metrics)
+        .map_err(|error| refusal(gpu, error))
 }
 
 impl Counting {
+    /// A failure is noted. It can still leave a sampler, which gives nothing but must be stopped.
+    pub fn enable(setup: &Setup, plan: CounterPlan, gpu: &Gpu) -> Option<Self> {
+        let note = |error| setup.outbox.note(refusal(gpu, error));
+        let counters: Vec<GpuCounter> = plan.chosen().map(|place| GpuCounter::ALL[place]).collect();
+        let left_out: Vec<&str> = GpuCounter::ALL
+            .into_iter()
+            .filter(|counter| !counters.contains(counter))
+            .map(GpuCounter::name)
+            .collect();
+        if !left_out.is_empty() {
+            setup.outbox.note(Notice::CountersLeftOut {
+                gpu: gpu.name.clone(),
+                names: left_out.join(", "),
+            });
+        }
+        let interval = setup.options.counter_interval.unwrap_or(DEFAULT_INTERVAL);
+        let interval_ns = interval.as_nanos() as u64;
+        let mut sampler = CounterSampler::enable(plan).map_err(note).ok()?;
+        let configured = sampler.configure(interval_ns);
+        let sink = Sink {
+            counters,
+            began_ns: clock::now_ns(),
+            interval_ns,
+            wall_offset_ns: wall_offset_ns(),
+            seen_first: false,
+            clock: None,
+            window_was_open: true,
+            sent_bytes: 0,
+        };
+        let started = configured.and_then(|()| sampler.start());
+        Some(Self {
+            gpu: gpu.clone(),
+            sampler,
+            sink,
+            failed: started.map_err(note).is_err(),
+        })
+    }
+
     /// Returns whether more samples are waiting.
-    pub fn drain(&mut self, cuda: &Cuda) -> bool {
+    pub fn drain(&mut self, shared: &Shared) -> bool {
         if self.failed {
             return false;
         }
         // A report cuts samples to the window by their times. This only saves the space of those far outside it.
-        let is_open = cuda.session.window.is_open();
+        let is_open = shared.closed_ns().is_none();
         let keep = std::mem::replace(&mut self.sink.window_was_open, is_open) || is_open;
         let mut samples = Vec::new();
         let drained = self.sampler.drain(|sample| {
             samples.extend(self.sink.convert(&sample).filter(|_| keep));
             if samples.len() >= BATCH_SAMPLES {
                 self.sink
-                    .send(cuda, self.device, std::mem::take(&mut samples));
+                    .send(&shared.setup, self.gpu.id, std::mem::take(&mut samples));
             }
         });
-        self.sink.send(cuda, self.device, samples);
+        self.sink.send(&shared.setup, self.gpu.id, samples);
         match drained {
             Ok(Drained {
                 overflowed: false, ..
             }) => {}
-            Ok(_) => cuda.session.note(Notice::CountersOverflow),
+            Ok(_) => shared.setup.outbox.note(Notice::CountersOverflow),
             Err(error) => {
                 self.failed = true;
-                cuda.session.note(refusal(error));
+                shared.setup.outbox.note(refusal(&self.gpu, error));
             }
         }
         drained.is_ok_and(|drained| drained.is_behind)
     }
 
     /// The program is ending, and does not wait for more than one drain.
-    pub fn drain_last(&mut self, cuda: &Cuda) {
-        if self.drain(cuda) {
-            cuda.session.note(Notice::CountersOverflow);
+    pub fn drain_last(&mut self, shared: &Shared) {
+        if self.drain(shared) {
+            shared.setup.outbox.note(Notice::CountersOverflow);
         }
     }
 
-    /// Only while no other thread uses the GPU and no capture is open.
-    pub fn disable(mut self, cuda: &Cuda) {
+    pub fn disable(mut self, shared: &Shared) {
         let stopped = self.sampler.stop();
-        self.drain_last(cuda);
+        self.drain_last(shared);
         if let (Err(error), false) = (stopped.and(self.sampler.disable()), self.failed) {
-            cuda.session.note(failure(error));
+            shared.setup.outbox.note(refusal(&self.gpu, error));
         }
     }
 }
@@ -198,21 +179,21 @@ impl Sink {
         })
     }
 
-    fn send(&mut self, cuda: &Cuda, device: DeviceId, samples: Vec<GpuCounterSample>) {
+    fn send(&mut self, setup: &Setup, device: DeviceId, samples: Vec<GpuCounterSample>) {
         let Some(CounterClock { aligned, .. }) = self.clock.filter(|_| !samples.is_empty()) else {
             return;
         };
-        let (process, bytes) = (cuda.session.process, samples.len() * SAMPLE_BYTES);
+        let bytes = samples.len() * SAMPLE_BYTES;
         self.sent_bytes += bytes as u64;
-        if process
+        if setup
             .options
             .max_size_bytes
             .is_some_and(|max| self.sent_bytes > max / 2)
         {
-            return process.outbox.note(Notice::CountersCapped);
+            return setup.outbox.note(Notice::CountersCapped);
         }
         if !aligned {
-            process.outbox.note(Notice::CountersUnaligned);
+            setup.outbox.note(Notice::CountersUnaligned);
         }
         let batch = GpuCounterBatch {
             device,
@@ -220,8 +201,8 @@ impl Sink {
             counters: self.counters.clone(),
             samples,
         };
-        if !process.outbox.offer(Record::GpuCounters(batch), bytes) {
-            process.outbox.note(Notice::CountersOverflow);
+        if !setup.outbox.offer(Record::GpuCounters(batch), bytes) {
+            setup.outbox.note(Notice::CountersOverflow);
         }
     }
 }

@@ -2,25 +2,56 @@
 //!
 //! Each busy SM gives one sample in 2^period cycles. A lone 6 µs kernel needs a period that would
 //! overflow the buffer within milliseconds of real work, and the period can be changed only by
-//! stopping the sampler, which is safe only early, while one thread uses CUDA. So a small first
-//! launch starts fine, and the first sign of more work makes it coarse for good.
+//! stopping the sampler. So a small first launch starts fine, and the first sign of more work makes
+//! it coarse for good.
+
+use crate::event::Upcoming;
 
 /// A million samples a second on 132 SMs, a fifteenth of what CUPTI can decode.
 pub const COARSE: u32 = 18;
+/// Each overflow of a coarse period raises it by one, up to this.
+const COARSEST: u32 = 22;
 /// The change takes 40 to 90 ms, so it should come within a program's warm-up.
 const FINE_LAUNCHES: u32 = 3;
 const SMALL_BLOCKS_PER_SM: u64 = 8;
 
-/// What a thread is about to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Upcoming {
-    Kernel { blocks: Option<u64> },
-    Graph,
-    Capture,
+/// What is sampled, and who chooses the period.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Plan {
+    Adaptive {
+        may_start_fine: bool,
+    },
+    Fixed(u32),
+    CuptiDefaults,
+    /// PM sampling, which belongs to a GPU and not to a context.
+    Counters,
+}
+
+impl Plan {
+    /// The period of a sampler that does not start fine.
+    pub(crate) fn usual_period(self) -> Option<u32> {
+        match self {
+            Self::Adaptive { .. } => Some(COARSE),
+            Self::Fixed(period) => Some(period),
+            Self::CuptiDefaults | Self::Counters => None,
+        }
+    }
+
+    /// Whether it is a period that suits only a few short kernels.
+    pub fn is_fine(self, period: Option<u32>) -> bool {
+        period < self.usual_period()
+    }
+
+    pub(crate) fn period_after(self, period: Option<u32>) -> Option<u32> {
+        match self {
+            Self::Adaptive { .. } => period.map(|period| (period + 1).clamp(COARSE, COARSEST)),
+            _ => period,
+        }
+    }
 }
 
 /// A sampler that is still on its fine period.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fine {
     pub period: u32,
     sm_count: u64,
@@ -50,6 +81,7 @@ fn fine_period(launch: Upcoming, sm_count: u64) -> Option<u32> {
     match launch {
         Upcoming::Kernel {
             blocks: Some(blocks),
+            ..
         } if blocks <= SMALL_BLOCKS_PER_SM * sm_count => {
             Some(6 + blocks.min(sm_count).checked_ilog2()?)
         }
@@ -60,10 +92,12 @@ fn fine_period(launch: Upcoming, sm_count: u64) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::event::Stream;
 
     fn kernel(blocks: u64) -> Upcoming {
         Upcoming::Kernel {
             blocks: Some(blocks),
+            stream: Stream(0),
         }
     }
 
@@ -85,9 +119,11 @@ mod tests {
         for launch in [
             kernel(65_536),
             kernel(0),
-            Upcoming::Kernel { blocks: None },
-            Upcoming::Graph,
-            Upcoming::Capture,
+            Upcoming::Kernel {
+                blocks: None,
+                stream: Stream(0),
+            },
+            Upcoming::Graph { stream: Stream(0) },
         ] {
             assert_eq!(Fine::for_first(launch, 132), None);
             assert!(!Fine::for_first(kernel(16), 132).unwrap().admits(launch));

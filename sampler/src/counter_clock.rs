@@ -42,13 +42,13 @@ impl CounterClock {
 /// How far the wall clock is ahead of ours. Of several readings, the one that was interrupted least counts.
 pub fn wall_offset_ns() -> u64 {
     let read = |_| {
-        let before_ns = crate::clock::now_ns();
+        let before_ns = gpuprof_process::clock::now_ns();
         let wall_ns = std::time::UNIX_EPOCH
             .elapsed()
             .unwrap_or_default()
             .as_nanos() as u64;
         (
-            crate::clock::now_ns() - before_ns,
+            gpuprof_process::clock::now_ns() - before_ns,
             wall_ns.wrapping_sub(before_ns),
         )
     };
