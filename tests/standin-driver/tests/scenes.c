@@ -160,6 +160,31 @@ static void recapture(void) {
   disable_sampler();
 }
 
+static void flag_kernel(void) {
+  volatile int flag = 0, *argument = &flag;
+  CHECK(cuLaunchKernel(standin_kernel("wait_for_flag"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&argument}, NULL));
+  usleep(10000);
+  printf("%d ", cuStreamQuery(NULL));
+  flag = 1;
+  printf("%d", cuCtxSynchronize());
+}
+
+static void queries(void) {
+  CUresult cuDeviceGetProperties(int *, CUdevice), cuMemHostRegister_v2(void *, size_t, unsigned),
+      cuMemHostUnregister(void *), cuMemGetAddressRange_v2(char **, size_t *, char *),
+      cuOccupancyMaxActiveBlocksPerMultiprocessor(int *, CUfunction, int, size_t);
+  int properties[14], blocks;
+  char pinned[100], *base;
+  size_t size;
+  CHECK(cuDeviceGetProperties(properties, 0));
+  CHECK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 256, 0));
+  CHECK(cuMemHostRegister_v2(pinned, sizeof pinned, 0));
+  CHECK(cuMemGetAddressRange_v2(&base, &size, pinned + 9));
+  printf("warp %d blocks %d range %d %zu twice %d ", properties[9], blocks, base == pinned, size, cuMemHostRegister_v2(pinned, 1, 0));
+  CHECK(cuMemHostUnregister(pinned));
+  printf("gone %d", cuMemHostUnregister(pinned));
+}
+
 int main(int count, char **arguments) {
   program = arguments[0];
   context = standin_start();
@@ -167,6 +192,6 @@ int main(int count, char **arguments) {
 #define SCENE(name) if (count == 2 && !strcmp(arguments[1], #name)) return name(), 0;
   SCENE(short_run) SCENE(long_run) SCENE(overflow) SCENE(flushes) SCENE(disable_beside_a_thread)
   SCENE(disable_in_capture) SCENE(forked_child) SCENE(second_sampler) SCENE(shared_gpu) SCENE(callbacks) SCENE(misuse)
-  SCENE(not_imitated) SCENE(lookups) SCENE(recapture)
+  SCENE(not_imitated) SCENE(lookups) SCENE(recapture) SCENE(flag_kernel) SCENE(queries)
   return 2;
 }

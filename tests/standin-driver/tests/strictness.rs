@@ -111,6 +111,19 @@ fn a_recapture_keeps_the_graph_and_its_shape_and_is_a_capture() {
 }
 
 #[test]
+fn the_flag_kernel_runs_until_its_flag_is_set() {
+    assert_eq!(printed("flag_kernel"), "600 0");
+}
+
+#[test]
+fn queries_give_an_h100s_answers() {
+    assert_eq!(
+        printed("queries"),
+        "warp 32 blocks 8 range 1 100 twice 712 gone 1"
+    );
+}
+
+#[test]
 #[ignore = "needs NVIDIA's headers: run tests/run"]
 fn every_function_of_cuda_h_is_exported_and_can_be_looked_up() {
     let output = standin()

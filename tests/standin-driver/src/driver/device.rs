@@ -90,6 +90,7 @@ fn attribute(which: i32) -> Outcome<u32> {
         75 if SETTINGS.is_sm_120() => 12,
         75 => 9,
         81 => 228 << 10,
+        87 => 2,
         106 => 32,
         ..=0 | 200.. => return Err(INVALID_VALUE),
         _ => 0,

@@ -9,6 +9,7 @@ use crate::settings::SETTINGS;
 use crate::work::{Work, submit};
 
 const OUT_OF_MEMORY: i32 = 2;
+const ALREADY_REGISTERED: i32 = 712;
 
 fn allocate(bytes: usize, kind: MemoryKind) -> Outcome<usize> {
     let mut gpu = gpu();
@@ -130,6 +131,14 @@ driver_api! {
     Active cuMemAllocManaged = 371 => (address: Ptr<usize>, bytes: usize, _flags: u32) {
         address.set(allocate(bytes, MemoryKind::Managed)?)
     }
+    Active cuMemHostRegister_v2 = 379 => (address: usize, bytes: usize, _flags: u32) {
+        if kind_of(address, bytes)? != MemoryKind::Pageable {
+            return Err(ALREADY_REGISTERED);
+        }
+        gpu().allocations.insert(address, Allocation { bytes, kind: MemoryKind::Pinned });
+        Ok(())
+    }
+    Active cuMemHostUnregister = 302 => (address: usize) { gpu().allocations.remove(&address).map(drop).ok_or(INVALID_VALUE) }
     Query cuMemHostGetDevicePointer_v2 = 247 => (on_device: Ptr<usize>, address: usize, _flags: u32) {
         if kind_of(address, 0)? == MemoryKind::Pinned { on_device.set(address) } else { Err(INVALID_VALUE) }
     }

@@ -5,7 +5,7 @@ use super::context;
 use super::jit::{JitOptions, read_file, read_image};
 use crate::cubin::{Code, Cubin, ELF_MAGIC, REGISTERS};
 use crate::cupti::callbacks::{self, Resource};
-use crate::ffi::{Name, Outcome, Ptr};
+use crate::ffi::{INVALID_VALUE, Name, Outcome, Ptr};
 use crate::gpu::{Link, Module, SM_COUNT, gpu};
 use crate::handles::{Handle, INVALID_HANDLE};
 use std::ffi::c_char;
@@ -109,6 +109,14 @@ fn attribute(function: Handle, which: i32) -> Outcome<u32> {
     })
 }
 
+fn blocks_per_sm(function: Handle, threads: u32) -> Outcome<u32> {
+    let resident_threads = 2 * attribute(function, 0)?;
+    Ok(resident_threads
+        .checked_div(threads)
+        .ok_or(INVALID_VALUE)?
+        .min(32))
+}
+
 fn add_to_link(call: &str, link: Handle, input: Vec<u8>, options: JitOptions) -> Outcome {
     let mut gpu = gpu();
     let link = gpu.links.get(link)?;
@@ -156,12 +164,15 @@ driver_api! {
     Query cuFuncGetAttribute = 85 => (value: Ptr<u32>, which: i32, function: Handle) { value.set(attribute(function, which)?) }
     Query cuKernelGetAttribute = 686 => (value: Ptr<u32>, which: i32, kernel: Handle, _device: u32) { value.set(attribute(kernel, which)?) }
     Query cuFuncSetAttribute = 481 => (function: Handle, _which: i32, _value: i32) { gpu().functions.get(function).map(drop) }
+    Query cuOccupancyMaxActiveBlocksPerMultiprocessor = 374 => (blocks: Ptr<u32>, function: Handle, threads: u32, _shared_bytes: usize) {
+        blocks.set(blocks_per_sm(function, threads)?)
+    }
     Query cuOccupancyMaxPotentialBlockSize = 384 => (
         blocks: Ptr<u32>, threads: Ptr<u32>, function: Handle, _shared_for: usize, _shared_bytes: usize, most_threads: u32
     ) {
         let most = attribute(function, 0)?;
         let best = if most_threads == 0 { most } else { most.min(most_threads) };
-        blocks.set(SM_COUNT * (2 * most / best).min(32)).and(threads.set(best))
+        blocks.set(SM_COUNT * blocks_per_sm(function, best)?).and(threads.set(best))
     }
 
     Active cuLinkCreate_v2 = 381 => (count: u32, keys: Ptr<u32>, values: Ptr<usize>, link: OutHandle) {
