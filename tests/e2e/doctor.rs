@@ -101,6 +101,14 @@ fn all_works_on_a_healthy_gpu() {
 }
 
 #[test]
+fn only_the_first_cupti_13_is_said_to_crash() {
+    for (version, warned) in [("130000", true), ("130001", false)] {
+        let doctor = Doctor::on_standin(&[("STANDIN_CUPTI_VERSION", version)]);
+        assert_eq!(doctor.says("libcupti", "can crash"), warned);
+    }
+}
+
+#[test]
 fn each_fault_of_the_gpu_has_its_own_reason() {
     for (variable, value, codes) in [
         (

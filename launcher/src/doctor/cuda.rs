@@ -16,6 +16,8 @@ const KERNEL: &CStr = c"gpuprof_doctor";
 pub const LAUNCHES: u64 = 10;
 /// Enough to fill the largest GPU for some milliseconds in all.
 const BLOCKS: u32 = 4096;
+/// By NVIDIA's release notes for 13.0 Update 1.
+const CRASHES_IN_FLUSH: cupti_sys::Version = cupti_sys::Version(130_000);
 
 impl From<DriverError> for Reason {
     fn from(error: DriverError) -> Self {
@@ -103,6 +105,10 @@ pub fn cupti() -> Finding {
                 version: cupti.version().0
             }
         );
+    }
+    if cupti.version() == CRASHES_IN_FLUSH {
+        described += ". This first release of 13.0 can crash the program when it is flushed: \
+            `pip install -U nvidia-cuda-cupti`, or name a later copy with --cupti";
     }
     described.extend(origin.refused.iter().map(|refused| format!("; {refused}")));
     Ok(described)
