@@ -7,7 +7,8 @@ use std::{fs, io};
 use gpuprof_record::blob;
 use gpuprof_record::file::{HEADER_BYTES, Reader};
 use gpuprof_record::resolved::Resolved;
-use gpuprof_report::{Progress, Request, view};
+use gpuprof_report::types::Needs;
+use gpuprof_report::{Progress, Request, analysis, view};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use tempfile::TempDir;
 
@@ -32,11 +33,8 @@ fuzz_target!(|bytes: &[u8]| {
     if let Ok(profile) =
         gpuprof_report::load(&Request::folder(PROFILE.path()), &Progress::default())
     {
-        let options = view::Options {
-            all: true,
-            ..Default::default()
-        };
-        view::json::write(&profile, &options, &mut io::sink()).unwrap();
+        let report = analysis::report(&analysis::Context::whole(&profile, Needs::DETAILS));
+        view::json::write(&report, &mut io::sink()).unwrap();
     }
 });
 

@@ -74,12 +74,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         threshold: args.fail_above / 100.0,
         per_launch: args.per_launch,
     };
-    let diff = diff::compare(&old, &new, settings)?;
-    let document = || view::diff::document(&diff, args.all);
+    let diff = diff::report(&diff::compare(&old, &new, settings)?);
+    let document = || view::diff::document(&diff, view::Options { all: args.all });
     let width = output::width_of(args.output.as_deref());
     output::write(args.output.as_deref(), |out| match args.format {
         Format::Text => view::text::write(&document(), width, out),
-        Format::Json => view::json::write_value(&view::diff::json(&diff), out),
+        Format::Json => view::json::write_diff(&diff, out),
         Format::Html => view::html::diff::write(&diff, out),
         Format::Markdown => view::markdown::write(&document(), out),
     })?;
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if diff.outcome != Outcome::NoRegression
         && (args.output.is_some() || !matches!(args.format, Format::Text))
     {
-        let (lead, text) = view::diff::headline(&diff);
+        let (lead, text) = (diff.headline, &diff.reason);
         crate::say(view::format::plain(&format!("{lead} {text}")));
     }
     Ok(match diff.outcome {

@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use anyhow::Context;
 use gpuprof_record::{folder, options};
 use gpuprof_report::model::{Profile, Selection};
+use gpuprof_report::types::Needs;
 use gpuprof_report::view::document::Document;
-use gpuprof_report::{Progress, Request, view};
+use gpuprof_report::{Progress, Request, analysis, view};
 
 use crate::output;
 
@@ -128,23 +129,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         "--sass needs --format text or markdown"
     );
     let profile = args.input.load()?;
-    let kernels = args
-        .kernel
-        .map(|pattern| view::matching_kernels(&profile, &pattern))
-        .transpose()?;
-    let options = view::Options {
-        kernels,
-        all: args.all,
-        sass: args.sass,
+    let options = view::Options { all: args.all };
+    let needs = match args.format {
+        Format::Text | Format::Markdown => {
+            view::sections::needs(options, args.kernel.is_some(), args.sass)
+        }
+        Format::Csv => Needs::default(),
+        Format::Json | Format::Html => Needs::DETAILS,
     };
-    let document = || view::sections::report(&profile, &options);
+    let kernel = args.kernel;
+    let cx = analysis::Context::new(&profile, analysis::Request { kernel, needs })?;
+    let document = || view::sections::report(&analysis::report(&cx), options);
     let width = output::width_of(args.output.as_deref());
     output::write(args.output.as_deref(), |out| match args.format {
         Format::Text => view::text::write(&document(), width, out),
-        Format::Csv => view::csv::write(&profile, &options, out),
+        Format::Csv => view::csv::write(&analysis::report(&cx), out),
         Format::Markdown => view::markdown::write(&document(), out),
-        Format::Json => view::json::write(&profile, &options, out),
-        Format::Html => view::html::write(&profile, &options, out),
+        Format::Json => view::json::write(&analysis::report(&cx), out),
+        Format::Html => view::html::write(&cx, options, out),
     })?;
     Ok(ExitCode::SUCCESS)
 }
@@ -155,7 +157,8 @@ pub fn summary(folder: &Path) -> anyhow::Result<Document> {
         trusted: true,
         ..Request::folder(folder)
     })?;
-    Ok(view::sections::report(&profile, &view::Options::default()))
+    let report = analysis::report(&analysis::Context::whole(&profile, Needs::default()));
+    Ok(view::sections::report(&report, view::Options::default()))
 }
 
 /// On stderr.

@@ -1,11 +1,15 @@
-//! The join of host and GPU: who launched each kernel, and what each line of host code launched.
+//! Who launched each kernel.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpuprof_model::{Durations, FrameId, KernelId, Profile, Samples, SiteId, StackId, Work};
+use gpuprof_model::{Durations, FrameId, Kernel, Profile, SiteId, StackId};
+use gpuprof_report_types as types;
+use gpuprof_terms::sum::ratio;
 
-use super::{call_site, kernel_work};
+use crate::context::Context;
+use crate::distinct;
+use crate::work::kernel_work;
 
 /// The launches of one kernel from one stack.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,93 +51,79 @@ pub fn callers(profile: &Profile) -> Vec<Vec<Caller>> {
     by_kernel.into_iter().map(ranked).collect()
 }
 
-/// The GPU work that one line of host code caused.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct SiteWork {
-    /// `None` for work with no stack.
-    pub frame: Option<FrameId>,
-    /// Some of it was launched by another thread while this line waited, as in a backward pass.
-    pub borrowed: bool,
-    /// Kernels and transfers together.
-    pub all: Durations,
-    pub transfers: Durations,
-    pub kernels: Vec<(KernelId, Durations)>,
-    /// Device lines, as positions in their kernel's `lines`, with the GPU time that each stands for.
-    pub hot_lines: Vec<(KernelId, usize, u64)>,
-    /// A kernel with lines has other callers too, and its samples are divided by GPU time.
-    pub estimated: bool,
-}
-
-pub fn by_call_site(profile: &Profile) -> Vec<SiteWork> {
-    let mut frames: BTreeMap<Option<StackId>, Option<FrameId>> = BTreeMap::new();
-    let mut rows = BTreeMap::<_, (SiteWork, BTreeMap<KernelId, Caller>)>::new();
-    for work in &profile.work {
-        // The line that captured a graph's node says more than the one that replays them all.
-        let stack = work
-            .site
-            .and_then(|site| profile[site].captured_by.or(profile[site].stack));
-        let frame = *frames
-            .entry(stack)
-            .or_insert_with(|| call_site(profile, stack));
-        let (row, kernels) = rows.entry(frame).or_default();
-        row.frame = frame;
-        row.borrowed |= stack.zip(frame).is_some_and(|(stack, frame)| {
-            profile[stack].frames[..profile[stack].borrowed].contains(&frame)
-        });
-        row.all.merge(&work.durations);
-        match profile[work.shape].work {
-            Work::Kernel(kernel, _) => {
-                let caller = kernels.entry(kernel).or_default();
-                caller.launches.merge(&work.durations);
-                caller.sites.extend(work.site);
-            }
-            Work::Transfer(..) => row.transfers.merge(&work.durations),
+pub fn section(cx: &Context, kernel: &Kernel, callers: &[Caller]) -> Vec<types::Caller> {
+    let row = |(caller, label): (&Caller, String)| {
+        let (stack, time_ns) = (
+            caller.stack.map(|id| &cx.profile[id]),
+            caller.launches.measured_ns(),
+        );
+        types::Caller {
+            label,
+            stack: cx.stack(caller.stack),
+            captured_by: caller.captured_by.map(|id| cx.stack(Some(id))),
+            borrowed: stack.is_some_and(|stack| stack.borrowed > 0),
+            truncated: stack.is_some_and(|stack| stack.truncated),
+            launches: caller.launches.count,
+            gpu_time_ns: time_ns,
+            share: time_ns.map(|ns| ratio(ns, kernel.launches.total_ns)),
         }
-    }
-    let finish = |(mut row, kernels): (SiteWork, BTreeMap<KernelId, Caller>)| {
-        for (kernel, caller) in kernels {
-            add_hot_lines(profile, &mut row, kernel, &caller);
-            row.kernels.push((kernel, caller.launches));
-        }
-        row.kernels
-            .sort_by_key(|(_, launches)| Reverse(launches.total_ns));
-        row.hot_lines.sort_by_key(|&(.., ns)| Reverse(ns));
-        row
     };
-    let mut rows: Vec<SiteWork> = rows.into_values().map(finish).collect();
-    rows.sort_by_key(|row| Reverse((row.all.total_ns, row.all.count)));
-    rows
+    callers.iter().zip(labels(cx, callers)).map(row).collect()
 }
 
-fn add_hot_lines(profile: &Profile, row: &mut SiteWork, id: KernelId, caller: &Caller) {
-    let kernel = &profile[id];
-    let exact = kernel
-        .instructions
-        .values()
-        .any(|instruction| !instruction.by_site.is_empty());
-    let (mut lines, mut whole) = (BTreeMap::<usize, Samples>::new(), Samples::default());
-    for instruction in kernel.instructions.values() {
-        let own = instruction
-            .by_site
+/// What joins a telling frame to a label: one outside the call site, one inside it, and one of the
+/// stack that replays a graph.
+const JOINTS: [&str; 3] = [" ← ", " → ", ", replayed in "];
+/// Callers that this many frames do not tell apart are numbered.
+const MOST_TELLING: usize = 2;
+
+/// Each one's call site, and where that is shared, the nearest frames in which their stacks differ.
+fn labels(cx: &Context, callers: &[Caller]) -> Vec<String> {
+    let frames = |stack: Option<StackId>| stack.map_or(&[][..], |id| &cx.profile[id].frames);
+    let (mut labels, mut sides) = (Vec::new(), Vec::new());
+    for caller in callers {
+        let stack = caller.captured_by.or(caller.stack);
+        let (own, site) = (frames(stack), cx.labels.site(stack));
+        let at = own
             .iter()
-            .filter(|(site, _)| caller.sites.contains(site));
-        let samples = if exact {
-            own.map(|(_, &samples)| samples).sum()
+            .rposition(|&frame| site.is_none_or(|site| site == frame));
+        labels.push(
+            at.map_or("no stack was taken", |at| &cx.labels.frame(own[at]).label)
+                .to_owned(),
+        );
+        let (outer, inner) = at.map_or((own, own), |at| (&own[..at], &own[at + 1..]));
+        sides.push([outer, inner, frames(caller.captured_by.and(caller.stack))]);
+    }
+    let nth = |caller: usize, side: usize, step: usize| -> Option<FrameId> {
+        let mut frames = sides[caller][side].iter().copied();
+        if side == 1 {
+            frames.nth(step)
         } else {
-            instruction.stalls.total()
-        };
-        whole.merge(samples);
-        if let Some(line) = instruction.line.filter(|_| samples.count > 0) {
-            lines.entry(line).or_default().merge(samples);
+            frames.nth_back(step)
+        }
+    };
+    let alike = distinct::alike(&labels).into_iter();
+    let mut pending: Vec<_> = alike.map(|group| (group, 0, 0, 0)).collect();
+    while let Some((mut group, side, step, told)) = pending.pop() {
+        if group.len() < 2 || side == JOINTS.len() || told == MOST_TELLING {
+            continue;
+        }
+        let key = |&caller: &usize| nth(caller, side, step);
+        let first = key(&group[0]);
+        if group.iter().all(|caller| key(caller) == first) {
+            let (side, step) = first.map_or((side + 1, 0), |_| (side, step + 1));
+            pending.push((group, side, step, told));
+            continue;
+        }
+        group.sort_by_key(key);
+        for part in group.chunk_by(|a, b| key(a) == key(b)) {
+            if let Some(frame) = key(&part[0]) {
+                let more = format!("{}{}", JOINTS[side], cx.labels.frame(frame).label);
+                part.iter().for_each(|&caller| labels[caller] += &more);
+            }
+            pending.push((part.to_vec(), side, step + 1, told + 1));
         }
     }
-    row.estimated |= !exact && !lines.is_empty() && caller.launches.count < kernel.launches.count;
-    let time_ns = |samples: Samples| {
-        (caller.launches.total_ns as f64 * samples.share_of(whole).value).round() as u64
-    };
-    row.hot_lines.extend(
-        lines
-            .into_iter()
-            .map(|(line, samples)| (id, line, time_ns(samples))),
-    );
+    distinct::number(&mut labels);
+    labels
 }

@@ -1,7 +1,10 @@
 //! The commands that a report suggests.
 
-use gpuprof_model::Profile;
-use gpuprof_terms::format::shell_word;
+use gpuprof_model::{Kernel, Profile};
+use gpuprof_report_types::Next;
+use gpuprof_terms::format::{plain, shell_word};
+
+use crate::selection::matching_kernels;
 
 /// The command that opens the same part of the same profile.
 pub fn report_command(profile: &Profile) -> String {
@@ -27,4 +30,31 @@ pub fn report_command(profile: &Profile) -> String {
             .map(|range| format!("--range={}", shell_word(range))),
     );
     words.join(" ")
+}
+
+pub fn next(profile: &Profile) -> Next {
+    let computing = || {
+        profile
+            .kernels
+            .iter()
+            .filter(|kernel| !kernel.is_communication())
+    };
+    let with_lines = computing().take(5).find(|kernel| !kernel.lines.is_empty());
+    match with_lines.or(computing().next()) {
+        Some(kernel) => Next::Command(format!(
+            "{} --kernel {}",
+            report_command(profile),
+            kernel_argument(profile, kernel)
+        )),
+        None if profile.work.is_empty() => Next::Command("gpuprof doctor".into()),
+        None => Next::All(format!("{} --all", report_command(profile))),
+    }
+}
+
+/// What to give `--kernel` for exactly this kernel: its name if that is easy to type, else its id.
+fn kernel_argument(profile: &Profile, kernel: &Kernel) -> String {
+    let name = &kernel.name;
+    let easy = name.len() <= 48 && !name.starts_with('-') && plain(name) == **name;
+    let unique = || matching_kernels(profile, name).is_ok_and(|ids| ids.len() == 1);
+    shell_word(if easy && unique() { name } else { &kernel.id })
 }

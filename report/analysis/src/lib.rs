@@ -1,39 +1,48 @@
-//! Questions asked of a [`Profile`](gpuprof_model::Profile). Lists come heaviest first, and whole.
+//! Makes the typed report of a [`Profile`](gpuprof_model::Profile): every figure, name, label and
+//! note, once. There is a file for each section, and [`report`] gathers them.
 #![forbid(unsafe_code)]
 
+mod assembly;
+mod call_sites;
 mod callers;
 mod command;
+mod context;
+mod counters;
 pub mod diff;
+mod distinct;
+mod explanation;
+mod files;
 pub mod findings;
 mod host;
+mod idle;
+mod kernel;
+mod labels;
+mod lines;
 mod operators;
 mod ranges;
+mod rank_comparison;
 mod ranks;
+mod report;
+mod run;
+mod selection;
+mod summary;
 mod transfers;
 mod unobserved;
 mod verdict;
-pub mod words;
+mod waits;
+mod work;
 
-pub use callers::{Caller, SiteWork, by_call_site, callers};
-pub use command::report_command;
+pub use call_sites::{SiteWork, by_call_site};
+pub use callers::{Caller, callers};
+pub use context::{Context, Request};
 pub use gpuprof_model::call_site;
-pub use host::{HostFunction, Waiting, host_functions, self_function, waiting};
-pub use operators::{Operator, operators};
+pub use gpuprof_report_types::{Bound, RankSpread};
+pub use host::self_function;
+pub use labels::Labels;
 pub use ranges::{RangeWork, ranges};
-pub use ranks::{RankSpread, RankTotal, RankWork, Ranks, kernel_ranks, ranks};
+pub use ranks::{Ranks, ranks};
+pub use report::report;
+pub use selection::{NoSuchKernel, matching_kernels};
 pub use transfers::{TransferTotal, transfers};
-pub use unobserved::{Unobserved, unobserved};
-pub use verdict::{Bound, Verdict, verdict};
-
-use gpuprof_model::{KernelId, Profile, Work, WorkTotal};
-
-/// The totals that are of kernels.
-pub fn kernel_work(profile: &Profile) -> impl Iterator<Item = (KernelId, &WorkTotal)> {
-    profile
-        .work
-        .iter()
-        .filter_map(|work| match profile[work.shape].work {
-            Work::Kernel(kernel, _) => Some((kernel, work)),
-            Work::Transfer(..) => None,
-        })
-}
+pub use verdict::verdict;
+pub use waits::{Waiting, waiting};

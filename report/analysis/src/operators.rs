@@ -4,18 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gpuprof_model::names::base_name;
-use gpuprof_model::{Durations, Profile, StackId};
+use gpuprof_model::{Durations, StackId};
+use gpuprof_report_types::Operator;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Operator {
-    /// Such as `aten::addmm`.
-    pub name: String,
-    /// Kernels and transfers.
-    pub work: Durations,
-}
+use crate::context::Context;
 
 /// Work counts for the innermost operator alone. Work outside any is left out.
-pub fn operators(profile: &Profile) -> Vec<Operator> {
+pub fn section(cx: &Context) -> Vec<Operator> {
+    let profile = cx.profile;
     let mut by_stack: BTreeMap<StackId, Durations> = BTreeMap::new();
     for work in &profile.work {
         if let Some(stack) = work
@@ -38,9 +34,14 @@ pub fn operators(profile: &Profile) -> Vec<Operator> {
     }
     let mut rows: Vec<_> = by_name
         .into_iter()
-        .map(|(name, work)| Operator { name, work })
+        .map(|(name, work)| Operator {
+            name,
+            operations: work.count,
+            gpu_time_ns: work.measured_ns(),
+            share: cx.share_of_work(&work),
+        })
         .collect();
-    rows.sort_by_key(|row| Reverse(row.work.total_ns));
+    rows.sort_by_key(|row| Reverse(row.gpu_time_ns));
     rows
 }
 

@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::names::range_stem;
 use gpuprof_model::{Durations, Profile, RangeId, Text, Work};
+use gpuprof_report_types as types;
 use gpuprof_terms::format::duration;
-use gpuprof_terms::sum::total;
+use gpuprof_terms::sum::{ratio, total};
+
+use crate::context::Context;
 
 /// Names such as `conv1` are taken for a count when there are many, or a few of which none comes twice.
 const MANY_NAMES: usize = 10;
@@ -40,19 +43,43 @@ impl RangeWork {
             .saturating_add(self.transfers.total_ns)
     }
 
-    /// What follows the count of launches: `, from another thread`, or nothing.
-    pub fn other_threads(&self) -> String {
-        match self.from_other_threads.count {
-            0 => String::new(),
+    pub fn other_threads(&self) -> Option<String> {
+        let own = &self.from_other_threads;
+        match own.count {
+            0 => None,
             count if count >= total([self.kernels.count, self.transfers.count]) => {
-                ", from another thread".into()
+                Some("from another thread".into())
             }
-            _ => format!(
-                ", {} from another thread",
-                duration(self.from_other_threads.total_ns)
-            ),
+            _ => Some(format!("{} from another thread", duration(own.total_ns))),
         }
     }
+}
+
+pub fn section(cx: &Context) -> Vec<types::Range> {
+    let rows = ranges(cx.profile);
+    // A range that outlives the one that it began in has a second row, without that parent.
+    let ended: BTreeSet<_> = rows
+        .iter()
+        .filter(|row| row.spans > 0)
+        .map(|row| (&row.name, &row.domain))
+        .collect();
+    let typed = rows.iter().map(|row| types::Range {
+        name: row.name.to_string(),
+        names: row.names,
+        domain: row.domain.as_deref().map(String::from),
+        parent: row.parent.as_deref().map(String::from),
+        depth: row.depth,
+        count: row.spans,
+        continued: row.spans == 0 && ended.contains(&(&row.name, &row.domain)),
+        host_ns: (row.spans > 0).then_some(row.host_ns),
+        partial: row.partial,
+        launches: row.kernels.count,
+        gpu_time_ns: row.gpu_time_ns(),
+        other_threads_ns: row.from_other_threads.total_ns,
+        other_threads: row.other_threads(),
+        share: ratio(row.gpu_time_ns(), cx.work_time_ns),
+    });
+    typed.collect()
 }
 
 #[derive(Clone, Default)]

@@ -2,86 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpuprof_model::{CallKind, Durations, ProcessId, Profile, StackId, ThreadId};
+use gpuprof_model::{CallKind, ProcessId, Profile, StackId, ThreadId};
+use gpuprof_report_types::{RankSpread, RankTotal};
 use gpuprof_terms::sum::add;
 
-use super::kernel_work;
+use crate::work::kernel_work;
 
-/// One rank's launches of one kernel.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RankWork {
-    pub rank: u32,
-    pub launches: Durations,
-}
-
-/// By [`KernelId::index`](gpuprof_model::KernelId::index): the ranks that launched it, rising.
-pub fn kernel_ranks(profile: &Profile) -> Vec<Vec<RankWork>> {
-    let mut by_kernel = vec![BTreeMap::<u32, Durations>::new(); profile.kernels.len()];
-    for (kernel, work) in kernel_work(profile) {
-        if let Some(rank) = profile[work.process].info.rank {
-            by_kernel[kernel.index()]
-                .entry(rank)
-                .or_default()
-                .merge(&work.durations);
-        }
-    }
-    by_kernel
-        .into_iter()
-        .map(|ranks| {
-            ranks
-                .into_iter()
-                .map(|(rank, launches)| RankWork { rank, launches })
-                .collect()
-        })
-        .collect()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct RankSpread {
-    pub min_ns: u64,
-    pub median_ns: u64,
-    pub max_ns: u64,
-    /// The rank with the maximum; the lowest of them on a tie.
-    pub max_rank: u32,
-}
-
-impl RankSpread {
-    /// `None` for fewer than two ranks.
-    pub fn of(times_ns: impl IntoIterator<Item = (u32, u64)>) -> Option<Self> {
-        let mut times: Vec<(u32, u64)> = times_ns.into_iter().collect();
-        times.sort_by_key(|&(rank, ns)| (ns, std::cmp::Reverse(rank)));
-        let &[(_, min_ns), .., (max_rank, max_ns)] = &times[..] else {
-            return None;
-        };
-        Some(Self {
-            min_ns,
-            median_ns: times[(times.len() - 1) / 2]
-                .1
-                .midpoint(times[times.len() / 2].1),
-            max_ns,
-            max_rank,
-        })
-    }
-
-    pub fn of_kernel(ranks: &[RankWork]) -> Option<Self> {
-        Self::of(
-            ranks
-                .iter()
-                .filter_map(|work| Some((work.rank, work.launches.measured_ns()?))),
-        )
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct RankTotal {
-    pub rank: u32,
-    pub launches: u64,
-    /// In kernels other than collectives.
-    pub compute_ns: u64,
-    /// In NCCL and NVSHMEM kernels.
-    pub collective_ns: u64,
-    /// Host time in MPI calls, from samples. `None` with no host samples.
-    pub mpi_ns: Option<u64>,
+/// `None` for fewer than two ranks.
+pub fn spread(times_ns: impl IntoIterator<Item = (u32, u64)>) -> Option<RankSpread> {
+    let mut times: Vec<(u32, u64)> = times_ns.into_iter().collect();
+    times.sort_by_key(|&(rank, ns)| (ns, std::cmp::Reverse(rank)));
+    let &[(_, min_ns), .., (max_rank, max_ns)] = &times[..] else {
+        return None;
+    };
+    Some(RankSpread {
+        min_ns,
+        median_ns: times[(times.len() - 1) / 2]
+            .1
+            .midpoint(times[times.len() / 2].1),
+        max_ns,
+        max_rank,
+    })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,13 +67,17 @@ pub fn ranks(profile: &Profile) -> Ranks {
             work.durations.total_ns,
         );
     }
-    let in_mpi: Vec<bool> = StackId::all(profile)
-        .map(|(stack, _)| {
-            profile
-                .frames_of(Some(stack))
-                .any(|frame| is_mpi_call(&frame.function))
-        })
+    let mpi_frames: Vec<bool> = profile
+        .frames
+        .iter()
+        .map(|frame| is_mpi_call(&frame.function))
         .collect();
+    let in_mpi = |stack: StackId| {
+        profile[stack]
+            .frames
+            .iter()
+            .any(|frame| mpi_frames[frame.index()])
+    };
     // A progress thread lives in MPI all its life, and holds nothing up.
     let launches = |kind| matches!(kind, CallKind::Launch | CallKind::GraphLaunch);
     let launchers: BTreeSet<(ProcessId, ThreadId)> = profile
@@ -146,14 +91,15 @@ pub fn ranks(profile: &Profile) -> Ranks {
         let Some(total) = info.rank.and_then(|rank| totals.get_mut(&rank)) else {
             continue;
         };
-        let counts = in_mpi[host.stack.index()]
-            && (host.thread.0 == info.pid || launchers.contains(&(host.process, host.thread)));
+        let counts = (host.thread.0 == info.pid
+            || launchers.contains(&(host.process, host.thread)))
+            && in_mpi(host.stack);
         add(
             total.mpi_ns.get_or_insert(0),
             if counts { host.time_ns } else { 0 },
         );
     }
-    let compute = RankSpread::of(
+    let compute = spread(
         totals
             .values()
             .filter(|total| total.launches > 0)

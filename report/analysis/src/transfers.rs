@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, Profile, Transfer, Work};
+use gpuprof_report_types as types;
 use gpuprof_terms::sum::add;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,4 +43,15 @@ pub fn transfers(profile: &Profile) -> Vec<TransferTotal> {
     let mut totals: Vec<TransferTotal> = totals.into_values().collect();
     totals.sort_by_key(|total| Reverse(total.durations.total_ns));
     totals
+}
+
+pub fn section(profile: &Profile) -> Vec<types::Transfer> {
+    let row = |total: TransferTotal| types::Transfer {
+        kind: total.kind.describe(),
+        count: total.durations.count,
+        bytes: total.bytes,
+        gpu_time_ns: total.durations.measured_ns(),
+        bytes_per_s: total.bytes_per_second(),
+    };
+    transfers(profile).into_iter().map(row).collect()
 }

@@ -1,21 +1,12 @@
 //! The time in which a GPU was not observed, by reason.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use gpuprof_model::{Blind, Gpu};
+use gpuprof_report_types::{Stretch, Unobserved};
 
 /// Each lost record can make a stretch.
 const MOST_STRETCHES: usize = 500;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unobserved {
-    pub reason: Blind,
-    /// Of all its stretches.
-    pub time_ns: u64,
-    /// The longest of them, in time order.
-    pub longest: Vec<Range<u64>>,
-}
 
 pub fn unobserved(gpu: &Gpu) -> Vec<Unobserved> {
     let row = |reason| {
@@ -26,7 +17,13 @@ pub fn unobserved(gpu: &Gpu) -> Vec<Unobserved> {
         Unobserved {
             reason,
             time_ns: gpu.observed.unseen_ns(reason),
-            longest,
+            stretches: longest
+                .into_iter()
+                .map(|span| Stretch {
+                    start_ns: span.start,
+                    duration_ns: span.end - span.start,
+                })
+                .collect(),
         }
     };
     let rows = Blind::ALL.into_iter().map(row);

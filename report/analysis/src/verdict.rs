@@ -1,34 +1,9 @@
 //! What bounds the run.
 
 use gpuprof_model::{Profile, Usage};
+use gpuprof_report_types::{Bound, Verdict, VerdictPart};
 use gpuprof_terms::format::{duration, percent};
 use gpuprof_terms::sum::{ratio, total};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Bound {
-    Gpu,
-    Host,
-    Launches,
-    Copies,
-}
-
-/// Times are sums over GPUs. The four parts add up to `working_ns`, and the largest names the bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Verdict {
-    pub bound: Bound,
-    /// All watched time but `outside_ns`.
-    pub working_ns: u64,
-    pub kernels_ns: u64,
-    /// Copies with no kernel beside them, and idle time in copy calls and migrations.
-    pub copies_ns: u64,
-    /// Idle time in launch calls, launch latency and short gaps.
-    pub launches_ns: u64,
-    /// All other idle time.
-    pub host_ns: u64,
-    /// Idle time in start-up, exit and gpuprof's own set-up.
-    pub outside_ns: u64,
-}
 
 /// `None` when no GPU work was timed, or too little of the run was observed.
 pub fn verdict(profile: &Profile) -> Option<Verdict> {
@@ -53,7 +28,14 @@ pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
     let (bound, _) = parts.into_iter().max_by_key(|&(_, ns)| ns)?;
     let working_ns = total(parts.map(|(_, ns)| ns));
     let outside_ns = sum(|usage| usage.busy_ns() + usage.idle_ns).saturating_sub(working_ns);
-    (sum(Usage::busy_ns) > 0).then_some(Verdict {
+    let mut parts = Vec::from(parts.map(|(bound, time_ns)| VerdictPart {
+        bound,
+        label: words(bound).1,
+        time_ns,
+        share: ratio(time_ns, working_ns),
+    }));
+    parts.sort_by_key(|part| (std::cmp::Reverse(part.time_ns), part.bound != Bound::Gpu));
+    (sum(Usage::busy_ns) > 0).then(|| Verdict {
         bound,
         working_ns,
         kernels_ns,
@@ -61,46 +43,35 @@ pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
         launches_ns,
         host_ns,
         outside_ns,
+        headline: words(bound).0,
+        figures: figures(&parts, working_ns, outside_ns),
+        parts,
     })
 }
 
-impl Verdict {
-    pub fn headline(&self) -> &'static str {
-        match self.bound {
-            Bound::Gpu => "Bound by the GPU",
-            Bound::Host => "Bound by the host",
-            Bound::Launches => "Bound by launches",
-            Bound::Copies => "Bound by copies",
-        }
+/// The headline, and the label of the part.
+fn words(bound: Bound) -> (&'static str, &'static str) {
+    match bound {
+        Bound::Gpu => ("Bound by the GPU", "kernels"),
+        Bound::Host => ("Bound by the host", "waiting for the host"),
+        Bound::Launches => ("Bound by launches", "launch overhead"),
+        Bound::Copies => ("Bound by copies", "copies and their calls"),
     }
+}
 
-    /// The figures behind the headline, as a sentence.
-    pub fn figures(&self) -> String {
-        let mut parts = [
-            ("kernels", self.kernels_ns),
-            ("waiting for the host", self.host_ns),
-            ("launch overhead", self.launches_ns),
-            ("copies", self.copies_ns),
-        ];
-        parts.sort_by_key(|&(_, ns)| std::cmp::Reverse(ns));
-        let shares = parts
-            .iter()
-            .map(|&(what, ns)| (what, ratio(ns, self.working_ns)))
-            .filter(|&(what, share)| share >= 0.005 || what == "kernels");
-        let shares: Vec<String> = shares
-            .map(|(what, share)| format!("{what} {}", percent(share)))
-            .collect();
-        let outside = match self.outside_ns > self.working_ns / 10 {
-            true => format!(
-                " Set-up and exit took another {}.",
-                duration(self.outside_ns)
-            ),
-            false => String::new(),
-        };
-        format!(
-            "Of {}: {}.{outside}",
-            duration(self.working_ns),
-            shares.join(", ")
-        )
-    }
+fn figures(parts: &[VerdictPart], working_ns: u64, outside_ns: u64) -> String {
+    let shares: Vec<String> = parts
+        .iter()
+        .filter(|part| part.share >= 0.005 || part.bound == Bound::Gpu)
+        .map(|part| format!("{} {}", part.label, percent(part.share)))
+        .collect();
+    let outside = match outside_ns > working_ns / 10 {
+        true => format!(" Set-up and exit took another {}.", duration(outside_ns)),
+        false => String::new(),
+    };
+    format!(
+        "Of {}: {}.{outside}",
+        duration(working_ns),
+        shares.join(", ")
+    )
 }

@@ -1,13 +1,13 @@
 //! What to try next.
 
+use gpuprof_analysis::Labels;
 use gpuprof_analysis::findings::Finding;
-use gpuprof_model::Profile;
 use serde_json::{Value, json};
 
 use super::list;
 use super::sources::Files;
 
-pub fn value<'a>(profile: &'a Profile, found: Vec<Finding>, files: &mut Files<'a>) -> Value {
+pub fn value<'a>(labels: &Labels<'a>, found: Vec<Finding>, files: &mut Files<'a>) -> Value {
     list(found, |finding| {
         let line = finding.kernel.zip(finding.line.as_ref());
         json!({
@@ -16,9 +16,9 @@ pub fn value<'a>(profile: &'a Profile, found: Vec<Finding>, files: &mut Files<'a
             "advice": finding.advice,
             "share": finding.share,
             "time_ns": finding.at_stake_ns,
-            "where": finding.place(profile),
+            "where": finding.place(labels),
             "kernel": finding.kernel.map(|kernel| kernel.0),
-            "place": line.map(|(kernel, place)| files.place(&profile[kernel], place)),
+            "place": line.map(|(kernel, place)| files.place(&labels.profile[kernel], place)),
             "rank": finding.rank,
         })
     })

@@ -1,8 +1,9 @@
 //! Kernels with their lines, callers and ranks.
 
 use gpuprof_analysis::findings;
-use gpuprof_analysis::{self as analysis, Caller, RankWork};
+use gpuprof_analysis::{self as analysis, Caller, Context};
 use gpuprof_model::{Kernel, KernelId, Line, Profile, Samples, Stalls};
+use gpuprof_report_types::{RankWork, Report};
 use gpuprof_terms::format::{dimensions, shortened};
 use gpuprof_views::Options;
 use rayon::prelude::*;
@@ -14,27 +15,33 @@ use super::{list, rounded};
 
 /// nvdisasm takes a good part of a second for each.
 const DISASSEMBLED_KERNELS: usize = 20;
-/// Each kernel's findings take a pass over all the work.
-const JUDGED_KERNELS: usize = 200;
 const MOST_CONFIGS: usize = 20;
 const LONGEST_NAME: usize = 4_000;
 
 /// Every kernel, since other data names them by position. `--kernel` chooses those that are `listed`.
-pub fn all<'a>(profile: &'a Profile, options: &Options, files: &mut Files<'a>) -> Value {
-    let (callers, ranks) = (analysis::callers(profile), analysis::kernel_ranks(profile));
+pub fn all<'a>(
+    cx: &Context<'a>,
+    report: &Report,
+    options: Options,
+    files: &mut Files<'a>,
+) -> Value {
+    let profile = cx.profile;
+    let (callers, found) = (analysis::callers(profile), findings::of_kernels(profile));
     let mut listed = vec![false; profile.kernels.len()];
-    options
-        .kernel_ids(profile)
-        .iter()
-        .for_each(|id| listed[id.index()] = true);
+    cx.listed.iter().for_each(|id| listed[id.index()] = true);
     let listings = listings(profile, &listed, options.all);
     list(KernelId::all(profile), |(id, kernel)| {
-        let mut value = figures(kernel, &callers[id.index()], &ranks[id.index()]);
+        let mut value = figures(
+            kernel,
+            &callers[id.index()],
+            cx.listed
+                .binary_search(&id)
+                .map_or(&[][..], |at| &report.kernels[at].ranks),
+        );
         value["listed"] = listed[id.index()].into();
         value["lines"] = list(&kernel.lines, |own| line(kernel, own, files));
-        let judged = options.all || options.kernels.is_some() || id.index() < JUDGED_KERNELS;
-        let found = (listed[id.index()] && judged).then(|| findings::of_kernel(profile, id));
-        value["findings"] = super::findings::value(profile, found.unwrap_or_default(), files);
+        let found = listed[id.index()].then(|| found[id.index()].clone());
+        value["findings"] = super::findings::value(&cx.labels, found.unwrap_or_default(), files);
         value["listing"] = listings[id.index()].value(kernel, |place| files.place(kernel, place));
         value
     })
@@ -104,7 +111,7 @@ fn figures(kernel: &Kernel, callers: &[Caller], ranks: &[RankWork]) -> Value {
             "launches": caller.launches.count,
             "time_ns": caller.launches.measured_ns(),
         })),
-        "ranks": list(ranks, |work| json!([work.rank, work.launches.count, work.launches.measured_ns()])),
+        "ranks": list(ranks, |work| json!([work.rank, work.launches, work.gpu_time_ns])),
     })
 }
 

@@ -20,19 +20,20 @@ mod timeline;
 
 use std::io::{self, Write};
 
-use gpuprof_model::Profile;
+use gpuprof_analysis::Context;
 use gpuprof_views::Options;
 use serde_json::{Value, json};
 
 use embedded::Embedded;
 
-pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(cx: &Context, options: Options, out: &mut dyn Write) -> io::Result<()> {
+    let (profile, report) = (cx.profile, gpuprof_analysis::report(cx));
     let (timeline, mut files) = (timeline::read(profile)?, sources::Files::default());
-    let heading = overview::heading(profile);
-    let mut data = overview::value(profile, options);
-    data["kernels"] = kernels::all(profile, options, &mut files);
+    let heading = overview::heading(&report);
+    let mut data = overview::value(profile, &report);
+    data["kernels"] = kernels::all(cx, &report, options, &mut files);
     data["findings"] = findings::value(
-        profile,
+        &cx.labels,
         gpuprof_analysis::findings::findings(profile),
         &mut files,
     );

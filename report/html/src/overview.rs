@@ -2,9 +2,7 @@
 
 use gpuprof_analysis as analysis;
 use gpuprof_model::{Gpu, GpuId, IdleCause, Profile, StackId};
-use gpuprof_views::Options;
-use gpuprof_views::document::{Block, Document};
-use gpuprof_views::sections;
+use gpuprof_report_types::Report;
 use serde_json::{Value, json};
 
 use super::list;
@@ -13,35 +11,34 @@ use super::shell::Heading;
 /// The overview's tables stop here; the flame graphs have everything.
 const MOST_ROWS: usize = 200;
 
-/// In the words of the text report.
-pub fn heading(profile: &Profile) -> Heading {
-    let mut document = Document::default();
-    sections::overview::title(&mut document, profile);
-    let (title, detail) = match document.blocks.pop() {
-        Some(Block::Heading { title, detail }) => (title, detail),
-        _ => Default::default(),
-    };
-    let title = title.strip_prefix("gpuprof: ").unwrap_or(&title).into();
-    Heading { title, detail }
+pub fn heading(report: &Report) -> Heading {
+    Heading {
+        title: report.summary.command.clone().unwrap_or("gpuprof".into()),
+        detail: report.summary.about.clone(),
+    }
 }
 
-/// The verdict, what was captured and where the time went, in the words of the text report.
-fn summary(profile: &Profile, options: &Options) -> Value {
-    let mut document = Document::default();
-    sections::overview::section(&mut document, profile, options);
-    let paragraph = |block| match block {
-        Block::Paragraph { lead, text } => Some(json!({ "lead": lead, "text": text })),
-        _ => None,
-    };
-    document.blocks.into_iter().filter_map(paragraph).collect()
+fn summary(report: &Report) -> Value {
+    let verdict = report
+        .verdict
+        .iter()
+        .map(|verdict| (format!("{}.", verdict.headline), &verdict.figures));
+    let rest = [
+        ("Captured:".into(), &report.summary.captured),
+        ("Time:".into(), &report.summary.time),
+    ];
+    list(
+        verdict.chain(rest),
+        |(lead, text)| json!({ "lead": lead, "text": text }),
+    )
 }
 
-pub fn value(profile: &Profile, options: &Options) -> Value {
+pub fn value(profile: &Profile, report: &Report) -> Value {
     let (ranks, position) = (analysis::ranks(profile), |stack: Option<StackId>| {
         stack.map(|stack| stack.0)
     });
     json!({
-        "summary": summary(profile, options),
+        "summary": summary(report),
         "verdict": analysis::verdict(profile),
         "notes": list(&profile.notes, |note| json!({ "code": note.code, "message": note.message })),
         "wall_ns": profile.wall_ns,
@@ -50,13 +47,13 @@ pub fn value(profile: &Profile, options: &Options) -> Value {
         "gpus": list(profile.gpus.iter().enumerate(), |(position, own)| gpu(profile, position, own)),
         "idle": list(&profile.idle, |row| json!({ "cause": row.cause.describe(), "outside": matches!(row.cause, IdleCause::Startup | IdleCause::Exit), "stack": position(row.stack), "time_ns": row.idle_ns })),
         "waits": list(analysis::waiting(profile).iter().take(MOST_ROWS), |row| json!({ "api": *row.api, "stack": position(row.stack), "calls": row.calls, "time_ns": row.host_ns })),
-        "operators": list(analysis::operators(profile).iter().take(MOST_ROWS), |row| json!({ "name": row.name, "count": row.work.count, "time_ns": row.work.measured_ns() })),
-        "transfers": list(analysis::transfers(profile), |total| json!({
-            "kind": total.kind.describe(),
-            "count": total.durations.count,
+        "operators": list(report.operators.iter().take(MOST_ROWS), |row| json!({ "name": row.name, "count": row.operations, "time_ns": row.gpu_time_ns })),
+        "transfers": list(&report.transfers, |total| json!({
+            "kind": total.kind,
+            "count": total.count,
             "bytes": total.bytes,
-            "time_ns": total.durations.measured_ns(),
-            "bytes_per_s": total.bytes_per_second(),
+            "time_ns": total.gpu_time_ns,
+            "bytes_per_s": total.bytes_per_s,
         })),
         "ranges": list(&profile.ranges, |range| json!({ "name": *range.name, "parent": range.parent.map(|parent| parent.0) })),
         "range_totals": list(analysis::ranges(profile), |row| json!({

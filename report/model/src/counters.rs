@@ -1,72 +1,22 @@
 //! The GPU's hardware counters, over time and summed.
 
 use gpuprof_record::GpuCounter;
+use gpuprof_terms::GpuMetric;
 
 use crate::ids::GpuId;
 
 const COUNTERS: usize = GpuCounter::ALL.len();
 
-/// A figure that views show, made from one or two counters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GpuMetric {
-    DramRead,
-    DramWrite,
-    DramOfPeak,
-    SmActive,
-    Instructions,
-    TensorActive,
-}
-
-impl GpuMetric {
-    pub const ALL: [Self; 6] = [
-        Self::DramRead,
-        Self::DramWrite,
-        Self::DramOfPeak,
-        Self::SmActive,
-        Self::Instructions,
-        Self::TensorActive,
-    ];
-
-    /// Its name in JSON, which ends in the unit of its values.
-    pub fn key(self) -> &'static str {
-        self.facts().0
-    }
-
-    pub fn label(self) -> &'static str {
-        self.facts().1
-    }
-
-    /// The unit in which people read it, and how much of a value makes one of those.
-    pub fn unit(self) -> (&'static str, f64) {
-        match self {
-            Self::DramRead | Self::DramWrite => ("GB/s", 1e9),
-            Self::Instructions => ("G/s", 1e9),
-            Self::DramOfPeak | Self::SmActive | Self::TensorActive => ("%", 1.0),
-        }
-    }
-
-    fn facts(self) -> (&'static str, &'static str, &'static [GpuCounter]) {
-        use GpuCounter::*;
-        match self {
-            Self::DramRead => ("dram_read_bytes_per_s", "DRAM read", &[DramReadBytes]),
-            Self::DramWrite => ("dram_write_bytes_per_s", "DRAM write", &[DramWriteBytes]),
-            Self::DramOfPeak => (
-                "dram_percent_of_peak",
-                "DRAM of peak",
-                &[DramReadPercent, DramWritePercent],
-            ),
-            Self::SmActive => ("sm_active_percent", "SM active", &[SmActivePercent]),
-            Self::Instructions => (
-                "warp_instructions_per_s",
-                "warp instructions",
-                &[Instructions],
-            ),
-            Self::TensorActive => (
-                "tensor_active_percent",
-                "tensor active",
-                &[TensorActivePercent],
-            ),
-        }
+/// Those that it is the sum of.
+fn counters_of(metric: GpuMetric) -> &'static [GpuCounter] {
+    use GpuCounter::*;
+    match metric {
+        GpuMetric::DramRead => &[DramReadBytes],
+        GpuMetric::DramWrite => &[DramWriteBytes],
+        GpuMetric::DramOfPeak => &[DramReadPercent, DramWritePercent],
+        GpuMetric::SmActive => &[SmActivePercent],
+        GpuMetric::Instructions => &[Instructions],
+        GpuMetric::TensorActive => &[TensorActivePercent],
     }
 }
 
@@ -170,7 +120,7 @@ impl CounterTotals {
                 .filter(|sum| sum.1 > 0.0)
                 .map(|(amount, time_ns)| amount / time_ns)
         };
-        let value: f64 = metric.facts().2.iter().map(mean).sum::<Option<_>>()?;
+        let value: f64 = counters_of(metric).iter().map(mean).sum::<Option<_>>()?;
         Some(if metric.unit().0 == "%" {
             value.min(100.0)
         } else {

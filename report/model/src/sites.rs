@@ -52,23 +52,51 @@ fn is_library(frame: &Frame) -> bool {
             .any(|scope| frame.function.starts_with(scope))
 }
 
+/// How well a frame stands for its stack: higher is better, and 0 is not at all.
+fn fitness(frame: &Frame) -> u8 {
+    match role(frame) {
+        Role::Python if !is_library(frame) => 4,
+        Role::Python => 3,
+        _ if frame.image.is_none() => 0,
+        Role::Program if !is_library(frame) => 2,
+        Role::System => 0,
+        _ => 1,
+    }
+}
+
 /// The innermost frame of the user's own code: a line of the script if there is one, and no library
 /// frame unless there is nothing else. `None` where only the system's frames are known.
 pub fn call_site(profile: &Profile, stack: Option<StackId>) -> Option<FrameId> {
     let frames = &profile[stack?].frames;
-    let innermost = |wanted: &dyn Fn(&Frame) -> bool| {
-        frames
-            .iter()
-            .rev()
-            .copied()
-            .find(|&id| wanted(&profile[id]))
+    // Judging a frame takes many comparisons of text, so only those that can win are judged.
+    let python = frames
+        .iter()
+        .any(|&id| profile[id].kind == FrameKind::Python);
+    let best = if python { 4 } else { 2 };
+    let rivals = frames
+        .iter()
+        .filter(|&&id| !python || profile[id].kind == FrameKind::Python);
+    let mut fittest = (0, None);
+    for &id in rivals.rev() {
+        match fitness(&profile[id]) {
+            own if own == best => return Some(id),
+            own if own > fittest.0 => fittest = (own, Some(id)),
+            _ => {}
+        }
+    }
+    fittest.1
+}
+
+/// The [`call_site`] of every stack, by [`StackId::index`]. Each frame is judged once.
+pub fn call_sites(profile: &Profile) -> Vec<Option<FrameId>> {
+    let fitness: Vec<u8> = profile.frames.iter().map(fitness).collect();
+    let site = |frames: &[FrameId]| {
+        let fittest = frames.iter().max_by_key(|frame| fitness[frame.index()]);
+        fittest.copied().filter(|frame| fitness[frame.index()] > 0)
     };
-    innermost(&|frame| frame.kind == FrameKind::Python && !is_library(frame))
-        .or_else(|| innermost(&|frame| frame.kind == FrameKind::Python))
-        .or_else(|| {
-            innermost(&|frame| {
-                frame.image.is_some() && role(frame) == Role::Program && !is_library(frame)
-            })
-        })
-        .or_else(|| innermost(&|frame| frame.image.is_some() && role(frame) != Role::System))
+    profile
+        .stacks
+        .iter()
+        .map(|stack| site(&stack.frames))
+        .collect()
 }

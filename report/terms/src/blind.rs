@@ -2,6 +2,7 @@
 
 /// Where the processes of a GPU give different reasons for one moment, the first of these holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Blind {
     /// `--max-size` had ended the timeline.

@@ -1,6 +1,7 @@
 //! What a GPU's idle time can be charged to.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum IdleCause {
     /// Before the process's first kernel.

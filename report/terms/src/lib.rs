@@ -4,6 +4,7 @@
 mod blind;
 pub mod format;
 mod idle_cause;
+mod metric;
 mod nearest;
 mod share;
 mod source;
@@ -12,6 +13,7 @@ pub mod sum;
 
 pub use blind::Blind;
 pub use idle_cause::IdleCause;
+pub use metric::GpuMetric;
 pub use nearest::nearest;
 pub use share::Share;
 pub use source::{Source, SourceState};

@@ -1,14 +1,13 @@
 //! Any sequence of records loads, adds up and can be shown.
 
 use gpuprof_record::*;
-use gpuprof_report::model::{KernelId, Selection};
+use gpuprof_report::model::Selection;
 use gpuprof_report::synthetic::{Recording, load_all};
-use gpuprof_report::view::Options;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::all_views;
+use crate::{Options, all_views};
 
 fn number() -> impl Strategy<Value = u64> {
     prop_oneof![12 => 0..200u64, 1 => any::<u64>(), 1 => u64::MAX - 9..]
@@ -242,9 +241,9 @@ proptest! {
             let unseen = &gpu.observed.unseen;
             assert!(unseen.is_sorted_by(|a, b| a.span.end <= b.span.start));
         }
-        let every_kernel = Some(KernelId::all(&profile).map(|(id, _)| id).collect());
-        for (kernels, all) in [(None, false), (None, true), (every_kernel, true)] {
-            all_views(&profile, &Options { kernels, all, ..Options::default() });
+        let every_kernel = (!profile.kernels.is_empty()).then(|| "*".into());
+        for (kernel, all) in [(None, false), (None, true), (every_kernel, true)] {
+            all_views(&profile, &Options { kernel, all });
         }
     }
 }

@@ -4,7 +4,6 @@ use gpuprof_record::CubinCrc;
 use gpuprof_report::diff::{Outcome, Settings, compare};
 use gpuprof_report::model::Profile;
 use gpuprof_report::synthetic::Recording;
-use gpuprof_report::view;
 
 use crate::{MS, US};
 
@@ -55,7 +54,7 @@ fn a_faster_build_does_not_hide_a_slower_one_and_the_headline_names_it() {
     assert_eq!(regressions(&old, &new), [20]);
     let diff = compare(&old, &new, Settings::default()).unwrap();
     let slower = format!("{} +20%", new.kernels[0].name);
-    assert!(view::diff::headline(&diff).1.contains(&slower));
+    assert!(gpuprof_report::diff::report(&diff).reason.contains(&slower));
 }
 
 #[test]

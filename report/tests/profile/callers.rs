@@ -1,7 +1,5 @@
 use gpuprof_record::{CallKind, CubinCrc, Record, Site, Stack, StackId, ThreadState};
-use gpuprof_report::analysis::{
-    by_call_site, call_site, callers, host_functions, operators, ranges,
-};
+use gpuprof_report::analysis::{Labels, by_call_site, call_site, callers, ranges};
 use gpuprof_report::model::{Profile, Selection};
 use gpuprof_report::synthetic::{Recording, load_all};
 use serde_json::json;
@@ -98,7 +96,7 @@ fn callers_share_a_kernel_and_its_hot_lines_by_their_gpu_time() {
         caller["stack"][1],
         json!({ "function": "often", "file": "a.c", "line": 5, "kind": "native" })
     );
-    let sites = by_call_site(&profile);
+    let sites = by_call_site(&Labels::of(&profile));
     assert!(
         sites[0].estimated
             && sites[0].hot_lines[0]
@@ -127,7 +125,7 @@ fn callers_share_a_kernel_and_its_hot_lines_by_their_gpu_time() {
             );
         }
     }
-    let sites = by_call_site(&run.load());
+    let sites = by_call_site(&Labels::of(&run.load()));
     assert_eq!(
         (
             sites[1].estimated,
@@ -197,9 +195,10 @@ fn work_counts_for_its_innermost_operator() {
         let site = run.launch_site(frames);
         run.launch(site, kernel, 0, ns);
     }
-    let rows: Vec<_> = operators(&run.end(40).load())
+    let rows: Vec<_> = crate::whole(&run.end(40).load())
+        .operators
         .into_iter()
-        .map(|row| (row.name, row.work.total_ns))
+        .map(|row| (row.name, row.gpu_time_ns.unwrap()))
         .collect();
     assert_eq!(
         rows,
@@ -288,7 +287,7 @@ fn selecting_a_range_cuts_launches_and_host_samples_but_not_pc_samples() {
         ),
         (12 * MS, 3 * MS, 2)
     );
-    let host = &host_functions(&profile)[0];
+    let host = &crate::whole(&profile).host[0];
     assert_eq!((host.function.as_str(), host.samples), ("main", 10));
     assert!(note(&profile, "samples_not_cut").contains("--exact"));
     assert!(

@@ -2,7 +2,9 @@
 
 use gpuprof_record::resolved::SourceState;
 use gpuprof_record::{CubinCrc, Direction, Record, Work};
-use gpuprof_report::diff::{Diff, LineMatch, Outcome, Outcome::*, Settings, Trend, compare};
+use gpuprof_report::diff::{
+    Diff, LineMatch, Outcome, Outcome::*, Settings, Trend, compare, report,
+};
 use gpuprof_report::model::{JitInfo, Profile};
 use gpuprof_report::synthetic::Recording;
 use gpuprof_report::view;
@@ -143,7 +145,7 @@ fn new_copies_count_as_gpu_time() {
 fn kernels_are_paired_across_a_new_signature_and_the_rest_are_listed() {
     let old = run(&[("_Z5scalePf", &[100; 5]), ("gone", &[50; 5])]);
     let new = run(&[("_Z5scalePfi", &[100; 5]), ("fresh", &[50; 5])]);
-    let json = view::diff::json(&diff(&old, &new));
+    let json = serde_json::json!(report(&diff(&old, &new)));
     let mut rows: Vec<_> = json["kernels"]
         .as_array()
         .unwrap()
@@ -319,14 +321,14 @@ fn a_kernels_name_stays_text_in_every_format() {
     let name = "k\u{1b}]0;x\u{7}\u{9b}<b>|";
     let (old, new) = (run(&[(name, &[100; 5])]), run(&[(name, &[200; 5])]));
     let diff = diff(&old, &new);
-    let document = view::diff::document(&diff, true);
+    let document = view::diff::document(&report(&diff), view::Options { all: true });
     let markdown = written(|out| view::markdown::write(&document, out));
     assert!(
         markdown.contains("+100%") && !markdown.contains("<b>"),
         "{markdown}"
     );
     let text = written(|out| view::text::write(&document, 120, out));
-    let json = written(|out| view::json::write_value(&view::diff::json(&diff), out));
+    let json = written(|out| view::json::write_diff(&report(&diff), out));
     for shown in [markdown, text, json] {
         assert!(
             !shown.contains(['\u{7}', '\u{9b}']) && !shown.contains("\u{1b}]"),

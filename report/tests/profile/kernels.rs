@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 
 use gpuprof_record::{CubinCrc, Op, Record, Series};
+use gpuprof_report::analysis::matching_kernels;
 use gpuprof_report::model::Samples;
 use gpuprof_report::synthetic::Recording;
-use gpuprof_report::view::matching_kernels;
 
 use crate::{json, kernel, note};
 

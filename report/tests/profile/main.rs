@@ -15,8 +15,10 @@ mod ranges;
 mod ranks;
 mod views;
 
+use gpuprof_report::analysis::{self, Context, Request};
 use gpuprof_report::model::{Kernel, Profile};
-use gpuprof_report::view::{self, Options};
+use gpuprof_report::types::{Needs, Report};
+use gpuprof_report::view;
 
 const US: u64 = 1_000;
 const MS: u64 = 1_000_000;
@@ -41,8 +43,30 @@ fn note<'a>(profile: &'a Profile, code: &str) -> &'a str {
         .message
 }
 
+/// The flags of `gpuprof report`.
+#[derive(Default)]
+struct Options {
+    kernel: Option<String>,
+    all: bool,
+}
+
+fn report(profile: &Profile, options: &Options, needs: Needs) -> Report {
+    let kernel = options.kernel.clone();
+    analysis::report(&Context::new(profile, Request { kernel, needs }).unwrap())
+}
+
+fn whole(profile: &Profile) -> Report {
+    report(profile, &Options::default(), Needs::DETAILS)
+}
+
 fn json(profile: &Profile) -> serde_json::Value {
-    view::json::value(profile, &Options::default())
+    serde_json::to_value(whole(profile)).unwrap()
+}
+
+fn document(profile: &Profile, options: &Options) -> view::document::Document {
+    let shown = view::Options { all: options.all };
+    let needs = view::sections::needs(shown, options.kernel.is_some(), false);
+    view::sections::report(&report(profile, options, needs), shown)
 }
 
 fn written(write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> String {
@@ -54,11 +78,7 @@ fn written(write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -
 /// Without gpuprof's own styles, but with any other escape code.
 fn text(profile: &Profile, options: &Options) -> String {
     let styled = written(|out| {
-        view::text::write(
-            &view::sections::report(profile, options),
-            view::text::DEFAULT_WIDTH,
-            out,
-        )
+        view::text::write(&document(profile, options), view::text::DEFAULT_WIDTH, out)
     });
     ["0", "1", "2", "31", "33", "36"]
         .iter()
@@ -71,8 +91,8 @@ fn text(profile: &Profile, options: &Options) -> String {
 fn all_views(profile: &Profile, options: &Options) -> [String; 4] {
     [
         text(profile, options),
-        written(|out| view::markdown::write(&view::sections::report(profile, options), out)),
-        written(|out| view::csv::write(profile, options, out)),
-        written(|out| view::json::write(profile, options, out)),
+        written(|out| view::markdown::write(&document(profile, options), out)),
+        written(|out| view::csv::write(&report(profile, options, Needs::default()), out)),
+        written(|out| view::json::write(&report(profile, options, Needs::DETAILS), out)),
     ]
 }

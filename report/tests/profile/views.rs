@@ -2,10 +2,9 @@ use gpuprof_record::resolved::SourceState;
 use gpuprof_record::{CallKind, CubinCrc, Module, Note, Record, ThreadState};
 use gpuprof_report::model::{Profile, Selection};
 use gpuprof_report::synthetic::{Recording, load_all};
-use gpuprof_report::view::{Options, matching_kernels};
 
 use crate::lines::{SOURCE, recorded, truth_cu};
-use crate::{MS, all_views, text};
+use crate::{MS, Options, all_views, text};
 
 fn truth() -> Profile {
     recorded("lines")
@@ -13,9 +12,9 @@ fn truth() -> Profile {
         .load()
 }
 
-fn only(profile: &Profile, pattern: &str) -> Options {
+fn only(pattern: &str) -> Options {
     Options {
-        kernels: Some(matching_kernels(profile, pattern).unwrap()),
+        kernel: Some(pattern.into()),
         ..Options::default()
     }
 }
@@ -33,7 +32,7 @@ fn annotated_source() {
     let profile = truth();
     insta::assert_snapshot!(
         ["math_bound", "gather"]
-            .map(|name| text(&profile, &only(&profile, name)))
+            .map(|name| text(&profile, &only(name)))
             .join("\n")
     );
 }
@@ -203,7 +202,7 @@ fn hostile_text_stays_text_in_every_view() {
         },
         Options {
             all: true,
-            ..only(&profile, "*")
+            ..only("*")
         },
     ] {
         let views = all_views(&profile, &options);

@@ -3,10 +3,8 @@
 
 use std::io::{self, Write};
 
-use gpuprof_model::{Kernel, Line, Profile};
+use gpuprof_report_types::{Kernel, Line, Report};
 use gpuprof_terms::format::{dimensions, plain};
-
-use super::Options;
 
 type Column<T> = (&'static str, fn(&Kernel, T) -> String);
 
@@ -14,56 +12,34 @@ const KERNEL_COLUMNS: &[Column<()>] = &[
     ("id", |kernel, ()| text(&kernel.id)),
     ("name", |kernel, ()| text(&kernel.name)),
     ("symbol", |kernel, ()| text(&kernel.symbol)),
-    ("launches", |kernel, ()| kernel.launches.count.to_string()),
-    ("gpu_time_ns", |kernel, ()| {
-        cell(kernel.launches.measured_ns())
-    }),
-    ("mean_ns", |kernel, ()| {
-        cell(kernel.launches.mean_ns().map(f64::round))
-    }),
-    ("min_ns", |kernel, ()| cell(kernel.launches.min_ns())),
-    ("max_ns", |kernel, ()| cell(kernel.launches.max_ns())),
+    ("launches", |kernel, ()| kernel.launches.to_string()),
+    ("gpu_time_ns", |kernel, ()| cell(kernel.gpu_time_ns)),
+    ("mean_ns", |kernel, ()| cell(kernel.mean_ns.map(f64::round))),
+    ("min_ns", |kernel, ()| cell(kernel.min_ns)),
+    ("max_ns", |kernel, ()| cell(kernel.max_ns)),
     ("deviation_ns", |kernel, ()| {
-        cell(kernel.launches.deviation_ns().map(f64::round))
+        cell(kernel.deviation_ns.map(f64::round))
     }),
-    ("grid", |kernel, ()| {
-        cell(
-            kernel
-                .config()
-                .map(|config| dimensions(config.grid).replace('×', "x")),
-        )
-    }),
-    ("block", |kernel, ()| {
-        cell(
-            kernel
-                .config()
-                .map(|config| dimensions(config.block).replace('×', "x")),
-        )
-    }),
+    ("grid", |kernel, ()| cell(kernel.grid.map(size))),
+    ("block", |kernel, ()| cell(kernel.block.map(size))),
     ("configurations", |kernel, ()| {
         kernel.configs.len().to_string()
     }),
-    ("registers", |kernel, ()| {
-        cell(kernel.config().map(|config| config.registers))
-    }),
-    ("shared_bytes", |kernel, ()| {
-        cell(kernel.config().map(|config| config.shared_bytes))
-    }),
+    ("registers", |kernel, ()| cell(kernel.registers)),
+    ("shared_bytes", |kernel, ()| cell(kernel.shared_bytes)),
     ("local_bytes_per_thread", |kernel, ()| {
-        cell(kernel.config().map(|config| config.local_bytes_per_thread))
+        cell(kernel.local_bytes_per_thread)
     }),
     ("debug_info", |kernel, ()| kernel.debug_info.to_string()),
-    ("samples", |kernel, ()| {
-        cell(kernel.sampled.then(|| kernel.samples().count))
-    }),
+    ("samples", |kernel, ()| cell(kernel.samples)),
     ("main_stall", |kernel, ()| {
         cell(kernel.stalls.main().map(text))
     }),
     ("hot_file", |kernel, ()| {
-        cell(kernel.lines.first().map(|line| text(&line.place.file)))
+        cell(kernel.lines.first().map(|line| text(&line.file)))
     }),
     ("hot_line", |kernel, ()| {
-        cell(kernel.lines.first().map(|line| line.place.line))
+        cell(kernel.lines.first().map(|line| line.line))
     }),
 ];
 
@@ -71,48 +47,33 @@ fn line_columns<'a>() -> [Column<&'a Line>; 12] {
     [
         ("id", |kernel, _| text(&kernel.id)),
         ("name", |kernel, _| text(&kernel.name)),
-        ("file", |_, line| text(&line.place.file)),
-        ("line", |_, line| line.place.line.to_string()),
+        ("file", |_, line| text(&line.file)),
+        ("line", |_, line| line.line.to_string()),
         ("inlined_at", |_, line| {
-            text(
-                &line
-                    .inlined_at
-                    .iter()
-                    .map(|place| format!("{}:{}", place.file, place.line))
-                    .collect::<Vec<_>>()
-                    .join(" < "),
-            )
+            let calls: Vec<_> = (line.inlined_at.iter())
+                .map(|place| format!("{}:{}", &*place.file, place.line))
+                .collect();
+            text(&calls.join(" < "))
         }),
-        ("samples", |_, line| line.samples().count.to_string()),
-        ("share", |kernel, line| {
-            format!("{:.6}", line.samples().share_of(kernel.samples()).value)
-        }),
-        ("share_low", |kernel, line| {
-            format!("{:.6}", line.samples().share_of(kernel.samples()).low)
-        }),
-        ("share_high", |kernel, line| {
-            format!("{:.6}", line.samples().share_of(kernel.samples()).high)
-        }),
-        ("caused_samples", |kernel, line| {
-            cell(kernel.causes_known.then(|| line.caused.total().count))
-        }),
+        ("samples", |_, line| line.samples.to_string()),
+        ("share", |_, line| format!("{:.6}", line.share.value)),
+        ("share_low", |_, line| format!("{:.6}", line.share.low)),
+        ("share_high", |_, line| format!("{:.6}", line.share.high)),
+        ("caused_samples", |_, line| cell(line.caused_samples)),
         ("main_stall", |_, line| cell(line.stalls.main().map(text))),
-        ("text", |kernel, line| {
+        ("text", |_, line| {
             cell(
-                kernel
-                    .text_at(&line.place)
+                line.text
+                    .as_ref()
                     .map(|code| text(&code.trim().replace('\t', " "))),
             )
         }),
     ]
 }
 
-pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
-    let kernels = options
-        .kernel_ids(profile)
-        .into_iter()
-        .map(|id| &profile[id]);
-    match options.kernels {
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let kernels = report.kernels.iter();
+    match report.selection.kernel {
         None => rows(KERNEL_COLUMNS, kernels.map(|kernel| (kernel, ())), out),
         Some(_) => rows(
             &line_columns(),
@@ -134,6 +95,10 @@ fn rows<'a, T: Copy>(
         table.write_record(columns.iter().map(|(_, cell)| cell(kernel, item)))?;
     }
     out.write_all(&table.into_inner().map_err(|error| error.into_error())?)
+}
+
+fn size(size: [u32; 3]) -> String {
+    dimensions(size).replace('×', "x")
 }
 
 fn cell(value: Option<impl ToString>) -> String {

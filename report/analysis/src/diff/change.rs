@@ -1,6 +1,7 @@
 //! A time before and after, and how far the two may differ by chance.
 
 use gpuprof_model::Durations;
+use gpuprof_report_types::diff::Trend;
 
 use super::Settings;
 
@@ -70,15 +71,6 @@ fn student(freedom: u64) -> f64 {
         4 => 2.78,
         _ => 1.96 + 2.4 / (freedom as f64 - 1.0),
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Trend {
-    Faster,
-    /// Within the noise.
-    NoChange,
-    Slower,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, Kernel, KernelId, Profile};
+use gpuprof_report_types::diff::LineMatch;
 use gpuprof_terms::sum::ratio;
 
 use super::alignment::Alignments;
 use super::builds;
 use super::change::{Change, Estimate};
-use super::lines::{self, LineDiff, LineMatch, StallDiff};
+use super::lines::{self, LineDiff, StallDiff};
 use super::{LEAST_KERNEL_SHARE, Settings};
-use crate::kernel_work;
+use crate::work::kernel_work;
 
 /// All builds of one symbol in one profile.
 #[derive(Clone, Debug)]

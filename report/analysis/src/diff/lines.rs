@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::names::file_name;
 use gpuprof_model::{Kernel, LineKind, Place, Samples, Share, SourceState, Text};
+use gpuprof_report_types::diff::LineMatch;
 
 use super::Change;
 use super::alignment::Alignments;
@@ -33,16 +34,6 @@ pub struct LineDiff<'a> {
     pub new: Option<Place>,
     pub text: Option<&'a str>,
     pub part: Part,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LineMatch {
-    Text,
-    /// Some file has no text that can be trusted, so an inserted line shifts those after it.
-    Number,
-    /// A side has too few samples, no lines, or lines of another kind.
-    Nothing,
 }
 
 fn part(kernels: [&Kernel; 2], samples: [Samples; 2]) -> Part {

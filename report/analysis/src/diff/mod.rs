@@ -5,14 +5,17 @@ mod builds;
 mod change;
 mod kernels;
 mod lines;
+mod report;
 mod warnings;
 
 use gpuprof_model::{Note, Profile, Transfer, Work};
 
+pub use change::Change;
 use change::Estimate;
-pub use change::{Change, Trend};
+pub use gpuprof_report_types::diff::{LineMatch, Outcome, Trend};
 pub use kernels::{KernelDiff, KernelSide};
-pub use lines::{LineDiff, LineMatch, Part, StallDiff};
+pub use lines::{LineDiff, Part, StallDiff};
+pub use report::report;
 
 /// A kernel with less of the kernel time than this, in both profiles, is no regression by itself.
 pub const LEAST_KERNEL_SHARE: f64 = 0.01;
@@ -32,15 +35,6 @@ impl Default for Settings {
             per_launch: false,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    NoRegression,
-    Regression,
-    /// None was found, but data is missing that could hide one.
-    CannotCompare,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +69,7 @@ pub fn compare<'a>(
         if profile.kernel_time_ns() == 0 {
             return Err(NoKernels {
                 side,
-                command: crate::report_command(profile),
+                command: crate::command::report_command(profile),
             });
         }
     }

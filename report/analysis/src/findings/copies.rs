@@ -1,11 +1,12 @@
 //! Copies between the GPU and host memory that is not pinned.
 
-use gpuprof_model::call_site;
-use gpuprof_model::{Direction, Transfer, Work, WorkTotal};
+use gpuprof_model::{Direction, Transfer, Work, WorkTotal, call_site};
+use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{bytes, counted, duration};
 use gpuprof_terms::sum::total;
 
-use super::{Finding, Rule, Run, heaviest};
+use super::finding::Finding;
+use super::run::{Run, heaviest};
 
 /// A smaller copy costs its latency, pinned or not.
 const LEAST_BYTES: u64 = 64 << 10;

@@ -2,10 +2,12 @@
 
 use gpuprof_model::{Durations, KernelId, LaunchConfig};
 use gpuprof_record::Device;
+use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{count, counted, duration, percent};
 use gpuprof_terms::sum::{ratio, total};
 
-use super::{Finding, Rule, Run};
+use super::finding::Finding;
+use super::run::Run;
 
 /// A shorter kernel's time is mostly that of starting it, which more blocks would not cut.
 pub const TINY_NS: f64 = 10_000.0;

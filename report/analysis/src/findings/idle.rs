@@ -2,13 +2,16 @@
 
 use std::cmp::Reverse;
 
-use gpuprof_model::{CallKind, FrameId, IdleCause, KernelId, Work, WorkTotal};
+use gpuprof_model::{CallKind, FrameId, IdleCause, KernelId, Work, WorkTotal, call_site};
+use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{count, counted, duration, shortened};
 use gpuprof_terms::sum::{ratio, total};
 
+use super::finding::Finding;
 use super::grid::TINY_NS;
-use super::{Finding, Rule, Run, heaviest};
-use crate::{call_site, kernel_work, waiting};
+use super::run::{Run, heaviest};
+use crate::waits::waiting;
+use crate::work::kernel_work;
 
 const LEAST_STARVED_SHARE: f64 = 0.2;
 /// Fewer gaps than this are taken for set-up, unless they add up to [`LONG_WAIT_NS`].

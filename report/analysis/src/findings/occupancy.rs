@@ -2,12 +2,14 @@
 
 use gpuprof_model::{KernelId, LaunchConfig, Samples};
 use gpuprof_record::Device;
+use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{bytes, counted, percent};
 use gpuprof_terms::sum::ratio;
 
+use super::finding::Finding;
 use super::grid::volume;
+use super::run::Run;
 use super::stalls::is_warp_specialized;
-use super::{Finding, Rule, Run};
 
 const LOW_OCCUPANCY: f64 = 0.34;
 /// More warps help only a kernel that mostly waits for results.

@@ -1,10 +1,12 @@
 //! One rank with more GPU work than the rest.
 
+use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{counted, duration};
 use gpuprof_terms::sum::{ratio, total};
 
-use super::{Finding, Rule, Run};
-use crate::ranks;
+use super::finding::Finding;
+use super::run::Run;
+use crate::ranks::ranks;
 
 /// How much longer than the mean of the others the slowest rank must take.
 const LEAST_FACTOR: f64 = 1.2;

@@ -3,11 +3,13 @@
 use gpuprof_model::{
     InstructionKind, InstructionKind::*, Kernel, KernelId, LineKind, Maker, Samples,
 };
+use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{bytes, count, percent};
 
 use super::blame::Blamed;
-use super::{Finding, Rule, Run};
-use crate::words::own_place;
+use super::finding::Finding;
+use super::run::Run;
+use crate::explanation::own_place;
 
 /// A rule that fires when some kinds of instruction account for enough of the samples.
 struct ByKind {

@@ -1,6 +1,7 @@
 //! The rules about one kernel.
 
 use gpuprof_record::Kernel as Launch;
+use gpuprof_report::analysis::Labels;
 use gpuprof_report::findings::{Rule, withheld};
 use gpuprof_report::model::{
     Instruction, InstructionKind, InstructionKind::*, Line, LineKind, Place, Profile, Samples,
@@ -117,7 +118,7 @@ fn waits_name_the_instruction_waited_for() {
     for (rule, kind, reason, enough, too_little) in cases {
         let profile = stalled(kind, ("wait", 0), (reason, enough));
         let finding = only(&profile, rule);
-        assert_eq!(finding.place(&profile), "k (k.cu:1)");
+        assert_eq!(finding.place(&Labels::of(&profile)), "k (k.cu:1)");
         assert_eq!(finding.at_stake_ns, enough * US);
         assert!(
             finding

@@ -1,5 +1,6 @@
 //! Kernels whose faults are known by construction, as an H100 sampled them.
 
+use gpuprof_report::analysis::Labels;
 use gpuprof_report::findings::{Rule, findings};
 use gpuprof_report::model::Profile;
 use gpuprof_report::synthetic::Recording;
@@ -14,7 +15,7 @@ fn each_known_fault_is_found_on_its_line_in_order_of_stake() {
         let profile = recorded(recording).load();
         let found: Vec<_> = findings(&profile)
             .iter()
-            .map(|finding| (finding.rule, finding.place(&profile)))
+            .map(|finding| (finding.rule, finding.place(&Labels::of(&profile))))
             .collect();
         let expected = [
             (

@@ -1,6 +1,7 @@
 //! The rules about the run as a whole.
 
 use gpuprof_record::{CallKind, Direction, ThreadState, Work};
+use gpuprof_report::analysis::Labels;
 use gpuprof_report::findings::Rule;
 use gpuprof_report::model::{Profile, Selection};
 use gpuprof_report::synthetic::{Recording, load_all};
@@ -27,7 +28,7 @@ fn tiny_kernels_cost_launches_unless_they_are_in_a_graph() {
     let profile = storm(500, 2 * US, false);
     let finding = only(&profile, Rule::TinyKernels);
     assert_eq!(
-        (&*finding.place(&profile), finding.at_stake_ns),
+        (&*finding.place(&Labels::of(&profile)), finding.at_stake_ns),
         ("step (app.c:9)", 499 * 8 * US)
     );
     silent(&storm(500, 2 * US, true));
@@ -57,7 +58,7 @@ fn large_pageable_copies_are_found_at_their_call() {
     let profile = upload(true, 16_000_000, 2 * MS);
     let finding = only(&profile, Rule::PageableCopies);
     assert_eq!(
-        (&*finding.place(&profile), finding.share),
+        (&*finding.place(&Labels::of(&profile)), finding.share),
         ("upload (app.c:4)", 0.2)
     );
     assert_eq!(
@@ -103,7 +104,7 @@ fn a_gpu_starves_in_gaps_that_recur_or_are_long() {
     let profile = with_gaps(&[6 * MS; 10], MS, false);
     let finding = only(&profile, Rule::StarvedGpu);
     assert_eq!(
-        (&*finding.place(&profile), finding.at_stake_ns),
+        (&*finding.place(&Labels::of(&profile)), finding.at_stake_ns),
         ("prepare (app.c:12)", 60 * MS)
     );
     silent(&with_gaps(&[MS; 10], 6 * MS, false));
@@ -132,7 +133,7 @@ fn a_slow_start_neither_hides_a_starved_gpu_nor_is_blamed_for_it() {
     }
     let profile = run.end(940 * MS).load();
     let finding = only(&profile, Rule::StarvedGpu);
-    assert_eq!(finding.place(&profile), "step (app.c:8)");
+    assert_eq!(finding.place(&Labels::of(&profile)), "step (app.c:8)");
     assert!(finding.advice.starts_with("Allocate once"), "{finding:?}");
 }
 
@@ -141,7 +142,7 @@ fn syncs_matter_when_the_gpu_drains_after_each() {
     let profile = with_gaps(&[30 * US; 99], 100 * US, true);
     let finding = only(&profile, Rule::SyncsInLoop);
     assert_eq!(
-        (&*finding.place(&profile), finding.at_stake_ns),
+        (&*finding.place(&Labels::of(&profile)), finding.at_stake_ns),
         ("log_loss (app.c:30)", 99 * 30 * US)
     );
     silent(&with_gaps(&[30 * US; 99], 100 * US, false));

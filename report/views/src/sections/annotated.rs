@@ -1,72 +1,50 @@
 //! A kernel's source with its samples. Inlined code stands under the kernel's own line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use gpuprof_analysis::words;
-use gpuprof_model::{Kernel, Line, LineKind, Place, Samples, SourceState, Stalls, Text};
+use gpuprof_report_types::{Kernel, LineKind, OwnFile, OwnLine, Stalls};
+use gpuprof_terms::Share;
 use gpuprof_terms::format::{percent, shortened};
 
-use crate::Options;
-use crate::document::{Document, Kind, Table, bar};
+use crate::cells::{code, main_stall, only};
+use crate::document::{Document, Kind::*, Table, bar};
+use crate::options::Options;
 
 /// Lines shown around those with samples, and the longest run without any that is not left out.
 const CONTEXT: u32 = 1;
 const LONGEST_FILL: u32 = 8;
 /// Lighter inlined lines, and PTX lines, are shown only with `--all`.
 const LEAST_SHARE: f64 = 0.005;
+const CODE_COLUMN: usize = 5;
 
-/// One of the kernel's own lines, with all that is inlined into it.
-#[derive(Default)]
-struct OwnLine<'a> {
-    stalls: Stalls,
-    caused: Samples,
-    parts: Vec<&'a Line>,
-}
-
-pub fn section(out: &mut Document, kernel: &Kernel, options: &Options) {
-    let mut files: BTreeMap<&Text, BTreeMap<u32, OwnLine>> = BTreeMap::new();
-    for line in &kernel.lines {
-        let own = files
-            .entry(&line.outermost().file)
-            .or_default()
-            .entry(line.outermost().line)
-            .or_default();
-        own.stalls.merge(&line.stalls);
-        own.caused.merge(line.caused.total());
-        own.parts.push(line);
-    }
-    for (file, lines) in files {
-        let state = match kernel.sources.get(file).map(|source| &source.state) {
-            Some(SourceState::Saved) => "",
-            Some(SourceState::Stale) => "changed since the build, so the text may not match",
-            Some(SourceState::Missing { .. }) | None => "no text",
+pub fn section(out: &mut Document, kernel: &Kernel, options: Options) {
+    for file in &kernel.own_files {
+        let title = match kernel.line_kind {
+            LineKind::Ptx => "PTX".into(),
+            _ => shortened(&file.file, 200),
         };
-        out.heading(
-            if kernel.line_kind == LineKind::Ptx {
-                "PTX".into()
-            } else {
-                shortened(file, 200)
-            },
-            state,
-        );
-        out.table(file_table(kernel, file, &lines, options));
+        let state = match file.source {
+            None => "no text",
+            Some(_) if file.stale => "changed since the build, so the text may not match",
+            Some(_) => "",
+        };
+        out.heading(title, state);
+        out.table(file_table(kernel, file, options));
     }
     if kernel.causes_known && !kernel.lines.is_empty() {
         out.paragraph("", "Samples fall where a warp waits. Caused moves each wait to the line that it waits for.");
     }
 }
 
-fn notable(kernel: &Kernel, samples: Samples, caused: Samples, options: &Options) -> bool {
-    options.all || samples.cycles.max(caused.cycles) >= kernel.samples().cycles * LEAST_SHARE
+fn notable(share: Share, caused: Option<Share>, options: Options) -> bool {
+    options.all
+        || [share]
+            .into_iter()
+            .chain(caused)
+            .any(|share| share.value >= LEAST_SHARE)
 }
 
-fn file_table(
-    kernel: &Kernel,
-    file: &Text,
-    lines: &BTreeMap<u32, OwnLine>,
-    options: &Options,
-) -> Table {
-    use Kind::*;
+fn file_table(kernel: &Kernel, file: &OwnFile, options: Options) -> Table {
     let mut table = Table::titled(&[
         ("Samples", Figure),
         ("", Faint),
@@ -76,16 +54,15 @@ fn file_table(
         ("Source", Code),
         ("Main stall", Faint),
     ]);
-    let text_lines = kernel
-        .sources
-        .get(file)
+    let text_lines = file
+        .source
+        .as_ref()
         .map_or(0, |source| source.lines.len() as u32);
-    let anchors = lines.iter().filter(|(_, own)| {
-        kernel.line_kind == LineKind::Source
-            || notable(kernel, own.stalls.total(), own.caused, options)
+    let anchors = (file.lines.iter()).filter(|own| {
+        kernel.line_kind == LineKind::Source || notable(own.share, own.caused_share, options)
     });
     let (mut shown, mut last) = (BTreeSet::new(), None::<u32>);
-    for (&number, _) in anchors {
+    for number in anchors.map(|own| own.line) {
         let from = last
             .filter(|&last| number - last <= LONGEST_FILL)
             .unwrap_or(number.saturating_sub(CONTEXT));
@@ -97,95 +74,71 @@ fn file_table(
     let mut last = None::<u32>;
     for number in shown {
         if last.replace(number).is_some_and(|last| number - last > 1) && text_lines > 0 {
-            table.aside(5, "⋮");
+            table.aside(CODE_COLUMN, "⋮");
         }
-        let code = words::code(
-            kernel,
-            &Place {
-                file: file.clone(),
-                line: number,
-            },
-        );
-        let Some(own) = lines.get(&number) else {
-            table.row(row(
-                kernel,
-                &Stalls::default(),
-                Samples::default(),
-                number.to_string(),
-                code,
-            ));
-            continue;
-        };
-        table.row(row(
-            kernel,
-            &own.stalls,
-            own.caused,
-            number.to_string(),
-            code.clone(),
-        ));
-        let indent = " ".repeat((code.len() - code.trim_start().len()).min(24));
-        for part in own
-            .parts
-            .iter()
-            .filter(|part| notable(kernel, part.samples(), part.caused.total(), options))
-        {
-            if !part.inlined_at.is_empty() {
-                let code = format!(
-                    "{indent}↳ {}  {}",
-                    words::place(kernel, &part.place),
-                    words::code(kernel, &part.place).trim_start()
-                );
-                let mut cells = row(
-                    kernel,
-                    &part.stalls,
-                    part.caused.total(),
-                    String::new(),
-                    code,
-                );
-                // The kernel's own line has drawn the bar for these samples.
-                cells[2].clear();
-                table.row(cells);
-            }
-            let weighty = options.all || part.samples().share_of(kernel.samples()).value >= 0.02;
-            if let Some(waits) = words::waits(kernel, part).filter(|_| weighty) {
-                table.aside(5, format!("{indent}└ {waits}"));
-            }
+        let text = file.source.as_ref().and_then(|source| source.line(number));
+        match file.lines.binary_search_by_key(&number, |own| own.line) {
+            Ok(at) => own_line(&mut table, kernel, &file.lines[at], text, options),
+            Err(_) => table.row(
+                vec![String::new(); 4]
+                    .into_iter()
+                    .chain([number.to_string(), code(text, None)]),
+            ),
         }
     }
     table
 }
 
-fn row(
+fn own_line(
+    table: &mut Table,
     kernel: &Kernel,
+    own: &OwnLine,
+    text: Option<&str>,
+    options: Options,
+) {
+    let parts = || own.parts.iter().map(|&part| &kernel.lines[part]);
+    let itself = parts().find(|part| part.inlined_at.is_empty());
+    let text = code(text, itself.and_then(|line| line.ptx.as_deref()));
+    let indent = " ".repeat((text.len() - text.trim_start().len()).min(24));
+    table.row(row(
+        own.share,
+        own.caused_share,
+        &own.stalls,
+        Some(own.line),
+        text,
+    ));
+    for part in parts().filter(|part| notable(part.share, part.caused_share, options)) {
+        if !part.inlined_at.is_empty() {
+            let text = code(part.text.as_deref(), part.ptx.as_deref());
+            let text = format!("{indent}↳ {}  {}", part.place, text.trim_start());
+            table.row(row(part.share, part.caused_share, &part.stalls, None, text));
+        }
+        if let Some(waits) = part
+            .explanation
+            .as_ref()
+            .filter(|_| options.all || part.share.value >= 0.02)
+        {
+            table.aside(CODE_COLUMN, format!("{indent}└ {waits}"));
+        }
+    }
+}
+
+/// An inlined line has no `number`, and no bar: the kernel's own line has drawn it.
+fn row(
+    share: Share,
+    caused: Option<Share>,
     stalls: &Stalls,
-    caused: Samples,
-    number: String,
+    number: Option<u32>,
     code: String,
 ) -> [String; 7] {
-    let (samples, whole) = (stalls.total(), kernel.samples());
-    let share = samples.share_of(whole);
-    let if_any = |samples: Samples, text: String| {
-        if samples.count > 0 {
-            text
-        } else {
-            String::new()
-        }
-    };
+    let if_any = |share: Share| only(share.value > 0.0, percent(share.value));
     [
-        if_any(samples, percent(share.value)),
-        if share.value >= LEAST_SHARE {
-            words::error(share)
-        } else {
-            String::new()
-        },
-        bar(share.value),
-        if_any(caused, percent(caused.share_of(whole).value)),
-        number,
+        if_any(share),
+        only(share.value >= LEAST_SHARE, share.margin()),
+        only(number.is_some(), bar(share.value)),
+        caused.map(if_any).unwrap_or_default(),
+        number.map(|number| number.to_string()).unwrap_or_default(),
         code,
-        if share.value >= LEAST_SHARE {
-            words::main_stall(stalls)
-        } else {
-            String::new()
-        },
+        only(share.value >= LEAST_SHARE, main_stall(stalls)),
     ]
 }

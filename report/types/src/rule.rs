@@ -1,6 +1,7 @@
 //! The rules' names and their usual cures.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
     MemoryLatency,
@@ -40,7 +41,7 @@ impl Rule {
     }
 
     /// A rule that knows more about its case may say something else.
-    pub(super) fn advice(self) -> &'static str {
+    pub fn advice(self) -> &'static str {
         match self {
             Self::MemoryLatency => {
                 "Have neighbouring threads read neighbouring addresses; if they do already, move fewer bytes."

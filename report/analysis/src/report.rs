@@ -1,0 +1,54 @@
+//! Gathers the sections.
+
+use gpuprof_model::ClockError;
+use gpuprof_report_types::{Report, SCHEMA};
+
+use crate::context::Context;
+use crate::rank_comparison::{self, KernelRanks};
+use crate::{
+    call_sites, counters, findings, host, idle, kernel, operators, ranges, ranks, run, summary,
+    transfers, verdict, waits,
+};
+
+pub fn report(cx: &Context) -> Report {
+    let profile = cx.profile;
+    let (ranks, waiting) = (ranks::ranks(profile), waits::waiting(profile));
+    let kernel_ranks = KernelRanks::of(profile, &ranks);
+    let found = findings::findings(profile).into_iter();
+    let [idle_causes, idle_functions] = idle::groups(cx);
+    Report {
+        schema: SCHEMA,
+        selection: run::selection(cx),
+        start_unix_ns: profile.start_unix_ns,
+        wall_ns: profile.wall_ns,
+        clock_error_ns: match profile.clock_error {
+            ClockError::OneClock => Some(0),
+            ClockError::AtMostNs(ns) => Some(ns),
+            ClockError::Unknown => None,
+        },
+        summary: summary::section(cx),
+        verdict: verdict::verdict(profile),
+        notes: run::notes(cx),
+        findings: found.map(|finding| finding.row(&cx.labels)).collect(),
+        not_judged: findings::not_judged(profile),
+        processes: run::processes(profile),
+        gpus: run::gpus(profile),
+        gpu_counters: counters::section(cx),
+        sampling: run::sampling(profile),
+        kernels: kernel::section(cx, &kernel_ranks),
+        transfers: transfers::section(profile),
+        call_sites: call_sites::section(cx),
+        operators: operators::section(cx),
+        ranges: ranges::section(cx),
+        host: host::section(profile),
+        idle: idle::by_stack(cx),
+        idle_causes,
+        idle_functions,
+        waits: waits::by_stack(cx, &waiting),
+        waiting_lines: waits::by_line(cx, &waiting),
+        slowest_rank: ranks.compute.map(|spread| spread.max_rank),
+        rank_comparison: rank_comparison::section(profile, &ranks, &kernel_ranks),
+        ranks: ranks.totals,
+        stacks: cx.stacks.clone(),
+    }
+}

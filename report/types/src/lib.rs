@@ -1,0 +1,45 @@
+//! The typed report: every figure, name, label and note that a view may show.
+//!
+//! The analyses fill it, and the views draw it. Serialized, it is the JSON report, and its doc
+//! comments are the descriptions in the JSON Schema. So a field is only ever added, and `None`
+//! means not measured.
+#![forbid(unsafe_code)]
+
+mod assembly;
+mod callers;
+mod counters;
+pub mod diff;
+mod findings;
+mod host;
+mod idle;
+mod kernel;
+mod lines;
+mod needs;
+mod ranks;
+mod report;
+mod rule;
+mod run;
+#[cfg(all(test, feature = "schema"))]
+mod schema;
+mod shared;
+mod stacks;
+mod summary;
+mod work;
+
+pub use assembly::*;
+pub use callers::*;
+pub use counters::*;
+pub use findings::*;
+pub use host::*;
+pub use idle::*;
+pub use kernel::*;
+pub use lines::*;
+pub use needs::*;
+pub use ranks::*;
+pub use report::*;
+pub use rule::Rule;
+pub use run::*;
+pub use shared::*;
+pub use stacks::*;
+pub use summary::*;
+pub use work::*;
