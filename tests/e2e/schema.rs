@@ -14,7 +14,7 @@ fn check(sandbox: &Sandbox, reports: &[String]) -> Ran {
     python.args(reports).run()
 }
 
-/// What no recording has: ranks, ranges, operators, and a stack borrowed from a thread that waits.
+/// What no recording has: ranks, ranges, a cap, operators, and a stack borrowed from a thread that waits.
 fn write_training_job(sandbox: &Sandbox) {
     for rank in 0..2 {
         let mut run = Recording::rank(rank, 2);
@@ -34,6 +34,7 @@ fn write_training_job(sandbox: &Sandbox) {
                 stack.borrowed = 1;
             }
         }
+        run.push(Record::TimelineCapped { time_ns: 9_500 });
         run.end(10_000).write(&sandbox.path("job"));
     }
 }

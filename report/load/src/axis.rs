@@ -2,7 +2,7 @@
 
 use gpuprof_model::{ClockError, Shift};
 
-use super::Host;
+use super::host::Host;
 use super::scan::Scan;
 
 pub struct Axis {

@@ -4,7 +4,7 @@ use gpuprof_cubin::{Blame, Function, UnknownArchitecture};
 use gpuprof_model::chains::{owned, ptx_chain};
 use gpuprof_model::{Kernel, Line, LineKind, Wait};
 
-use super::lines::LineSet;
+use super::line_set::LineSet;
 
 /// Samples never leave or enter `lines`: a cause that has no line counts as not found.
 pub fn find(

@@ -9,7 +9,7 @@ use gpuprof_record::{DeviceId, GpuCounter, GpuCounterBatch};
 use gpuprof_terms::format::{counted, duration, percent};
 use gpuprof_terms::sum::{ratio, total};
 
-use super::note;
+use super::note::note;
 
 /// A sample is a kernel's when it ran for this much of the sample, and nothing else ran at all.
 const OWN_SHARE: f64 = 0.9;

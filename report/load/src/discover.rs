@@ -11,7 +11,9 @@ use gpuprof_resolve::{self as resolve, Resolution, Settings};
 use gpuprof_terms::format::{counted, number_list};
 use rayon::prelude::*;
 
-use super::{LoadError, Progress, Request, note};
+use super::note::note;
+use super::progress::Progress;
+use super::request::{LoadError, Request};
 
 pub struct Found {
     pub path: PathBuf,

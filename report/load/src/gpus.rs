@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use gpuprof_model::{Activity, Gap, GpuId, IdleRow, ProcessId, Profile};
 use gpuprof_terms::sum;
 
-use super::Host;
+use super::host::Host;
 use crate::idle::{Culprit, GpuKey};
 
 /// GPUs by their host's position and their key.

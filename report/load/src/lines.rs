@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use gpuprof_cubin::{Cubin, Function};
 use gpuprof_model::chains::{owned, ptx_chain};
-use gpuprof_model::{CubinCrc, Kernel, Line, LineKind, Note, Place, Source, SourceState};
+use gpuprof_model::{CubinCrc, Kernel, LineKind, Note, Source, SourceState};
 use rayon::prelude::*;
 
-use super::{causes, note};
+use super::causes;
+use super::line_set::LineSet;
+use super::note::note;
 
 pub fn place_samples(kernels: &mut [Kernel]) -> Vec<Note> {
     let mut by_cubin: BTreeMap<CubinCrc, Vec<&mut Kernel>> = BTreeMap::new();
@@ -58,57 +60,6 @@ fn read_cubin(kernels: &mut [&mut Kernel]) -> Result<Option<Note>, String> {
         }
     }
     Ok(unknown)
-}
-
-/// Lines by their chain of places, innermost first.
-#[derive(Default)]
-pub struct LineSet {
-    pub lines: Vec<Line>,
-    positions: BTreeMap<Vec<Place>, usize>,
-}
-
-impl LineSet {
-    pub fn position(&mut self, chain: Vec<Place>) -> Option<usize> {
-        if let Some(&position) = self.positions.get(&chain) {
-            return Some(position);
-        }
-        let (place, inlined_at) = chain.split_first()?;
-        self.lines.push(Line {
-            place: place.clone(),
-            inlined_at: inlined_at.to_vec(),
-            stalls: Default::default(),
-            caused: Default::default(),
-            waits: Vec::new(),
-            cause_not_found: Default::default(),
-            ptx: None,
-        });
-        self.positions.insert(chain, self.lines.len() - 1);
-        Some(self.lines.len() - 1)
-    }
-
-    /// Heaviest first, with each line's new position by its old one.
-    fn ranked(self) -> (Vec<Line>, Vec<usize>) {
-        let mut lines: Vec<_> = self
-            .lines
-            .into_iter()
-            .enumerate()
-            .map(|(old, line)| (old, line.samples().cycles, line))
-            .collect();
-        lines.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.2.place.cmp(&b.2.place)));
-        let mut moved = vec![0; lines.len()];
-        for (new, &(old, ..)) in lines.iter().enumerate() {
-            moved[old] = new;
-        }
-        let mut lines: Vec<Line> = lines.into_iter().map(|(.., line)| line).collect();
-        for line in &mut lines {
-            line.waits
-                .iter_mut()
-                .for_each(|wait| wait.line = moved[wait.line]);
-            line.waits
-                .sort_by(|a, b| b.samples.cycles.total_cmp(&a.samples.cycles));
-        }
-        (lines, moved)
-    }
 }
 
 /// Returns a note if causes cannot be worked out.

@@ -9,11 +9,12 @@ use gpuprof_terms::sum::{add, total};
 use rustc_hash::FxHashMap;
 
 use super::gpus::{self, GpuIds};
+use super::host::Host;
 use super::kernels::{self, Kernels};
 use super::scan::Scan;
 use super::sidecar::Sidecar;
 use super::stacks::Stacks;
-use super::{Host, axis, lines, notes, sources};
+use super::{axis, lines, notes, sources};
 
 pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Profile {
     let shown = shown(hosts);

@@ -14,7 +14,7 @@ use gpuprof_terms::format::name_list;
 use gpuprof_terms::sum::add;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::LoadError;
+use super::request::LoadError;
 use super::tables::Tables;
 
 #[derive(Default)]

@@ -9,8 +9,9 @@ use gpuprof_record::{
 use gpuprof_terms::sum::add;
 
 use super::discover::Found;
+use super::observe;
+use super::progress::{Counted, Progress};
 use super::scan::{Count, Scan, SiteTotal, WorkSlot};
-use super::{Counted, Progress, observe};
 use crate::idle::{CallRef, LaneKey, LaneKind, SiteFacts, Trace};
 use crate::loans::{self, Loans};
 use crate::sidecar::Sidecar;

@@ -6,9 +6,9 @@ use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{IdleCause, Usage};
 use gpuprof_record::CallKind;
 
+use super::culprit::{Culprit, LongGap};
 use super::ledger::{Ledger, Phase};
 use super::trace::{LaneKey, SiteFacts, Thread, Trace};
-use super::{Culprit, LongGap};
 
 /// The operation before or after a gap.
 #[derive(Clone, Copy)]

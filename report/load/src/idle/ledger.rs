@@ -9,7 +9,7 @@ use gpuprof_record::{HostSample, ThreadState};
 use gpuprof_terms::sum;
 use rustc_hash::FxHashMap;
 
-use super::{Culprit, LongGap};
+use super::culprit::{Culprit, LongGap};
 
 /// A preempted thread has no samples. A hole up to this long goes to the sample beside it, and so does
 /// a longer one between two samples of one stack. Any other is not guessed at.

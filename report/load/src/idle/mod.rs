@@ -5,6 +5,7 @@
 //! among the host samples that fell in it.
 
 mod charge;
+mod culprit;
 mod ledger;
 mod spans;
 mod sweep;
@@ -12,38 +13,10 @@ mod trace;
 
 use std::collections::BTreeSet;
 
-use gpuprof_model::{Activity, IdleCause, Observed, Usage};
-use gpuprof_record::StackId;
 use rayon::prelude::*;
 
+pub use culprit::{Culprit, GpuBlame};
 pub use trace::{CallRef, GpuKey, LaneKey, LaneKind, SiteFacts, Thread, Trace, Watched};
-
-/// What idle time is charged to, in the terms of one host's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Culprit {
-    /// A position among the traces.
-    pub process: usize,
-    pub cause: IdleCause,
-    pub stack: Option<StackId>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct LongGap {
-    pub duration_ns: u64,
-    pub start_ns: u64,
-    pub culprit: Culprit,
-    pub for_host_ns: u64,
-}
-
-pub struct GpuBlame {
-    pub gpu: GpuKey,
-    pub observed: Observed,
-    pub usage: Usage,
-    pub activity: Activity,
-    pub rows: Vec<(Culprit, u64)>,
-    /// Longest first.
-    pub longest_gaps: Vec<LongGap>,
-}
 
 /// `traces` are the processes of one host, sorted.
 pub fn blame(traces: &[Trace]) -> Vec<GpuBlame> {

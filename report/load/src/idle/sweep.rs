@@ -8,8 +8,8 @@ use std::ops::Range;
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{Activity, Blind, Observed};
 
-use super::GpuBlame;
 use super::charge::{Charger, Edge};
+use super::culprit::GpuBlame;
 use super::trace::{GpuKey, Lane, LaneKind, Trace};
 
 const BUCKETS: u64 = 500;

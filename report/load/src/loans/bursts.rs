@@ -12,7 +12,7 @@ use crate::scan::Scan;
 pub struct Launch {
     pub start_ns: u64,
     pub correlation: u32,
-    /// It is in a range that its own thread began, or in none.
+    /// It is in no range but those that its own thread began.
     pub is_free: bool,
     pub has_range: bool,
     /// Its thread's time outside CUDA calls since the launch before.
@@ -30,7 +30,11 @@ pub struct Burst<'a> {
 pub fn launches(scan: &Scan, trace: &Trace, thread: &Thread) -> Vec<Launch> {
     let mut is_free = vec![true; trace.sites.len()];
     for total in scan.sites.values() {
-        is_free[total.index as usize] = scan.foreign_range(&total.site).is_none();
+        let mut ranges = scan.tables.enclosing(total.site.range);
+        is_free[total.index as usize] = ranges.all(|range| {
+            (scan.range_threads.get(&range.id))
+                .is_some_and(|threads| threads.contains(&total.site.thread))
+        });
     }
     let (mut launches, mut rest_ns, mut at_ns) = (Vec::<Launch>::new(), 0, u64::MAX);
     for (call, made) in thread.calls.iter() {

@@ -65,7 +65,13 @@ pub fn find(scan: &Scan, trace: &Trace, sidecar: impl FnOnce() -> Sidecar) -> Lo
         let mut offers = Vec::new();
         for (waiter, pauses) in waiters.iter().filter(|(waiter, _)| *waiter != index) {
             let mut by_stem = BTreeMap::<&str, Vec<Burst>>::new();
-            for burst in bursts(pauses, &launches) {
+            // Where the program itself hands a range to the helper, that says whose the work is.
+            let is_free = |burst: &Burst| {
+                launches[burst.launches.clone()]
+                    .iter()
+                    .all(|launch| launch.is_free)
+            };
+            for burst in bursts(pauses, &launches).into_iter().filter(is_free) {
                 by_stem
                     .entry(stem(burst.pause.range))
                     .or_default()
@@ -89,7 +95,7 @@ pub fn find(scan: &Scan, trace: &Trace, sidecar: impl FnOnce() -> Sidecar) -> Lo
             // A range that the helper was in before is no part of the waiter's.
             let with_ranges = !in_ranges.contains(pause.span.start);
             let lent = launches[own].iter();
-            let lent = lent.filter(|launch| launch.is_free && (with_ranges || !launch.has_range));
+            let lent = lent.filter(|launch| with_ranges || !launch.has_range);
             let loan = Loan {
                 span: pause.span.clone(),
                 range: pause.range,

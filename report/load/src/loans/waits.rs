@@ -47,13 +47,13 @@ pub fn pauses(trace: &Trace, thread: &Thread) -> Vec<Pause> {
         }
         keep(from_ns..span.end, false);
     };
-    let (mut open, mut at_ns) = (Vec::<(u64, RangeId)>::new(), 0);
+    let (mut open, mut at_ns) = (Vec::<(u64, u64, RangeId)>::new(), 0);
     let last = (u64::MAX..u64::MAX, RangeId::default());
     let mut spans: Vec<_> = thread.ranges.iter().collect();
     spans.sort_unstable_by_key(|(span, _)| (span.start, Reverse(span.end)));
     for (span, range) in spans.into_iter().chain([last]) {
-        while let Some(&(end_ns, inner)) = open.last() {
-            add(at_ns..end_ns.min(span.start), inner);
+        while let Some(&(end_ns, lends_until_ns, inner)) = open.last() {
+            add(at_ns..lends_until_ns.min(span.start), inner);
             at_ns = at_ns.max(end_ns.min(span.start));
             if end_ns > span.start {
                 break;
@@ -61,7 +61,9 @@ pub fn pauses(trace: &Trace, thread: &Thread) -> Vec<Pause> {
             open.pop();
         }
         at_ns = span.start;
-        open.push((span.end, range));
+        // A range that has outlived one around it cannot lend that one too.
+        let outer_ns = open.last().map_or(u64::MAX, |&(_, until_ns, _)| until_ns);
+        open.push((span.end, span.end.min(outer_ns), range));
     }
     pauses
 }

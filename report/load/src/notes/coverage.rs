@@ -6,7 +6,7 @@ use gpuprof_model::{Kernel, LineKind, Maker, Note, Profile, SourceState, more_sa
 use gpuprof_terms::format::{count, counted, name_list, percent, shortened};
 use gpuprof_terms::sum::{ratio, total};
 
-use crate::note;
+use crate::note::note;
 
 pub fn notes(profile: &Profile) -> Vec<Note> {
     let mut notes = Vec::new();

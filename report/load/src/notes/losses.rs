@@ -5,8 +5,8 @@ use gpuprof_record::file;
 use gpuprof_terms::format::{count, counted, duration};
 use gpuprof_terms::sum::total;
 
-use super::who;
-use crate::note;
+use super::who::who;
+use crate::note::note;
 use crate::scan::Scan;
 
 pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {

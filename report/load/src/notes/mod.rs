@@ -4,17 +4,20 @@ mod coverage;
 mod losses;
 mod symbols;
 mod unobserved;
+mod who;
 
 use std::collections::BTreeSet;
 
 use gpuprof_model::{ClockError, Note, Profile};
 use gpuprof_record::Notice;
-use gpuprof_terms::format::{count, duration, name_list, number_list};
+use gpuprof_terms::format::{count, duration, number_list};
 
+use super::host::Host;
+use super::note::note;
 use super::scan::Scan;
-use super::{Host, note};
 pub use symbols::of_symbols;
 pub use unobserved::notes as of_unobserved;
+use who::who;
 
 /// Notes that say why there is no GPU data.
 const EXPLAIN_NO_DATA: &[&str] = &[
@@ -106,28 +109,6 @@ fn missing_ranks(scans: &[&Scan]) -> Option<Note> {
             format!("{seen} were recorded, as --ranks asked."),
         )
     })
-}
-
-/// Such as `ranks 0-3` or `pid 41`.
-fn who<'a>(scans: impl IntoIterator<Item = &'a Scan>) -> String {
-    let (mut ranks, mut names) = (BTreeSet::new(), Vec::new());
-    for scan in scans {
-        match scan.info.rank {
-            Some(rank) => drop(ranks.insert(rank)),
-            None => names.push(format!("pid {}", scan.info.pid)),
-        }
-    }
-    if !ranks.is_empty() {
-        names.insert(
-            0,
-            format!(
-                "rank{} {}",
-                if ranks.len() == 1 { "" } else { "s" },
-                number_list(ranks)
-            ),
-        );
-    }
-    name_list(names, 4)
 }
 
 /// Adds the notes that the model alone gives rise to, and drops repeats.

@@ -9,7 +9,7 @@ use gpuprof_record::resolved::ImageState;
 use gpuprof_terms::format::name_list;
 use rustc_hash::FxHashMap;
 
-use crate::note;
+use crate::note::note;
 
 pub fn of_symbols(profile: &Profile, images: &FxHashMap<Text, Option<ImageState>>) -> Vec<Note> {
     let launching = profile

@@ -4,7 +4,7 @@ use gpuprof_model::{Blind, Note, Profile};
 use gpuprof_terms::format::{counted, duration};
 use gpuprof_terms::sum::total;
 
-use crate::note;
+use crate::note::note;
 
 pub fn notes(profile: &Profile) -> impl Iterator<Item = Note> {
     [

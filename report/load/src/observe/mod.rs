@@ -6,4 +6,5 @@ mod ranges;
 mod watch;
 mod windows;
 
+pub use early::starts as early_starts;
 pub use watch::finish;

@@ -7,7 +7,7 @@ use gpuprof_model::{Blind, Observed};
 use gpuprof_record::{DeviceId, HostSample, Notice, ThreadId, ThreadState};
 
 use super::missing::{self, Missing};
-use super::{early, ranges, windows};
+use super::{ranges, windows};
 use crate::idle::{Trace, Watched};
 use crate::scan::Scan;
 
@@ -50,7 +50,6 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
         gpus.chain([&mut scan.observed])
             .for_each(|observed| observed.select(selection));
     }
-    scan.early = early::starts(trace);
 
     // The calls and ranges of a process that was killed go on for longer than its GPU work does.
     let silent_ns = (missing.silent_from_ns)
