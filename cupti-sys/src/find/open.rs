@@ -65,6 +65,8 @@ fn lacks_its_driver(cupti: &Library, driver: Option<DriverVersion>) -> bool {
         let has = |library: &Library, name: &str| library.get::<*const ()>(name).is_ok();
         let is_whole = |driver: Library| {
             (["cuGetExportTable", "cuDeviceGetPCIBusId"].iter()).all(|name| has(&driver, name))
+                // The stand-in has every name of cuda.h, but none of the private tables.
+                && !has(&driver, "standin_cuptiGetVersion")
         };
         has(cupti, "cuptiActivityEnable_v2")
             && !(driver.is_some() && Library::new("libcuda.so.1").is_ok_and(is_whole))
