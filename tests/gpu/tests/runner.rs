@@ -91,7 +91,7 @@ fn quick_starts_no_test_whose_limit_would_pass_four_minutes() {
     let stdout = text(&output.stdout);
     assert_eq!(
         stdout.matches("has run out of time").count(),
-        16,
+        18,
         "{stdout}"
     );
 }

@@ -41,6 +41,17 @@ pub fn spin_flag(gpu: &Gpu) -> Result {
     Ok(gpu.context.synchronize()?)
 }
 
+/// The first launch looks small, so it is sampled finely, and then runs for two seconds.
+pub fn small_then_long(gpu: &Gpu) -> Result {
+    let [math] = gpu.kernels(KNOWN, ["inlined_math"])?;
+    let flag = start_waiting(gpu)?;
+    thread::sleep(Duration::from_secs(2));
+    flag.store(1, SeqCst);
+    gpu.context.synchronize()?;
+    (0..LAUNCHES).try_for_each(|_| gpu.launch(0, &math, threads(VALUES), 100))?;
+    Ok(gpu.context.synchronize()?)
+}
+
 pub fn endless(gpu: &Gpu) -> Result {
     let [math] = gpu.kernels(KNOWN, ["inlined_math"])?;
     (0..LAUNCHES).try_for_each(|_| gpu.launch(0, &math, threads(VALUES), 100))?;

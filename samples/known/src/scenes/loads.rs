@@ -4,9 +4,9 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
 use cudarc::driver::sys::{self, CUjit_option};
-use cudarc::driver::{DevicePtr, result};
+use cudarc::driver::{CudaFunction, DevicePtr, result};
 
-use crate::gpu::{Gpu, KNOWN, Result, VALUES, threads};
+use crate::gpu::{Gpu, KNOWN, Result, Source, VALUES, threads};
 use crate::source_path::with_real_source;
 
 const LAUNCHES: u32 = 20;
@@ -88,15 +88,37 @@ pub fn retry(gpu: &Gpu) -> Result {
     run(gpu, load(&[KNOWN.1, FAILS_WITH_DEBUG].concat(), None)?)
 }
 
-/// CUPTI's own checksum reads so few bytes that it all but surely gives these one value.
+/// Two builds to which CUPTI's own checksum, which reads few bytes, all but surely gives one value.
+fn twin_sources() -> [Source; 2] {
+    [KNOWN, (KNOWN.0, KNOWN.1.replace("40503", "40501").leak())]
+}
+
+/// The first build gets one launch for the second's three.
+fn run_twin(gpu: &Gpu, kernel: &CudaFunction, index: usize) -> Result {
+    (0..[1, 3][index]).try_for_each(|_| gpu.launch(0, kernel, threads(VALUES), VALUES - 1))
+}
+
 pub fn twins(gpu: &Gpu) -> Result {
-    let twin = KNOWN.1.replace("40503", "40501");
-    let [first] = gpu.kernels(KNOWN, ["scattered_load"])?;
-    let [second] = gpu.kernels((KNOWN.0, twin.leak()), ["scattered_load"])?;
+    let [first, second] = twin_sources().map(|source| gpu.kernels(source, ["scattered_load"]));
+    let ([first], [second]) = (first?, second?);
     for _ in 0..LAUNCHES {
-        for kernel in [&first, &second, &second, &second] {
-            gpu.launch(0, kernel, threads(VALUES), VALUES - 1)?;
-        }
+        run_twin(gpu, &first, 0)?;
+        run_twin(gpu, &second, 1)?;
     }
     Ok(gpu.context.synchronize()?)
+}
+
+/// As an autotuner does. Each build is likely to get the address that the other had.
+pub fn reloads(gpu: &Gpu) -> Result {
+    for (index, source) in twin_sources()
+        .into_iter()
+        .enumerate()
+        .cycle()
+        .take(2 * LAUNCHES as usize)
+    {
+        let [kernel] = gpu.kernels(source, ["scattered_load"])?;
+        run_twin(gpu, &kernel, index)?;
+        gpu.context.synchronize()?;
+    }
+    Ok(())
 }

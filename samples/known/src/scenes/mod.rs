@@ -10,7 +10,7 @@ use crate::gpu::{Gpu, Result};
 pub type Scene = (&'static str, fn(&Gpu) -> Result, &'static str);
 
 #[rustfmt::skip]
-pub const SCENES: [Scene; 8] = [
+pub const SCENES: [Scene; 10] = [
     ("spin-flag", hangs::spin_flag, "a small kernel waits for a flag that is set after a large launch"),
     ("endless", hangs::endless, "exits beside a kernel that does not end"),
     ("sigterm", hangs::sigterm, "gets SIGTERM while it launches"),
@@ -18,5 +18,7 @@ pub const SCENES: [Scene; 8] = [
     ("jit-conflict", loads::conflict, "loads PTX with an optimization level"),
     ("jit-retry", loads::retry, "loads PTX that never compiles, and PTX that does only without debug info"),
     ("twin-builds", loads::twins, "runs two builds of a kernel that differ in one constant"),
+    ("reloads", loads::reloads, "loads, runs and unloads those two builds in turn"),
+    ("small-then-long", hangs::small_then_long, "a long kernel of one block, then large ones"),
     ("unified-memory", unified::round_trip, "moves managed memory to the GPU and back"),
 ];

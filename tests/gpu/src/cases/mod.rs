@@ -50,9 +50,11 @@ pub const CASES: &[Case] = &[
     quick("jit-conflict", 30, hazards::jit_conflict),
     quick("jit-retry", 30, hazards::jit_retry),
     // What is in no recording.
-    quick("checksum", 30, unrecorded::checksum),
+    quick("checksum", 30, |rig| unrecorded::twins(rig, "twin-builds")),
     quick("unified-memory", 30, unrecorded::unified_memory),
     quick("visible-devices", 30, unrecorded::visible_devices),
+    quick("reloads", 30, |rig| unrecorded::twins(rig, "reloads")),
+    quick("small-then-long", 30, unrecorded::small_then_long),
     full("cupy", 90, python::cupy),
     full("numba", 90, python::numba),
     full("jax", 120, python::jax),

@@ -5,9 +5,17 @@ use anyhow::{Result, ensure};
 use crate::checks;
 use crate::rig::{Rig, Skipped};
 
-pub fn checksum(rig: &Rig) -> Result<()> {
-    rig.check(&["--", "known", "twin-builds"], |report| {
+pub fn twins(rig: &Rig, scene: &str) -> Result<()> {
+    rig.check(&["--", "known", scene], |report| {
         checks::twins_are_told_apart(report, "scattered_load", [20, 60])
+    })
+}
+
+/// Sampling must go on after a first kernel that may overflow it, with no option.
+pub fn small_then_long(rig: &Rig) -> Result<()> {
+    rig.check(&["--", "known", "small-then-long"], |report| {
+        checks::has_lines(report, "inlined_math", 20)?;
+        rig.on_gpu(checks::inlined_math(report))
     })
 }
 
