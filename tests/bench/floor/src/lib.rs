@@ -18,8 +18,10 @@ use cupti_sys::{
 
 const SAMPLING: SamplerConfig = SamplerConfig {
     mode: CollectionMode::CONTINUOUS,
-    period: 18,
-    hardware_buffer_bytes: 32 << 20,
+    period: Some(18),
+    hardware_buffer_bytes: Some(32 << 20),
+    scratch_buffer_bytes: None,
+    decoder_sleep: None,
     pc_capacity: 16 << 10,
 };
 const BUFFER_BYTES: usize = 1 << 20;
