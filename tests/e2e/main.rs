@@ -8,6 +8,7 @@ mod diff;
 mod doctor;
 mod exports;
 mod findings;
+mod generated;
 mod golden;
 mod gpu_counters;
 mod harness;
