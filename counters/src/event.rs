@@ -2,7 +2,7 @@
 
 use perf_event_open_sys::bindings::{self as sys, perf_event_attr};
 
-use crate::{Modes, Modifiers, Refusal};
+use crate::{Modes, Modifiers, Refusal, Unit};
 
 /// What the kernel needs to identify one counter.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -73,13 +73,6 @@ impl Term {
             codes,
         }
     }
-}
-
-/// A raw count times `scale` is a number of `name`.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Unit {
-    pub scale: f64,
-    pub name: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]

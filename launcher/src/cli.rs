@@ -78,8 +78,8 @@ impl Command {
 
             Self::LibPath => library::print_path(),
 
-            Self::Completions { shell } => crate::manual::print_completions(shell),
-            Self::ManPages { folder } => crate::manual::write_man_pages(&folder),
+            Self::Completions { shell } => crate::manual::print_completions(Self::command(), shell),
+            Self::ManPages { folder } => crate::manual::write_man_pages(Self::command(), &folder),
         }
     }
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use bincode::{Decode, Encode};
 use sha2::{Digest, Sha256};
 
-use crate::folder;
 use crate::limits::BLOB_BYTES;
+use crate::plain_file;
 
 pub(crate) const FOLDER: &str = "blobs";
 
@@ -43,13 +43,13 @@ pub fn store(profile: &Path, bytes: &[u8]) -> io::Result<BlobId> {
     let path = id.path(profile)?;
     if !path.is_file() {
         std::fs::create_dir_all(profile.join(FOLDER))?;
-        folder::write_atomically(&path, bytes)?;
+        plain_file::write_atomically(&path, bytes)?;
     }
     Ok(id)
 }
 
 pub fn load(profile: &Path, id: BlobId) -> io::Result<Vec<u8>> {
-    let mut file = folder::open_inside(&id.path(profile)?)?;
+    let mut file = plain_file::open_inside(&id.path(profile)?)?;
     if file.metadata()?.len() > BLOB_BYTES {
         return Err(io::Error::other(format!(
             "it is larger than the limit of {BLOB_BYTES} bytes"

@@ -17,6 +17,7 @@ pub mod limits;
 pub mod notice;
 pub mod options;
 pub mod outbox;
+mod plain_file;
 mod process;
 pub mod ptx_path;
 pub mod resolved;

@@ -129,7 +129,7 @@ class Crate:
             if found is not None and path[0] in self.modules[found].defined:
                 return found
         # A macro has defined it.
-        named = [name for name in (at, *inside) if path[0] in self.modules[name].words]
+        named = [name for name in inside if path[0] in self.modules[name].words - dict(self.modules[name].uses).keys()]
         return named[0] if named else at
 
     def imports(self) -> Iterator[tuple[Name, Name, str]]:

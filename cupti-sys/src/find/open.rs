@@ -4,7 +4,9 @@ use std::path::Path;
 
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 
-use super::{Refusal, Source, check_driver, loaded, major_in_name, places};
+use super::copies::{check_driver, major_in_name};
+use super::outcome::{Refusal, Source};
+use super::{loaded, places};
 use crate::driver::loader_message;
 use crate::table::Table;
 use crate::{Cupti, DriverVersion, Version};

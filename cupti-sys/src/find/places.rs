@@ -6,7 +6,9 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Source, is_cupti, loaded};
+use super::copies::{children, is_cupti};
+use super::loaded;
+use super::outcome::Source;
 use crate::DriverVersion;
 
 /// All that the search depends on, besides the files themselves.
@@ -42,18 +44,6 @@ const NVIDIA_LIBRARIES: [&str; 7] = [
 ];
 
 /// A folder's entries in order of name; none if it cannot be read.
-pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
-    paths.sort();
-    paths
-}
-
 fn name_starts_with(path: &Path, start: &str) -> bool {
     path.file_name()
         .is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))

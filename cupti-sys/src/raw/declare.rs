@@ -43,11 +43,11 @@ macro_rules! c_structs {
             #[derive(Debug, Clone, Copy, Default)]
             pub struct $name { $($(#[$field_meta])* pub $field: $type,)* }
         )*
-        pub(super) const STRUCTS: &[super::StructLayout] = &[$(super::StructLayout {
+        pub(super) const STRUCTS: &[super::declare::StructLayout] = &[$(super::declare::StructLayout {
             c_name: $c_name,
-            extent: super::Extent::$extent,
+            extent: super::declare::Extent::$extent,
             size: size_of::<$name>(),
-            fields: &[$(super::FieldLayout {
+            fields: &[$(super::declare::FieldLayout {
                 c_name: $c_field,
                 offset: std::mem::offset_of!($name, $field),
                 size: size_of::<$type>(),
@@ -79,7 +79,7 @@ macro_rules! c_enums {
                 }
             }
         )*
-        pub(super) const ENUM_VALUES: &[super::Constant] = &[$($(super::Constant {
+        pub(super) const ENUM_VALUES: &[super::declare::Constant] = &[$($(super::declare::Constant {
             c_expression: concat!($prefix, stringify!($variant)),
             value: $value,
         },)*)*];
@@ -89,8 +89,8 @@ macro_rules! c_enums {
 macro_rules! c_constants {
     ($($(#[$meta:meta])* $name:ident: $type:ty = $value:expr, $c_expression:literal;)*) => {
         $($(#[$meta])* pub const $name: $type = $value;)*
-        pub(super) const CONSTANTS: &[super::Constant] =
-            &[$(super::Constant { c_expression: $c_expression, value: $name as u64 },)*];
+        pub(super) const CONSTANTS: &[super::declare::Constant] =
+            &[$(super::declare::Constant { c_expression: $c_expression, value: $name as u64 },)*];
     };
 }
 

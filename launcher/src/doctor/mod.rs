@@ -7,6 +7,7 @@ mod finding;
 mod gpu;
 mod probe;
 mod program;
+mod reply;
 mod tools;
 mod trial;
 
@@ -48,7 +49,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(probe) = args.probe {
-        return probe.run(&args.program.unwrap_or_default());
+        return reply::run(probe, &args.program.unwrap_or_default());
     }
     let find = |name: &OsString| {
         let here = Path::new(name).is_file().then(|| name.into());

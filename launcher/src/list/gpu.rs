@@ -3,7 +3,7 @@
 use gpuprof_record::GpuCounter;
 use gpuprof_report::stalls::REASONS;
 
-use super::{About, Kind, Row};
+use super::row::{About, Kind, Row};
 use crate::doctor;
 
 pub fn rows(wanted: impl Fn(&About) -> bool) -> Vec<Row> {

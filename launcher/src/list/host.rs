@@ -2,7 +2,7 @@
 
 use gpuprof_counters::{EntryKind, Machine, catalog, resolve, try_open};
 
-use super::{About, Kind, Row};
+use super::row::{About, Kind, Row};
 
 pub fn rows(machine: &Machine, wanted: impl Fn(&About) -> bool) -> Vec<Row> {
     let abouts = catalog(machine).into_iter().map(|entry| About {

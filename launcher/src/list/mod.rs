@@ -2,6 +2,7 @@
 
 mod gpu;
 mod host;
+mod row;
 mod text;
 
 use std::process::ExitCode;
@@ -10,6 +11,7 @@ use anyhow::bail;
 use gpuprof_counters::Machine;
 use serde::Serialize;
 
+use self::row::{About, Row};
 use crate::listing::{self, Format};
 
 #[derive(clap::Args)]
@@ -18,81 +20,6 @@ pub struct Args {
     pattern: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Kind {
-    Preset,
-    Software,
-    Hardware,
-    Cache,
-    Native,
-    Pmu,
-    GpuCounter,
-    StallReason,
-}
-
-impl Kind {
-    fn title(self) -> &'static str {
-        match self {
-            Self::Preset => "Presets",
-            Self::Software => "Software events",
-            Self::Hardware => "Generic hardware events",
-            Self::Cache => "Generic cache events (their meaning differs between CPUs)",
-            Self::Native => "Native events behind the presets",
-            Self::Pmu => "PMU events from sysfs",
-            Self::GpuCounter => "GPU counters (stat, record --gpu-counters)",
-            Self::StallReason => "GPU stall reasons (record)",
-        }
-    }
-}
-
-/// All that is known of a name before anything is opened.
-#[derive(Serialize)]
-struct About {
-    name: String,
-    kind: Kind,
-    other_names: Vec<&'static str>,
-    description: Option<&'static str>,
-    maps_to: Option<String>,
-    derived: bool,
-    caveat: Option<&'static str>,
-    sources: Vec<String>,
-}
-
-impl About {
-    fn new(kind: Kind, name: &str, description: Option<&'static str>) -> Self {
-        Self {
-            name: name.into(),
-            kind,
-            other_names: Vec::new(),
-            description,
-            maps_to: None,
-            derived: false,
-            caveat: None,
-            sources: Vec::new(),
-        }
-    }
-
-    fn matches(&self, pattern: &str) -> bool {
-        let kind = serde_json::to_value(self.kind).ok();
-        let own = [
-            Some(self.name.as_str()),
-            self.maps_to.as_deref(),
-            kind.as_ref().and_then(|kind| kind.as_str()),
-        ];
-        own.into_iter()
-            .flatten()
-            .chain(self.other_names.iter().copied())
-            .any(|text| contains(text, pattern))
-    }
-}
-
-struct Row {
-    about: About,
-    /// The name with the modes that would really be counted, or why it is off.
-    state: Result<String, String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -140,15 +67,4 @@ fn json(row: &Row) -> impl Serialize {
         counts_as: row.state.as_ref().ok(),
         reason: row.state.as_ref().err(),
     }
-}
-
-/// Whether the pattern's pieces appear in `text` in order, in any case.
-fn contains(text: &str, pattern: &str) -> bool {
-    let (text, pattern) = (text.to_lowercase(), pattern.to_lowercase());
-    pattern
-        .split('*')
-        .try_fold(text.as_str(), |rest, piece| {
-            rest.split_once(piece).map(|(_, after)| after)
-        })
-        .is_some()
 }

@@ -2,7 +2,7 @@
 
 use gpuprof_report::view::format::plain;
 
-use super::{About, Row};
+use super::row::{About, Row};
 use crate::listing::Footnotes;
 
 pub fn text(cores: &[&str], rows: &[Row]) -> String {

@@ -15,12 +15,12 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use gpuprof_counters::{Machine, resolve};
-use gpuprof_record::{Note, Notice};
+use gpuprof_record::Notice;
 
 use crate::listing::{self, Format};
 use crate::record::exit_like;
-use figure::Figure;
 use run::{GpuUse, Run};
+use view::Summary;
 
 const DEFAULT_EVENTS: &str = "task-clock,context-switches,cpu-migrations,page-faults,{cycles,instructions},{branches,branch-misses}";
 
@@ -47,17 +47,6 @@ pub struct Args {
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
-}
-
-/// All that is shown.
-struct Summary {
-    command: Vec<String>,
-    runs: usize,
-    host: Vec<Figure>,
-    times: Vec<Figure>,
-    /// Empty when the GPU was not measured: the notes then say why.
-    gpu: Vec<Figure>,
-    notes: Vec<Note>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {

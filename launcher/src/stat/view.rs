@@ -1,11 +1,22 @@
 //! The summary as text and as JSON.
 
+use gpuprof_record::Note;
 use gpuprof_report::view::format::{count, counted, percent, plain, shell_word, shortened};
 use serde_json::{Value, json};
 
-use super::Summary;
 use super::figure::{Figure, Partial};
 use crate::listing::Footnotes;
+
+/// All that is shown.
+pub struct Summary {
+    pub command: Vec<String>,
+    pub runs: usize,
+    pub host: Vec<Figure>,
+    pub times: Vec<Figure>,
+    /// Empty when the GPU was not measured: the notes then say why.
+    pub gpu: Vec<Figure>,
+    pub notes: Vec<Note>,
+}
 
 pub fn text(summary: &Summary) -> String {
     let command: Vec<String> = summary

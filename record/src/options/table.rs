@@ -1,7 +1,26 @@
 //! One row per recording option.
 
-use super::OptionSpec;
+use std::ffi::OsStr;
+
+use super::settings::Options;
 use super::values::{self, Capture, JitInfo, RankSet};
+
+pub struct OptionSpec {
+    /// The long flag, without its dashes.
+    pub name: &'static str,
+    pub short: Option<char>,
+    /// What `--help` calls the value; `None` for a switch, whose variable is `1` or `0`.
+    pub value: Option<&'static str>,
+    pub help: &'static str,
+    /// The error says what a right value looks like.
+    pub apply: fn(&mut Options, &OsStr) -> Result<(), String>,
+}
+
+impl OptionSpec {
+    pub fn variable(&self) -> String {
+        format!("GPUPROF_{}", self.name.to_uppercase().replace('-', "_"))
+    }
+}
 
 macro_rules! option {
     ($name:literal $($short:literal)?, $value:expr, $field:ident = $parse:expr, $help:literal) => {
@@ -11,7 +30,7 @@ macro_rules! option {
             value: $value,
             help: $help,
             apply: |options, value| {
-                let parse: fn(&std::ffi::OsStr) -> Result<_, String> = $parse;
+                let parse: fn(&OsStr) -> Result<_, String> = $parse;
                 options.$field = parse(value)?;
                 Ok(())
             },
