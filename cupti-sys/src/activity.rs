@@ -68,6 +68,9 @@ pub struct Memset {
 pub struct Device<'a> {
     pub id: u32,
     pub name: &'a CStr,
+    /// False for a GPU that `CUDA_VISIBLE_DEVICES` hides, whose id means nothing.
+    pub visible: bool,
+    /// A MIG instance's own, not its board's.
     pub uuid: [u8; 16],
     pub compute_capability: (u32, u32),
     pub sm_count: u32,
@@ -174,7 +177,8 @@ impl<'a> Activity<'a> {
                 Self::Device(Device {
                     id: record.id,
                     name: name_at(record.name),
-                    uuid: record.uuid,
+                    visible: record.is_visible != 0,
+ uuid: if record.is_mig != 0 { record.mig_uuid } else { record.uuid },
                     compute_capability: (
                         record.compute_capability_major,
                         record.compute_capability_minor,
@@ -265,8 +269,9 @@ impl<'a> Iterator for Activities<'a> {
         let item = self.advance();
         self.ended = item.is_err();
         match item {
+            // NVIDIA's own loop ends at either: the second is a record that was never completed.
             Err(Error {
-                status: Status::MAX_LIMIT_REACHED,
+                status: Status::MAX_LIMIT_REACHED | Status::INVALID_KIND,
                 ..
             }) => None,
             item => Some(item),

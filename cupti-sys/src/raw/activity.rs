@@ -212,6 +212,12 @@ c_structs! {
         ecc_enabled: u32 = "eccEnabled",
         uuid: [u8; 16] = "uuid",
         name: *const c_char = "name",
+        is_visible: u8 = "isCudaVisible",
+        is_mig: u8 = "isMigEnabled",
+        reserved: [u8; 6] = "reserved",
+        gpu_instance: u32 = "gpuInstanceId",
+        compute_instance: u32 = "computeInstanceId",
+        mig_uuid: [u8; 16] = "migUuid",
     }
 
     struct UnifiedMemoryRecord: Prefix "CUpti_ActivityUnifiedMemoryCounter#" {

@@ -12,6 +12,7 @@ pub enum Harm {
     RuinedCapture = 92,
     CuptiAfterFork = 93,
     BadSetUp = 94,
+    RivalSpoilt = 97,
 }
 
 pub fn fail(harm: Harm, why: &str) -> ! {

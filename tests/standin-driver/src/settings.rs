@@ -44,6 +44,8 @@ pub enum InCallbacks {
 pub struct Settings {
     uuid: u128,
     pub devices: u32,
+    pub hidden_devices: u32,
+    pub mig: bool,
     pub cupti_version: u32,
     pub driver_version: i32,
     sampling: Sampling,
@@ -110,6 +112,8 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     })
     .unwrap_or_else(|| u128::from(std::process::id()) << 64),
     devices: number("STANDIN_DEVICES", 1),
+    hidden_devices: number("STANDIN_HIDDEN_DEVICES", 0),
+    mig: number("STANDIN_MIG", 0) != 0,
     cupti_version: number("STANDIN_CUPTI_VERSION", 130_001),
     driver_version: number("STANDIN_DRIVER_VERSION", 13_000),
     sampling: choice(

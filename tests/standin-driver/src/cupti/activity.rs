@@ -1,11 +1,13 @@
 //! Activity records on their way to the tool's buffers.
 
+use super::buffers::{Buffers, Complete, Request};
 use super::records::{self, DEVICE, KERNEL, SERIAL_KERNEL};
-use super::{INVALID_OPERATION, NOT_INITIALIZED, claim};
+use super::{INVALID_OPERATION, NOT_INITIALIZED, callbacks, claim};
 use crate::clock::{now_ns, read_ns};
 use crate::driver::{call, device};
 use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr, status};
 use crate::handles::Handle;
+use crate::process::{Harm, fail};
 use crate::replay::{self, TapedRecord};
 use crate::settings::{BadTimes, SETTINGS};
 use crate::work::{Run, Work};
@@ -20,11 +22,8 @@ const FORCED_FLUSH: u32 = 1;
 const BUFFERFUL: usize = 8192;
 const EARLY_NS: u64 = 10_000;
 
-type Request = extern "C" fn(*mut Ptr<u8>, *mut usize, *mut usize);
-type Complete = extern "C" fn(Handle, u32, Ptr<u8>, usize, usize);
-
 enum Record {
-    Device(u32),
+    Device { id: u32, visible: bool },
     /// With the times to report, which a fault switch may have spoilt.
     Run(Run, [u64; 2]),
     Taped(&'static TapedRecord),
@@ -37,7 +36,7 @@ struct Queue {
     /// From our clock to the tool's.
     clock_offset_ns: u64,
     /// Each with its kind, and the time at which it is finished.
-    pending: Vec<(u32, u64, Record)>,
+    pending: Buffers<(u32, u64, Record)>,
     fresh: usize,
     kernels: u64,
 }
@@ -68,7 +67,10 @@ impl Queue {
     }
 
     fn push(&mut self, kind: u32, finished_ns: u64, record: Record) {
-        self.pending.push((kind, finished_ns, record));
+        let room = self.callbacks.zip(records::size(kind));
+        if !room.is_some_and(|((request, _), bytes)| self.pending.add((kind, finished_ns, record), bytes, request)) {
+            DROPPED.fetch_add(1, Relaxed);
+        }
         self.fresh += 1;
         if self.fresh == BUFFERFUL {
             static WORKER: Once = Once::new();
@@ -137,38 +139,29 @@ pub fn announce_devices() {
                 .devices
                 .iter()
                 .for_each(|record| queue.push(DEVICE, 0, Record::Taped(record))),
-            None => (0..SETTINGS.devices)
-                .for_each(|device| queue.push(DEVICE, 0, Record::Device(device))),
+            // The documents promise nothing about a hidden GPU's id, so it is that of a visible one.
+            None => (0..SETTINGS.devices + SETTINGS.hidden_devices).for_each(|index| {
+                let (id, visible) = (index % SETTINGS.devices.max(1), index < SETTINGS.devices);
+                queue.push(DEVICE, 0, Record::Device { id, visible })
+            }),
         }
     }
-}
-
-/// A buffer that the tool has lent.
-struct Lent {
-    bytes: Ptr<u8>,
-    size: usize,
-    used: usize,
 }
 
 fn flush(forced: bool) -> Outcome {
     let _in_order = DELIVERING.lock().unwrap();
     let mut queue = QUEUE.lock().unwrap();
-    let ((request, complete), offset_ns, now_ns) = (
+    let ((_, complete), offset_ns, now_ns) = (
         queue.callbacks.ok_or(INVALID_OPERATION)?,
         queue.clock_offset_ns,
         now_ns(),
     );
-    let due: Vec<_> = queue
-        .pending
-        .extract_if(.., |pending| forced || pending.1 <= now_ns)
-        .collect();
+    let due = queue.pending.take(|pending| forced || pending.1 <= now_ns);
     queue.fresh = 0;
     WORKER_BEHIND.store(false, Relaxed);
     drop(queue);
 
-    let hand_back = |lent: Lent| complete(Handle::NULL, 0, lent.bytes, lent.size, lent.used);
-    let (mut lent, mut bytes) = (None::<Lent>, Vec::new());
-    for (kind, finished_ns, record) in due.iter().filter(|_| !claim::poisoned()) {
+    let write = |(kind, finished_ns, record): &(u32, u64, Record), bytes: &mut Vec<u8>| {
         let on_tool_clock = |time_ns: u64| {
             if time_ns == 0 || *finished_ns > now_ns {
                 0
@@ -176,39 +169,19 @@ fn flush(forced: bool) -> Outcome {
                 time_ns.wrapping_add(offset_ns)
             }
         };
-        bytes.clear();
         match record {
-            Record::Device(device) => records::write_device(&mut bytes, *device),
+            Record::Device { id, visible } => records::write_device(bytes, *id, *visible),
             Record::Run(run, times) => {
-                records::write(&mut bytes, *kind, run, times.map(on_tool_clock))
+                records::write(bytes, *kind, run, times.map(on_tool_clock))
             }
-            Record::Taped(record) => record.write(&mut bytes, *kind, |time_ns| {
+            Record::Taped(record) => record.write(bytes, *kind, |time_ns| {
                 on_tool_clock(replay::shifted(time_ns))
             }),
         }
-        lent.take_if(|lent| lent.used + bytes.len() > lent.size)
-            .map(hand_back);
-        let buffer = lent.get_or_insert_with(|| {
-            let (mut new, mut most_records) = (
-                Lent {
-                    bytes: Ptr::NULL,
-                    size: 0,
-                    used: 0,
-                },
-                0,
-            );
-            request(&raw mut new.bytes, &raw mut new.size, &raw mut most_records);
-            new
-        });
-        let usable = bytes.len() <= buffer.size && buffer.bytes.address().is_multiple_of(8);
-        if usable && buffer.bytes.at(buffer.used).write(&bytes).is_ok() {
-            buffer.used += bytes.len();
-        } else {
-            DROPPED.fetch_add(1, Relaxed);
-            lent.take_if(|lent| lent.bytes.is_null());
-        }
+    };
+    for lent in due.into_iter().filter(|_| !claim::poisoned()) {
+        lent.hand_back(complete, forced, write);
     }
-    lent.map(hand_back);
     Ok(())
 }
 
@@ -226,11 +199,11 @@ fn next_record(buffer: Ptr<u8>, used: usize, cursor: Ptr<Ptr<u8>>) -> Outcome {
     } else {
         last.at(records::size(last.cast().get()?).ok_or(INVALID_KIND)?)
     };
-    if next.address() < buffer.address() + used {
-        cursor.set(next)
-    } else {
-        Err(MAX_LIMIT_REACHED)
+    if next.address() >= buffer.address() + used {
+        return Err(MAX_LIMIT_REACHED);
     }
+    kind_bit(next.cast().get()?)?;
+    cursor.set(next)
 }
 
 /// It runs once per record, so it does without the system call that looks for a fork.
@@ -249,6 +222,13 @@ cupti_api! {
         Ok(())
     }
     cuptiActivityRegisterTimestampCallback(clock: Option<extern "C" fn() -> u64>) {
+        if SETTINGS.other_subscriber {
+            fail(Harm::RivalSpoilt, "the clock of another tool's records was changed");
+        }
+        // Only the other order is known to work.
+        if callbacks::has_subscriber() {
+            return Ok(());
+        }
         let (before_ns, theirs_ns, after_ns) = (now_ns(), clock.ok_or(INVALID_VALUE)?(), now_ns());
         let same_clock = (before_ns..=after_ns).contains(&theirs_ns);
         QUEUE.lock().unwrap().clock_offset_ns = if same_clock { 0 } else { theirs_ns.wrapping_sub(after_ns) };

@@ -168,6 +168,10 @@ impl ApiCall {
     }
 }
 
+pub fn has_subscriber() -> bool {
+    SUBSCRIBER.read().unwrap().is_some()
+}
+
 fn check_subscriber(handle: Handle) -> Outcome {
     if handle == SUBSCRIBER_HANDLE && SUBSCRIBER.read().unwrap().is_some() {
         Ok(())

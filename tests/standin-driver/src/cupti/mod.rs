@@ -13,6 +13,7 @@ macro_rules! cupti_api {
 }
 
 pub mod activity;
+mod buffers;
 pub mod callbacks;
 pub mod checksum;
 pub mod claim;

@@ -117,7 +117,7 @@ pub fn write(bytes: &mut Vec<u8>, kind: u32, run: &Run, [start, end]: [u64; 2]) 
     bytes.resize(size(kind).unwrap_or(bytes.len()), 0);
 }
 
-pub fn write_device(bytes: &mut Vec<u8>, device: u32) {
+pub fn write_device(bytes: &mut Vec<u8>, device: u32, visible: bool) {
     put!(bytes: DEVICE, 1_u32, 3_352_320_000_u64, MEMORY_BYTES);
     let sizes = [
         64 << 10,
@@ -139,6 +139,13 @@ pub fn write_device(bytes: &mut Vec<u8>, device: u32) {
         .iter()
         .chain(&limits)
         .for_each(|value| put!(bytes: value));
-    put!(bytes: 9_u32, 0_u32, device, 1_u32, u128::from_ne_bytes(SETTINGS.uuid(device)), NAME.as_ptr().expose_provenance());
-    put!(bytes: 1_u64, u32::MAX, u32::MAX, 0_u128, 0_u32, u32::MAX);
+    let name = if visible { NAME } else { c"Hidden GPU" };
+    let own_uuid = u128::from_ne_bytes(SETTINGS.uuid(device));
+    // MIG instances all give the UUID of their board.
+    let (uuid, mig_uuid, instance) = match SETTINGS.mig {
+        true => (u128::MAX, own_uuid, device),
+        false => (own_uuid, 0, u32::MAX),
+    };
+    put!(bytes: 9_u32, 0_u32, device, 1_u32, uuid, name.as_ptr().expose_provenance());
+    put!(bytes: u8::from(visible), u8::from(SETTINGS.mig), 0_u16, 0_u32, instance, instance, mig_uuid, 0_u32, u32::MAX);
 }
