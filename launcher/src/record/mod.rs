@@ -8,6 +8,8 @@ mod outside;
 mod postscript;
 mod ranks;
 mod receiver;
+mod signal_set;
+mod witness;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
