@@ -52,7 +52,11 @@ notices! {
     DriverFailed { error: String, cure: &'static str } => "driver_failed",
         "The NVIDIA driver cannot start ({error}), so there is no GPU data. {cure}.";
     NoCuda => "no_cuda",
-        "No CUDA use was seen. If the GPU work happens in a daemon that the program only talks to, as with Ray, preload the daemon: start it with `LD_PRELOAD=$(gpuprof lib-path)`.";
+        "No CUDA use was seen: there was none, or it was in a process without gpuprof's environment. If the GPU work happens in a daemon that the program only talks to, as with Ray, preload the daemon: start it with `LD_PRELOAD=$(gpuprof lib-path)`.";
+    EnvironmentCleared { program: String } => "environment_cleared",
+        "{program} removed CUDA_INJECTION64_PATH from its environment before any use of CUDA, so the driver could not call gpuprof, and whether it used the GPU is not known. Keep that variable, LD_PRELOAD and the GPUPROF_ ones, or call cuInit first.";
+    StartedWithoutUs { program: String } => "environment_cleared",
+        "{program} was started with an environment that lacks gpuprof's variables, so whether it used the GPU is not known. Pass LD_PRELOAD and the GPUPROF_ variables on to it, or put gpuprof after the command that clears them.";
     DemoRecording => "demo_recording",
         "This is a recording of a test program on an NVIDIA H100, from its first kernel to its exit, bundled with gpuprof: nothing here was measured on this machine, and it holds no host data. With a GPU, `gpuprof demo` profiles a live run.";
     StaticProgram { program: String } => "static_program",

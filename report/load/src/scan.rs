@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{Durations, EarlyStarts, Lent, Observed, Samples, Sampling};
+use gpuprof_record::counts::{Counts, Made};
 use gpuprof_record::{
     CallKind, CubinCrc, HostSampler, NameId, Note, Notice, Process, RangeId, RangeTotal, Sampler,
     ShapeId, Site, SiteId, StackId, Tally, ThreadId, ThreadState, Work, file,
 };
 use gpuprof_terms::format::name_list;
-use gpuprof_terms::sum::add;
+use gpuprof_terms::sum::{add, total};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::request::LoadError;
@@ -22,6 +23,8 @@ pub struct Scan {
     pub path: PathBuf,
     pub info: Process,
     pub tally: Tally,
+    /// From shared memory, and so later than the tally.
+    pub counts: Option<Counts>,
     pub bytes: u64,
     /// What ended the reading early.
     pub fault: Option<file::Error>,
@@ -98,7 +101,18 @@ impl Scan {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.ended && self.fault.is_none() && self.tally.write_errno == 0
+        self.fault.is_none() && self.tally.write_errno == 0 && self.ended_in_order()
+    }
+
+    /// An exec that fails leaves an `End`, after which the process launches on.
+    fn ended_in_order(&self) -> bool {
+        let went_on = |counts: Counts| !counts.ended && counts.made != self.tally.made();
+        self.ended && !self.counts.is_some_and(went_on)
+    }
+
+    pub fn made(&self) -> Made {
+        let (early, late) = (self.tally.made(), self.counts.unwrap_or_default().made);
+        std::cmp::max_by_key(early, late, |made| made.words())
     }
 
     pub fn has_note(&self, notice: &Notice) -> bool {
@@ -153,10 +167,32 @@ impl Scan {
     }
 
     pub fn lost_launches(&self) -> u64 {
+        self.lost_by_last_flush()
+            .saturating_add(self.lost_at_the_end())
+    }
+
+    fn lost_by_last_flush(&self) -> u64 {
         self.tally
             .kernels
             .saturating_sub(self.recorded_work().0)
             .saturating_add(self.tally.launches_without_record)
+    }
+
+    /// Launches that the process counted, but did not live to save.
+    pub fn lost_at_the_end(&self) -> u64 {
+        let made = self.made().kernels();
+        let accounted = total([
+            self.recorded_work().0,
+            self.lost_by_last_flush(),
+            self.tally.dropped_by_cupti,
+        ]);
+        // A graph's size is our own count of its nodes, so it yields to a whole flush.
+        let settled = if self.ended_in_order() {
+            self.tally.made().kernels()
+        } else {
+            0
+        };
+        made.saturating_sub(accounted.max(settled))
     }
 }
 

@@ -72,6 +72,7 @@ impl<'a> Scanner<'a> {
 
     fn read(&mut self, progress: &Progress) -> Result<(), file::Error> {
         let mut records = Reader::new(Counted(folder::open_inside(&self.scan.path)?, progress))?;
+        self.scan.counts = gpuprof_record::counts::read(&self.scan.path, self.scan.info.pid);
         self.scan.tally = records.tally().unwrap_or_default();
         let read = records
             .by_ref()

@@ -31,7 +31,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
     };
     if let Some(last_ns) = incomplete().map(|(_, process)| process.end_ns).max() {
         let who = who(incomplete().map(|(scan, _)| *scan));
-        notes.push(note("incomplete", format!("The recording of {who} is incomplete: its last record is from {} after the start. The process was killed, crashed or is still running, or its file was cut. Figures cover what came before.", duration(last_ns))));
+        notes.push(note("incomplete", format!("The recording of {who} is incomplete: its last record is from {} after the start. Why is not known: the process was killed, crashed, ended by a raw system call or is still running, or its file was cut. Figures cover what came before.", duration(last_ns))));
     }
     let errno = scans
         .iter()
@@ -44,6 +44,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
 
     let (recorded, lost) = (sum(|scan| scan.recorded_work().0), sum(Scan::lost_launches));
     let unrecorded = sum(|scan| scan.tally.launches_without_record);
+    let at_the_end = sum(Scan::lost_at_the_end);
     let unwritten = if write_error.is_some() {
         "could not be written"
     } else {
@@ -51,8 +52,9 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
     };
     if lost > 0 {
         let reasons = [
-            (lost.saturating_sub(unrecorded), unwritten),
+            (lost.saturating_sub(unrecorded).saturating_sub(at_the_end), unwritten),
             (unrecorded, "got no record from CUPTI"),
+(at_the_end, "came too shortly before the recording ends to be saved"),
         ];
         let reasons: Vec<_> = reasons
             .iter()
@@ -67,6 +69,12 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
             notes.push(note(code, format!("{} {rest}", counted(lost, what))));
         }
     };
+    report(
+        "unsized_graphs",
+        total(incomplete().map(|(scan, _)| scan.made().unsized_graphs)),
+        "graph launch",
+        "had an unknown number of kernels, so any of those that the incomplete recording lacks are not among the lost launches.",
+    );
     report(
         "lost_transfers",
         sum(|scan| scan.tally.transfers.saturating_sub(scan.recorded_work().1)),
@@ -131,7 +139,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         "untimed",
         total(profile.work.iter().map(|work| work.durations.untimed)),
         "GPU operation",
-        "came with zero, reversed or impossible times. They are counted, but are in no timing, and when they ran is not known.",
+        "came with zero, reversed or impossible times. They are counted, but are in no timing, and when they ran is not known. CUPTI 12.6 Update 2 to 13.0 can give zero times: if many have none, name a newer one with --cupti.",
     );
 
     if let Some(capped_ns) = profile

@@ -33,6 +33,7 @@ const EXPLAIN_NO_DATA: &[&str] = &[
     "static_program",
     "setuid_program",
     "lost_launches",
+    "environment_cleared",
 ];
 
 /// `scans` are those of the profile's processes, in order. Bystanders have their say too: a worker
