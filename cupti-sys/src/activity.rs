@@ -178,7 +178,11 @@ impl<'a> Activity<'a> {
                     id: record.id,
                     name: name_at(record.name),
                     visible: record.is_visible != 0,
- uuid: if record.is_mig != 0 { record.mig_uuid } else { record.uuid },
+                    uuid: if record.is_mig != 0 {
+                        record.mig_uuid
+                    } else {
+                        record.uuid
+                    },
                     compute_capability: (
                         record.compute_capability_major,
                         record.compute_capability_minor,

@@ -1,91 +1,46 @@
 //! Gets the last data out before the process ends.
 //!
-//! The work is done by our own threads while the program's thread waits for a bounded time. That
-//! thread may be in a signal handler, holding any lock, and then we lose data rather than hang.
+//! Our own threads do the work, while the program's thread only asks and waits under one limit. It
+//! may be in a signal handler, holding any lock, and then we lose data rather than hang.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::time::Duration;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::time::{Duration, Instant};
 
-use gpuprof_sampler::Ending;
+use gpuprof_process::Aside;
+pub use gpuprof_sampler::Ending;
+use gpuprof_writer as writer;
 
-use crate::cuda::Cuda;
-use crate::poller::Request;
-use crate::session::{self, Session};
-use crate::{clock, cuda, guard, writer};
+use crate::recorder::Request;
+use crate::session::Session;
 
-/// The longest wait for any one step.
-pub const LIMIT: Duration = Duration::from_secs(5);
-/// How long kernels that are still running get to finish, since a forced flush loses their times.
-const RUNNING_KERNELS: Duration = Duration::from_millis(300);
-
-/// Handlers run last to first, so this is called again once CUPTI is loaded, to run before its own.
-pub fn at_exit() {
-    extern "C" fn handler() {
-        guard::catch(on_exit);
-    }
-    // SAFETY: the handler takes no arguments, and the library is never unloaded.
-    unsafe { libc::atexit(handler) };
-}
-
-/// `None` in a child of `vfork`, which shares its parent's memory.
-fn own_session() -> Option<&'static Session> {
-    session::existing()
-        .filter(|session| session.description.pid == std::process::id() && session.wants_file())
-}
-
-fn on_exit() {
-    let Some(session) =
-        session::existing().filter(|session| session.description.pid == std::process::id())
-    else {
-        return;
-    };
-    let first = !session.exiting.swap(true, AcqRel);
-    if let Some(cuda) = session.cuda.get().filter(|_| first) {
-        // Even when no file is wanted, this shows that the poller has left CUPTI for good.
-        if !session.poller.ask(Request::FlushActivity, LIMIT) {
-            // It is stuck in CUPTI. What has come is saved, in a file that stays incomplete.
-            if session.wants_file() {
-                session.ask_writer(writer::Request::Flush, LIMIT);
-            }
-            return;
+pub fn end(aside: Aside, session: &Session, ending: Ending, limit: Duration) {
+    let (recorder, deadline) = (&session.recorder, Instant::now() + limit);
+    let left = || deadline.saturating_duration_since(Instant::now());
+    // Whatever is stuck, a fifth of the time is kept for saving what has come.
+    let spare = || left().saturating_sub(limit / 5);
+    let is_final = ending == Ending::Final;
+    if recorder.exiting.fetch_or(is_final, AcqRel) {
+        aside.wait_until(spare(), || session.has_ended.load(Acquire));
+    } else if let Some(cuda) = session.cuda.get() {
+        cuda.this_thread_ends_the_process(is_final);
+        // Even when no file is wanted, this shows that the poller has left CUPTI.
+        if !recorder.poller.ask(aside, Request::FlushActivity, spare()) {
+            // It is stuck there, and the file stays incomplete.
+            recorder.inbox.ask(aside, writer::Request::Flush, left());
+            return session.has_ended.store(is_final, Release);
         }
-        cuda::mark_exiting_thread();
-        cuda::mark_ending_thread();
-        gpuprof_process::guest::enter_aside(|aside| cuda.samplers.end(aside, Ending::Final, LIMIT));
+        cuda.samplers.end(aside, ending, spare());
     }
-    if session.wants_file() {
-        session.poller.ask(Request::End, LIMIT);
+    if recorder.inbox.wants_file() {
+        recorder.poller.ask(aside, Request::End, left());
     }
+    session.has_ended.fetch_or(is_final, Release);
 }
 
-/// Before `_exit` or an exec. Recording goes on afterwards, because an exec can fail.
-pub fn before_abrupt_end() {
-    let Some(session) = own_session() else { return };
-    let steps: &[_] = if session.exiting.load(Acquire) {
-        &[Request::End]
-    } else {
-        &[Request::FlushActivity, Request::StopSamplers, Request::End]
-    };
-    cuda::mark_ending_thread();
-    steps.iter().all(|&step| session.poller.ask(step, LIMIT));
-}
-
-/// After a CUDA call from a static destructor. That the call came shows that CUPTI is still there.
-pub fn after_late_call(session: &Session, cuda: &Cuda) {
-    flush_activity(session, cuda);
-    session.poller.ask(Request::End, LIMIT);
-}
-
-pub fn flush_activity(session: &Session, cuda: &Cuda) {
-    if !session.wants_file() {
-        return;
+/// At the very end of `exit`, for what the program's static destructors have added.
+pub fn once_more(aside: Aside, session: &Session) {
+    const LIMIT: Duration = Duration::from_millis(500);
+    if session.recorder.inbox.wants_file() {
+        session.recorder.poller.ask(aside, Request::End, LIMIT);
     }
-    let written = || session.ask_writer(writer::Request::Flush, LIMIT);
-    clock::wait_until(RUNNING_KERNELS, || {
-        cuda.cupti.flush_activity().is_err()
-            || !written()
-            || session.inbox.outstanding_launches() == 0
-    });
-    cuda.cupti.force_flush_activity().ok();
-    written();
 }

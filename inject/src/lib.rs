@@ -1,36 +1,17 @@
-//! `libgpuprof.so`: captures what a program does and hands it over, nothing else.
+//! `libgpuprof.so`: wires CUPTI's callbacks to the crates that do the work, and hands over.
 //!
-//! It links no NVIDIA library, installs no signal handler and lets no panic cross a C boundary.
-//!
-//! The program's threads only fill queues. The *poller* thread asks CUPTI for its data and keeps
-//! the timers, and the *writer* thread turns the queues into frames.
+//! It links no NVIDIA library, lets no panic cross a C boundary, and keeps
+//! [the rules for the program's threads](gpuprof_process). Only [`entry`] and [`hooks`], which C
+//! calls with no context of ours, look the [`process`] up; everything else is handed what it needs.
 
 mod cuda;
 mod ending;
+mod entry;
 mod hooks;
 mod host;
-mod interpose;
-mod load;
 mod poller;
 mod process;
+mod recorder;
 mod session;
+mod unseen;
 mod window;
-
-pub use gpuprof_process::threads;
-pub use gpuprof_record::outbox;
-use gpuprof_writer::{self as writer, events};
-
-pub mod clock {
-    pub use gpuprof_process::clock::*;
-
-    pub fn wait_until(limit: std::time::Duration, done: impl FnMut() -> bool) -> bool {
-        gpuprof_process::guest::enter_aside(|aside| aside.wait_until(limit, done)) == Some(true)
-    }
-}
-
-pub mod guard {
-    #[inline]
-    pub fn catch<T>(body: impl FnOnce() -> T) -> Option<T> {
-        gpuprof_process::guest::enter(|_| body())
-    }
-}

@@ -1,39 +1,51 @@
 //! The capture window: the time for which `--delay`, `--duration` and `--capture=api` all say yes.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{
+    AtomicBool,
+    Ordering::{Relaxed, SeqCst},
+};
 use std::time::Duration;
 
-use gpuprof_record::Record;
+use gpuprof_process::{Aside, Lock, clock};
 use gpuprof_record::options::{Capture, Options};
+pub use gpuprof_sampler::Window as State;
 
-use crate::session::Session;
-use crate::{clock, load};
+const CHANGE_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Window {
     open: AtomicBool,
     timed_ns: Range<u64>,
-    /// Whether the program has asked for profiling, if it is asked. Held while the window changes.
-    requested: Mutex<Option<bool>>,
+    /// Whether the program has asked for profiling, if it is asked.
+    requested: Option<AtomicBool>,
+    /// Held while the window changes.
+    state: Lock<State>,
 }
 
 impl Window {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(options: &Options, start_ns: u64) -> Self {
         let after = |time_ns: u64, wait: Duration| {
             time_ns.saturating_add(wait.as_nanos().try_into().unwrap_or(u64::MAX))
         };
-        let opens_ns = after(load::start_ns(), options.delay.unwrap_or_default());
+        let opens_ns = after(start_ns, options.delay.unwrap_or_default());
         Self {
-            open: AtomicBool::new(!options.windowed()),
+            open: AtomicBool::new(false),
             timed_ns: opens_ns..after(opens_ns, options.duration.unwrap_or(Duration::MAX)),
-            requested: Mutex::new((options.capture == Capture::Api).then_some(false)),
+            requested: (options.capture == Capture::Api).then(AtomicBool::default),
+            state: Lock::new(State::Closed),
         }
     }
 
     #[inline]
     pub fn is_open(&self) -> bool {
         self.open.load(Relaxed)
+    }
+
+    /// For a call of `cuProfilerStart` or `Stop`. It takes effect at the next update.
+    pub fn request(&self, open: bool) {
+        if let Some(requested) = &self.requested {
+            requested.store(open, SeqCst);
+        }
     }
 
     /// How long until the clock may open or close the window.
@@ -46,45 +58,33 @@ impl Window {
             Duration::from_nanos(time_ns - now_ns)
         })
     }
-}
 
-/// Opens or closes the window if that is due. `request` is a call of `cuProfilerStart` or `Stop`.
-pub fn update(session: &Session, request: Option<bool>) {
-    let window = &session.window;
-    let mut requested = window
-        .requested
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner);
-    *requested = requested.map(|before| request.unwrap_or(before));
-    let open = *requested != Some(false) && window.timed_ns.contains(&clock::now_ns());
-    if open == window.is_open() {
-        if let Some(cuda) = session
-            .cuda
-            .get()
-            .filter(|_| clock::now_ns() >= window.timed_ns.end)
-        {
-            cuda.samplers.window_changed(gpuprof_sampler::Window::Over);
+    /// Makes the change that is due, if any. `trace` is told before the window opens and after it
+    /// closes, so that tracing covers every call in it. `mark` is told at the edge itself.
+    pub fn update(&self, aside: Aside, trace: impl Fn(State), mark: impl FnOnce(bool)) {
+        let Some(mut state) = self.state.lock(aside, CHANGE_LIMIT) else {
+            return;
+        };
+        let now_ns = clock::now_ns();
+        let is_wanted = self.requested.as_ref().is_none_or(|it| it.load(SeqCst));
+        let due = match now_ns {
+            _ if now_ns >= self.timed_ns.end => State::Over,
+            _ if now_ns >= self.timed_ns.start && is_wanted => State::Open,
+            _ => State::Closed,
+        };
+        if due == std::mem::replace(&mut *state, due) {
+            return;
         }
-        return;
+        let open = due == State::Open;
+        if open {
+            trace(due);
+        }
+        if open != self.is_open() {
+            mark(open);
+            self.open.store(open, Relaxed);
+        }
+        if !open {
+            trace(due);
+        }
     }
-    // Tracing starts before the window opens and stops after it closes, so it covers every call in it.
-    let trace = |on| session.cuda.get().map(|cuda| cuda.trace(on));
-    if open {
-        trace(true);
-    }
-    session.process.outbox.send(Record::Window {
-        time_ns: clock::now_ns(),
-        open,
-    });
-    window.open.store(open, Relaxed);
-    session.process.host.set_recording(open);
-    if !open {
-        trace(false);
-    }
-}
-
-/// Runs `start` with the window's state, which cannot change meanwhile.
-pub fn while_steady(session: &Session, start: impl FnOnce(bool)) {
-    let _held = session.window.requested.lock();
-    start(session.window.is_open());
 }

@@ -1,6 +1,7 @@
 //! What an executable's file says about our chances of getting into it.
 
 use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -8,6 +9,8 @@ use gpuprof_record::Notice;
 use object::elf::{FileHeader64, PT_INTERP};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
+
+const SEARCHED_BYTES: u64 = 16 << 20;
 
 /// Why `LD_PRELOAD` will not work on this executable, if it will not.
 pub fn obstacle(path: &Path) -> Option<Notice> {
@@ -39,4 +42,16 @@ fn is_static(path: &Path) -> Option<bool> {
             .iter()
             .all(|segment| segment.p_type(endian) != PT_INTERP),
     )
+}
+
+/// A guess, from whether it is an interpreter or names one of CUDA's libraries.
+pub fn may_use_cuda(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let interpreters = ["python", "julia", "java"];
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(SEARCHED_BYTES).read_to_end(&mut bytes))
+        .ok();
+    interpreters.iter().any(|stem| name.starts_with(stem))
+        || bytes.windows(7).any(|part| part == b"libcuda")
 }

@@ -1,6 +1,6 @@
 //! The environment, which the program's descendants inherit.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
 pub use gpuprof_record::job::from_environment as get;
 
@@ -20,5 +20,40 @@ pub fn set(name: &str, value: &str) {
         if let Some(setenv) = std::mem::transmute::<*mut c_void, Option<Setenv>>(SETENV.get()) {
             setenv(name.as_ptr(), value.as_ptr(), 1);
         }
+    }
+}
+
+/// An environment as C has it, read with no lock and no allocation.
+#[derive(Clone, Copy)]
+pub struct Block(*const *const c_char);
+
+impl Block {
+    pub fn own() -> Self {
+        unsafe extern "C" {
+            static mut environ: *const *const c_char;
+        }
+        // SAFETY: this reads it as `getenv` does.
+        Self(unsafe { environ })
+    }
+
+    /// # Safety
+    /// It is null, or a list of C strings that ends with a null and outlives the block.
+    pub unsafe fn at(variables: *const *const c_char) -> Self {
+        Self(variables)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&[u8]> {
+        let mut entry = self.0;
+        // SAFETY: the list is read only up to its null.
+        unsafe {
+            while !entry.is_null() && !(*entry).is_null() {
+                let text = CStr::from_ptr(*entry).to_bytes();
+                if let Some([b'=', value @ ..]) = text.strip_prefix(name.as_bytes()) {
+                    return Some(value);
+                }
+                entry = entry.add(1);
+            }
+        }
+        None
     }
 }

@@ -18,6 +18,7 @@ pub mod environment;
 pub mod guest;
 pub mod loader;
 mod lock;
+mod pthread;
 mod sanitizers;
 mod signal_mask;
 pub mod signals;

@@ -7,11 +7,10 @@ use std::sync::atomic::{
     AtomicU64,
     Ordering::{AcqRel, Acquire, Release},
 };
-use std::thread::Thread;
 use std::time::Duration;
 
 use crate::aside::Aside;
-use crate::threads::{self, Descriptors};
+use crate::threads::{self, Descriptors, Handle};
 
 /// What a [`Worker`] can be asked for.
 pub trait Request: Copy {
@@ -21,7 +20,7 @@ pub trait Request: Copy {
 
 /// Asking takes no lock and no memory, so a signal handler may.
 pub struct Worker<R> {
-    thread: OnceLock<Thread>,
+    thread: OnceLock<Handle>,
     /// For each kind of request, how many were made and how many are done.
     counts: [(AtomicU64, AtomicU64); 4],
     kind: PhantomData<R>,
@@ -46,7 +45,7 @@ impl<R: Request> Worker<R> {
         body: impl FnOnce(Aside) + Send + 'static,
     ) -> io::Result<()> {
         let thread = threads::spawn(name, descriptors, body)?;
-        self.thread.get_or_init(|| thread.thread().clone());
+        self.thread.get_or_init(|| thread);
         Ok(())
     }
 

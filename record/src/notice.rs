@@ -72,6 +72,8 @@ notices! {
         "There is no GPU data without CUPTI. {cure} {search}";
     CuptiFailed { path: String, version: u32, error: String } => "cupti_failed",
         "{path} (CUPTI version {version}) cannot trace here: {error}. Use a libcupti that is no newer than the driver and knows this GPU, and name it with --cupti or GPUPROF_CUPTI.";
+    NoKernelRecords { path: String, version: String } => "no_kernel_records",
+        "The program launched kernels, but {path} (CUPTI {version}) gave no record of any, and no reason. A CUPTI that is older than the GPU does that: name a newer one with --cupti or GPUPROF_CUPTI.";
     CuptiNewer { path: String, version: u32 } => "cupti_newer",
         "{path} (CUPTI version {version}) is newer than any that this gpuprof was checked against; its records were read with the newest known layout. Upgrade gpuprof, or name another with --cupti.";
     CuptiOverrideIgnored { why: String } => "cupti_override_ignored",

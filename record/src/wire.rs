@@ -17,6 +17,24 @@ pub const SOCKET_VARIABLE: &str = "GPUPROF_SOCKET";
 /// The launcher's pid, by which the process that it started knows itself, and that it is there still.
 pub const LAUNCHER_VARIABLE: &str = "GPUPROF_LAUNCHER_PID";
 
+/// Why a program's use of CUDA could not be seen. A process says so with a symbolic link to that
+/// program, beside the socket.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unseen {
+    ClearedItsOwn,
+    StartedWithoutUs,
+}
+
+impl Unseen {
+    /// How the link's name begins.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::ClearedItsOwn => "cleared-",
+            Self::StartedWithoutUs => "started-",
+        }
+    }
+}
+
 /// The abstract socket name that a process binds while it has this GPU's sampler.
 pub fn sampler_lock_name(uuid: [u8; 16]) -> String {
     format!("gpuprof-sampler-{:032x}", u128::from_be_bytes(uuid))

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 pub const GPUPROF: &str = env!("CARGO_BIN_EXE_gpuprof");
 /// Only a hang takes this long, however loaded the machine.
-const TIME_LIMIT: Duration = Duration::from_secs(180);
+pub const TIME_LIMIT: Duration = Duration::from_secs(180);
 
 /// A path below the repository's `tests` folder.
 pub fn in_tests(path: &str) -> PathBuf {

@@ -125,6 +125,9 @@ CUresult cuGraphDestroy(CUgraph);
 
 /* The stand-in's own: see LAUNCH_FOR. */
 void standin_next_kernel(uint64_t microseconds, const volatile int *flag);
+/* See docs/standin.md. */
+uint64_t standin_meter(void);
+unsigned standin_subscriptions(void);
 
 #ifdef __cplusplus
 }

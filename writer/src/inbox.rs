@@ -36,6 +36,7 @@ pub struct Inbox {
     pub announcements: SegQueue<String>,
     pub(crate) thread: Worker<Request>,
     pub(crate) outstanding_launches: AtomicU64,
+    pub(crate) has_no_kernel: AtomicBool,
     file_wanted: AtomicBool,
 }
 
@@ -59,6 +60,11 @@ impl Inbox {
 
     pub fn wake(&self) {
         self.thread.wake();
+    }
+
+    /// Whether kernels were launched and no record of any has come, as of the writer's last round.
+    pub fn has_no_kernel(&self) -> bool {
+        self.has_no_kernel.load(Acquire)
     }
 
     /// Kernel launches whose records have not come yet, as of the writer's last round.

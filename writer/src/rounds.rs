@@ -133,6 +133,9 @@ impl Writer {
             + outbox.losses.dropped_by_cupti.load(Relaxed);
         let outstanding = self.made.launches.saturating_sub(accounted);
         inbox.outstanding_launches.store(outstanding, Release);
+        let has_no_kernel =
+            self.made.kernels() > 0 && accounted == 0 && !self.timeline.has_kernels();
+        inbox.has_no_kernel.store(has_no_kernel, Release);
         let is_due = |flushed: Instant| flushed.elapsed() >= FLUSH_INTERVAL;
         match request {
             None if is_urgent || self.flushed.is_none_or(is_due) => self.flush(false),

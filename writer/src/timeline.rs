@@ -272,6 +272,10 @@ impl Timeline {
         }
     }
 
+    pub fn has_kernels(&self) -> bool {
+        self.counts.0 > 0
+    }
+
     pub fn kernels_outside_graphs(&self) -> u64 {
         self.kernels_outside_graphs
     }

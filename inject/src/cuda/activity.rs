@@ -1,134 +1,41 @@
-//! Lends CUPTI buffers, and turns the records that come back into [`GpuWork`].
+//! Turns the activity records that CUPTI hands back into [`GpuWork`].
 
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crossbeam_queue::ArrayQueue;
 use cupti_sys::raw::UnifiedMemoryKind;
-use cupti_sys::{Activity, ActivityKind, Context, Cupti, MemcpyKind, MemoryKind, Placement};
-use gpuprof_record::{
-    Device, DeviceId, Direction, Kernel, NameId, Notice, Record, Shape, Work, limits,
-};
+use cupti_sys::{Activity, MemcpyKind, MemoryKind, Placement};
+use gpuprof_process::{Aside, census};
+use gpuprof_record::{Device, DeviceId, Direction, Kernel, NameId, Notice, Shape, Work, limits};
+use gpuprof_writer::events::{Event, GpuWork, SymbolHash};
 use rustc_hash::FxHashMap;
 
-use super::{Cuda, thread};
-use crate::events::{Event, GpuWork, SymbolHash};
-use crate::{clock, guard};
+use super::state::Cuda;
+use super::thread;
 
-/// About 4,500 kernels. On a busy GPU a buffer is delivered only when it is full.
-const BUFFER_WORDS: usize = (1 << 20) / size_of::<u64>();
-const SPARE_BUFFERS: usize = 8;
 /// How long CUPTI's own thread, or the poller, waits for a writer that is behind.
 const WRITER_GRACE: Duration = Duration::from_millis(500);
 
-type Buffer = Box<[u64; BUFFER_WORDS]>;
-
-/// Returned buffers, since the launching thread is the one that asks for the next.
-pub struct Buffers(ArrayQueue<Buffer>);
-
-impl Default for Buffers {
-    fn default() -> Self {
-        Self(ArrayQueue::new(SPARE_BUFFERS))
+/// # Safety
+/// `buffer` is the used part of a completed buffer.
+pub unsafe fn hand_over(aside: Aside, cuda: &Cuda, buffer: &[u8]) {
+    // SAFETY: the caller vouches for the buffer.
+    let (work, queues) = (unsafe { decode(cuda, buffer) }, &cuda.recorder.inbox.queues);
+    let mut grace = Duration::ZERO;
+    if thread::existing().is_none() {
+        // A thread that delivers records but makes no CUDA call is CUPTI's, and there because of us.
+        census::count_as_ours();
+        grace = WRITER_GRACE;
     }
-}
-
-pub fn register(cupti: Cupti) -> cupti_sys::Result<()> {
-    extern "C" fn now_ns() -> u64 {
-        clock::now_ns()
-    }
-    cupti.register_clock(now_ns)?;
-    // SAFETY: a lent buffer is leaked until it comes back.
-    unsafe { cupti.register_buffers(lend, take_back) }
-}
-
-pub fn describe_devices(cupti: Cupti) {
-    cupti.enable_activity(ActivityKind::DEVICE).ok();
-}
-
-pub fn trace(cupti: Cupti, on: bool) -> cupti_sys::Result<()> {
-    let kinds = [
-        ActivityKind::CONCURRENT_KERNEL,
-        ActivityKind::MEMCPY,
-        ActivityKind::MEMCPY2,
-        ActivityKind::MEMSET,
-    ];
-    kinds.into_iter().try_for_each(|kind| {
-        if on {
-            cupti.enable_activity(kind)
-        } else {
-            cupti.disable_activity(kind).or(Ok(()))
-        }
-    })
-}
-
-pub fn trace_migrations(cupti: Cupti) -> cupti_sys::Result<()> {
-    cupti.configure_unified_memory(&[
-        UnifiedMemoryKind::BYTES_TRANSFER_HTOD,
-        UnifiedMemoryKind::BYTES_TRANSFER_DTOH,
-        UnifiedMemoryKind::BYTES_TRANSFER_DTOD,
-    ])?;
-    cupti.enable_activity(ActivityKind::UNIFIED_MEMORY_COUNTER)
-}
-
-unsafe extern "C" fn lend(buffer: *mut *mut u8, size: *mut usize, max_records: *mut usize) {
-    let spare = || super::existing().and_then(|cuda| cuda.buffers.0.pop());
-    let lent = guard::catch(|| spare().or_else(|| vec![0; BUFFER_WORDS].try_into().ok())).flatten();
-    // SAFETY: CUPTI passes three valid outputs.
-    unsafe {
-        *size = lent.as_ref().map_or(0, |lent| size_of_val(&**lent));
-        *buffer = lent.map_or(std::ptr::null_mut(), |lent| Box::into_raw(lent).cast());
-        *max_records = 0;
-    }
-}
-
-unsafe extern "C" fn take_back(
-    context: Context,
-    stream: u32,
-    buffer: *mut u8,
-    _size: usize,
-    used: usize,
-) {
-    guard::catch(|| {
-        let Some(cuda) = super::existing() else {
-            return;
-        };
-        let dropped = cuda.cupti.dropped_records(context, stream).unwrap_or(0);
-        cuda.session
-            .process
-            .outbox
-            .losses
-            .dropped_by_cupti
-            .fetch_add(dropped, Relaxed);
-        if buffer.is_null() {
-            return;
-        }
-        // SAFETY: this is a buffer from `lend`, of which CUPTI has filled the first `used` bytes.
-        unsafe {
-            hand_over(cuda, decode(cuda, std::slice::from_raw_parts(buffer, used)));
-            cuda.buffers.0.push(Box::from_raw(buffer.cast())).ok();
-        }
-    });
-}
-
-fn hand_over(cuda: &Cuda, work: Vec<GpuWork>) {
-    let session = cuda.session;
-    let on_program_thread = thread::existing().is_some() && !thread::is_exiting_thread();
-    if clock::wait_until(
-        if on_program_thread {
-            Duration::ZERO
-        } else {
-            WRITER_GRACE
-        },
-        || session.queues.has_room(),
-    ) {
-        return session.queues.send(Event::Work(work));
+    if aside.wait_until(grace, || queues.has_room()) {
+        return queues.send(Event::Work(work));
     }
     let kernels = work
         .iter()
         .filter(|work| matches!(work.shape.work, Work::Kernel(_)))
         .count();
-    let losses = &session.process.outbox.losses;
+    let losses = &cuda.recorder.outbox.losses;
     losses.kernels.fetch_add(kernels as u64, Relaxed);
     losses
         .transfers
@@ -138,7 +45,7 @@ fn hand_over(cuda: &Cuda, work: Vec<GpuWork>) {
 /// # Safety
 /// `buffer` is the used part of a completed buffer.
 unsafe fn decode(cuda: &Cuda, buffer: &[u8]) -> Vec<GpuWork> {
-    let outbox = cuda.session.process.outbox;
+    let outbox = cuda.recorder.outbox;
     // CUPTI shares one copy of each name between records.
     let mut names: FxHashMap<*const c_char, (NameId, SymbolHash)> = FxHashMap::default();
     let mut name = |text: &CStr| {
@@ -190,8 +97,8 @@ unsafe fn decode(cuda: &Cuda, buffer: &[u8]) -> Vec<GpuWork> {
                 },
             )),
             Ok(Activity::UnifiedMemory(counter)) => work.extend(migration(&counter)),
-            Ok(Activity::Device(device)) => outbox.send(Record::Device(describe(&device))),
-            Ok(Activity::Other(_)) => {}
+            Ok(Activity::Device(device)) if device.visible => cuda.devices.push(describe(&device)),
+            Ok(Activity::Device(_) | Activity::Other(_)) => {}
             Err(error) => outbox.note(Notice::InternalError {
                 what: format!("the end of an activity buffer was unreadable: {error}"),
             }),

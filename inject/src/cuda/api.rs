@@ -4,9 +4,9 @@
 use std::sync::OnceLock;
 
 use cupti_sys::{Cupti, Domain};
+use gpuprof_process::Guest;
+use gpuprof_record::outbox::Outbox;
 use gpuprof_record::{CallKind, NameId};
-
-use crate::outbox::Outbox;
 
 /// The calls whose parameters or timing we act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,12 +17,18 @@ pub enum Role {
     LaunchKernelEx,
     /// Its parameters begin like those of `cuLaunchGrid`.
     LaunchGrid,
+    LaunchGraph,
     BeginCapture,
+    BeginRecapture,
     EndCapture,
     /// Its first parameter receives a module or a library.
     Load,
     /// Its first parameter receives a handle to a part of its second.
     Derive,
+    /// Its first parameter receives an executable graph.
+    Instantiate,
+    /// Turns a node on or off in the executable graph that is its first parameter.
+    SwitchNode,
     AllocateManaged,
     ProfilerStart,
     ProfilerStop,
@@ -48,8 +54,20 @@ pub struct Api {
 
 impl Api {
     #[inline]
-    pub fn name_id(&self, outbox: &Outbox) -> NameId {
-        *self.name_id.get_or_init(|| outbox.name(self.name))
+    pub fn name_id(&self, guest: Guest, outbox: &Outbox) -> NameId {
+        let intern = |_| *self.name_id.get_or_init(|| outbox.name(self.name));
+        (self.name_id.get().copied()).unwrap_or_else(|| guest.aside(intern))
+    }
+
+    /// Whether it needs more than the hot path.
+    #[inline]
+    pub fn is_rare(&self) -> bool {
+        use Role::*;
+        self.kind == Some(CallKind::Jit)
+            || !matches!(
+                self.role,
+                Plain | LaunchKernel | LaunchKernelEx | LaunchGrid | LaunchGraph
+            )
     }
 }
 
@@ -149,10 +167,14 @@ fn role_of(stem: &str) -> Role {
         "ModuleGetFunction" | "LibraryGetKernel" | "LibraryGetModule" | "KernelGetFunction" => {
             Role::Derive
         }
+        "GraphLaunch" => Role::LaunchGraph,
+        "GraphNodeSetEnabled" => Role::SwitchNode,
         "MemAllocManaged" => Role::AllocateManaged,
         "ProfilerStart" => Role::ProfilerStart,
         "ProfilerStop" => Role::ProfilerStop,
         _ if stem.starts_with("StreamBeginCapture") => Role::BeginCapture,
+        _ if stem.starts_with("StreamBeginRecapture") => Role::BeginRecapture,
+        _ if stem.starts_with("GraphInstantiate") => Role::Instantiate,
         _ if stem.starts_with("StreamEndCapture") => Role::EndCapture,
         _ => Role::Plain,
     }

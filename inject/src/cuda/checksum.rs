@@ -5,8 +5,7 @@
 
 use cupti_sys::Cupti;
 use gpuprof_record::CubinCrc;
-
-use crate::events::Alias;
+use gpuprof_writer::events::Alias;
 
 /// Before any module is loaded. If CUPTI refuses, samples are matched by their [`aliases`].
 pub fn register(cupti: Cupti) {

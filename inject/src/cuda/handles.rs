@@ -1,33 +1,50 @@
-//! Which cubin a function handle came from.
+//! What a handle stands for: which cubin a function came from, and how many kernels a graph has.
 //!
 //! An activity record names only its kernel's symbol, and autotuning loads many builds of one
 //! symbol. A module's cubin is the one that was loaded during the call that made its handle or,
 //! with lazy loading, during the first call that needed it.
 
-use std::ffi::c_void;
 use std::sync::atomic::{
     AtomicU64,
     Ordering::{Acquire, Release},
 };
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use cupti_sys::raw::{Handle, KernelGetFunctionParams, ModuleLoadDataParams};
+use cupti_sys::raw::Handle;
+use gpuprof_process::{Aside, Guest};
 use gpuprof_record::CubinCrc;
 use rustc_hash::FxHashMap;
-
-use super::api::Role;
 
 const MAX_HANDLES: usize = 200_000;
 /// A function of a kernel of a library is the longest chain.
 const MAX_LINKS: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Link {
+    #[default]
     Unloaded,
     Build(CubinCrc),
     /// Several cubins were loaded for it, as for GPUs of different kinds.
     Ambiguous,
     PartOf(Handle),
+    /// An executable graph, with its number of kernels if that is known.
+    Graph(Option<u32>),
+}
+
+impl Link {
+    pub fn build(self) -> Option<CubinCrc> {
+        match self {
+            Self::Build(crc) => Some(crc),
+            _ => None,
+        }
+    }
+
+    pub fn kernels(self) -> Option<u64> {
+        match self {
+            Self::Graph(kernels) => kernels.map(u64::from),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -41,33 +58,12 @@ pub struct Handles {
 #[derive(Default)]
 pub struct Cache {
     generation: u64,
-    builds: FxHashMap<Handle, Option<CubinCrc>>,
+    targets: FxHashMap<Handle, Link>,
 }
 
 impl Handles {
-    /// # Safety
-    /// `params` are those of a successful call with this role, which is a load or [`Role::Derive`].
-    pub unsafe fn learn(&self, role: Role, params: *const c_void, loaded: Option<CubinCrc>) {
-        // SAFETY: all calls of a role begin with the fields of the one named here, and success
-        // means that the output was written.
-        let learnt = unsafe {
-            match role {
-                Role::Derive => params
-                    .cast::<KernelGetFunctionParams>()
-                    .as_ref()
-                    .and_then(|call| Some((*call.function.as_ref()?, Link::PartOf(call.kernel)))),
-                _ => params
-                    .cast::<ModuleLoadDataParams>()
-                    .as_ref()
-                    .and_then(|call| Some((*call.module.as_ref()?, Link::Unloaded))),
-            }
-        };
-        if let Some((handle, link)) = learnt {
-            self.link(handle, link, loaded);
-        }
-    }
-
-    fn link(&self, handle: Handle, link: Link, loaded: Option<CubinCrc>) {
+    /// `loaded` is the cubin that the call which made the handle loaded, if it loaded exactly one.
+    pub fn link(&self, _: Aside, handle: Handle, link: Link, loaded: Option<CubinCrc>) {
         let mut links = self.links();
         if links.len() > MAX_HANDLES {
             links.clear();
@@ -76,26 +72,32 @@ impl Handles {
         self.resolve(&mut links, handle, loaded);
     }
 
-    /// `loaded` is the cubin that this very launch loaded, if it loaded exactly one.
+    /// What a launch runs. `loaded` is as above, for this very launch.
     #[inline]
-    pub fn build_of(
+    pub fn target(
         &self,
-        function: Handle,
+        guest: Guest,
+        handle: Handle,
         loaded: Option<CubinCrc>,
         cache: &mut Cache,
-    ) -> Option<CubinCrc> {
+    ) -> Link {
         let generation = self.generation.load(Acquire);
-        if cache.generation != generation {
-            cache.generation = generation;
-            cache.builds.clear();
+        if cache.generation == generation
+            && loaded.is_none()
+            && let Some(&known) = cache.targets.get(&handle)
+        {
+            return known;
         }
-        if loaded.is_some() {
-            return self.resolve(&mut self.links(), function, loaded);
-        }
-        *cache
-            .builds
-            .entry(function)
-            .or_insert_with(|| self.resolve(&mut self.links(), function, None))
+        guest.aside(|_| {
+            if std::mem::replace(&mut cache.generation, generation) != generation {
+                cache.targets.clear();
+            }
+            let target = self
+                .resolve(&mut self.links(), handle, loaded)
+                .unwrap_or_default();
+            cache.targets.insert(handle, target);
+            target
+        })
     }
 
     fn resolve(
@@ -103,7 +105,7 @@ impl Handles {
         links: &mut FxHashMap<Handle, Link>,
         mut handle: Handle,
         loaded: Option<CubinCrc>,
-    ) -> Option<CubinCrc> {
+    ) -> Option<Link> {
         for _ in 0..MAX_LINKS {
             let link = match (links.get(&handle).copied()?, loaded) {
                 (Link::PartOf(whole), _) => {
@@ -115,11 +117,7 @@ impl Handles {
                 (link, _) => link,
             };
             self.set(links, handle, link);
-            return if let Link::Build(crc) = link {
-                Some(crc)
-            } else {
-                None
-            };
+            return Some(link);
         }
         None
     }
@@ -137,28 +135,39 @@ impl Handles {
 
 #[cfg(test)]
 mod tests {
+    use gpuprof_process::guest::{enter, enter_aside};
+
     use super::*;
 
     const MODULE: Handle = Handle(1);
     const FUNCTION: Handle = Handle(2);
 
+    fn load(handles: &Handles, loaded: Option<CubinCrc>) {
+        enter_aside(|aside| {
+            handles.link(aside, MODULE, Link::Unloaded, loaded);
+            handles.link(aside, FUNCTION, Link::PartOf(MODULE), None);
+        });
+    }
+
+    fn launch(handles: &Handles, loaded: Option<CubinCrc>, cache: &mut Cache) -> Option<CubinCrc> {
+        enter(|guest| handles.target(guest, FUNCTION, loaded, cache).build()).unwrap()
+    }
+
     #[test]
     fn a_reused_handle_gives_the_new_build() {
         let (handles, mut cache) = (Handles::default(), Cache::default());
         for crc in [CubinCrc(7), CubinCrc(8)] {
-            handles.link(MODULE, Link::Unloaded, Some(crc));
-            handles.link(FUNCTION, Link::PartOf(MODULE), None);
-            assert_eq!(handles.build_of(FUNCTION, None, &mut cache), Some(crc));
+            load(&handles, Some(crc));
+            assert_eq!(launch(&handles, None, &mut cache), Some(crc));
         }
     }
 
     #[test]
     fn a_lazy_load_names_the_build_until_a_second_one_differs() {
         let (handles, mut cache) = (Handles::default(), Cache::default());
-        handles.link(MODULE, Link::Unloaded, None);
-        handles.link(FUNCTION, Link::PartOf(MODULE), None);
+        load(&handles, None);
         let builds = [None, Some(7), None, Some(8), None]
-            .map(|loaded| handles.build_of(FUNCTION, loaded.map(CubinCrc), &mut cache));
+            .map(|loaded| launch(&handles, loaded.map(CubinCrc), &mut cache));
         assert_eq!(
             builds,
             [None, Some(CubinCrc(7)), Some(CubinCrc(7)), None, None]

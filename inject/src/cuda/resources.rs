@@ -2,32 +2,24 @@
 
 use std::ffi::CStr;
 
-use cupti_sys::ResourceId;
-use cupti_sys::raw::{GraphData, GraphNodeType, ModuleResourceData, ResourceData, StateData};
+use cupti_sys::raw::{
+    GraphData, GraphNodeType, ModuleResourceData, ResourceData, StateData, UnifiedMemoryKind,
+};
+use cupti_sys::{ActivityKind, Cupti, ResourceId};
 use gpuprof_forcing::driver::Pending;
-use gpuprof_process::guest;
+use gpuprof_process::{Aside, clock};
 use gpuprof_record::{CallKind, Module, Notice};
+use gpuprof_writer::events::{Event, LoadedModule, SymbolHash};
 use object::Endianness;
 use object::elf::FileHeader64;
 use object::read::elf::FileHeader;
 
-use super::{Cuda, activity, checksum, thread};
-use crate::clock;
-use crate::events::{Event, LoadedModule, SymbolHash};
-
-pub const WATCHED: [ResourceId; 7] = [
-    ResourceId::CU_INIT_FINISHED,
-    ResourceId::CONTEXT_CREATED,
-    ResourceId::CONTEXT_DESTROY_STARTING,
-    ResourceId::MODULE_LOADED,
-    ResourceId::MODULE_UNLOAD_STARTING,
-    ResourceId::GRAPHNODE_CREATED,
-    ResourceId::GRAPHNODE_CLONED,
-];
+use super::state::Cuda;
+use super::{checksum, thread};
 
 /// # Safety
 /// `data` is what CUPTI passed with this id.
-pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceData) {
+pub unsafe fn on_resource(aside: Aside, cuda: &'static Cuda, id: ResourceId, data: &ResourceData) {
     // SAFETY: the id says which struct the descriptor is, and only that one is asked for.
     let (module, graph) = unsafe {
         (
@@ -36,25 +28,16 @@ pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceDa
         )
     };
     let event = match id {
-        ResourceId::CU_INIT_FINISHED => {
-            before_first_context(cuda);
-            None
-        }
-        ResourceId::CONTEXT_CREATED => {
-            cuda.session.open_file();
-            None
+        ResourceId::CU_INIT_FINISHED if !cuda.switches.is_over() => {
+            return before_first_context(aside, cuda);
         }
         ResourceId::CONTEXT_DESTROY_STARTING => {
             let caller = thread::existing().map(|thread| &thread.caller);
-            gpuprof_process::guest::enter_aside(|aside| {
-                thread::ignoring_calls(|| cuda.samplers.context_ending(aside, caller, data.context))
+            return thread::ignoring_calls(|| {
+                cuda.samplers.context_ending(aside, caller, data.context)
             });
-            None
         }
-        ResourceId::MODULE_LOADED => {
-            gpuprof_process::guest::enter(|guest| cuda.samplers.module_loading(guest));
-            module().and_then(|module| loaded(cuda, module))
-        }
+        ResourceId::MODULE_LOADED => module().and_then(|module| loaded(aside, cuda, module)),
         ResourceId::MODULE_UNLOAD_STARTING => {
             cuda.samplers.module_unloaded();
             module().map(|module| Event::ModuleUnloaded {
@@ -62,27 +45,30 @@ pub unsafe fn on_resource(cuda: &'static Cuda, id: ResourceId, data: &ResourceDa
                 time_ns: clock::now_ns(),
             })
         }
-        ResourceId::GRAPHNODE_CREATED => node_created(cuda, graph()),
+        ResourceId::GRAPHNODE_CREATED => node_created(aside, cuda, graph()),
         ResourceId::GRAPHNODE_CLONED => graph().and_then(|graph| node_cloned(cuda, graph)),
         _ => None,
     };
     if let Some(event) = event {
-        cuda.session.queues.send(event);
+        cuda.recorder.inbox.queues.send(event);
     }
 }
 
-fn before_first_context(cuda: &Cuda) {
-    let options = &cuda.session.process.options;
+fn before_first_context(aside: Aside, cuda: &Cuda) {
+    let options = cuda.recorder.options;
     if options.hardware_timestamps
         && let Err(error) = cuda.cupti.enable_hardware_timestamps()
     {
-        cuda.session.note(Notice::NoHardwareTimestamps {
-            error: error.to_string(),
-        });
+        cuda.recorder.note(
+            aside,
+            Notice::NoHardwareTimestamps {
+                error: error.to_string(),
+            },
+        );
     }
     if options.no_migrations {
         cuda.untraced_migrations.set(Notice::MigrationsOff).ok();
-    } else if let Err(error) = activity::trace_migrations(cuda.cupti) {
+    } else if let Err(error) = trace_migrations(cuda.cupti) {
         let error = error.to_string();
         cuda.untraced_migrations
             .set(Notice::MigrationsUntraced { error })
@@ -90,7 +76,17 @@ fn before_first_context(cuda: &Cuda) {
     }
 }
 
-fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
+fn trace_migrations(cupti: Cupti) -> cupti_sys::Result<()> {
+    cupti.configure_unified_memory(&[
+        UnifiedMemoryKind::BYTES_TRANSFER_HTOD,
+        UnifiedMemoryKind::BYTES_TRANSFER_DTOH,
+        UnifiedMemoryKind::BYTES_TRANSFER_DTOD,
+    ])?;
+    cupti.enable_activity(ActivityKind::UNIFIED_MEMORY_COUNTER)
+}
+
+fn loaded(aside: Aside, cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
+    cuda.samplers.module_loading(aside.into());
     // SAFETY: CUPTI gives the cubin's bytes for the length of the callback.
     let cubin = unsafe { std::ptr::slice_from_raw_parts(data.cubin, data.cubin_size).as_ref() }?;
     let crc = checksum::of(cubin);
@@ -99,15 +95,11 @@ fn loaded(cuda: &Cuda, data: &ModuleResourceData) -> Option<Event> {
     let mut debug_forced = false;
     if let Some(thread) = thread::existing() {
         thread.loaded.set((thread.loaded.get().0 + 1, crc));
-        debug_forced = debug_info
-            && thread
-                .forced
-                .borrow()
-                .as_ref()
-                .is_some_and(Pending::forces_debug_info);
+        let forced = thread.forced.borrow();
+        debug_forced = debug_info && forced.iter().flatten().any(Pending::forces_debug_info);
     }
     if debug_forced {
-        guest::enter_aside(|aside| cuda.jit.add_debug_build(aside, crc));
+        cuda.jit.add_debug_build(aside, crc);
     }
     Some(Event::ModuleLoaded(Box::new(LoadedModule {
         id: data.module_id,
@@ -142,11 +134,22 @@ fn section_names(cubin: &[u8]) -> object::Result<Vec<&[u8]>> {
 }
 
 /// A launch or a copy that makes a node is being captured, not run.
-fn node_created(cuda: &Cuda, graph: Option<&GraphData>) -> Option<Event> {
-    if graph.is_some_and(|graph| graph.node_type == GraphNodeType::CONDITIONAL) {
-        cuda.session.note(Notice::ConditionalGraph);
+fn node_created(aside: Aside, cuda: &Cuda, graph: Option<&GraphData>) -> Option<Event> {
+    let kind = graph.map(|graph| graph.node_type);
+    if kind == Some(GraphNodeType::CONDITIONAL) {
+        cuda.recorder.note(aside, Notice::ConditionalGraph);
     }
     let thread = thread::existing()?;
+    let mut nodes = thread.nodes.get();
+    nodes.all = nodes.all.saturating_add(1);
+    nodes.kernels = nodes
+        .kernels
+        .saturating_add((kind == Some(GraphNodeType::KERNEL)).into());
+    nodes.nested |= matches!(
+        kind,
+        None | Some(GraphNodeType::GRAPH | GraphNodeType::CONDITIONAL)
+    );
+    thread.nodes.set(nodes);
     let mut call = thread
         .call
         .get()
@@ -174,16 +177,19 @@ fn node_cloned(cuda: &Cuda, graph: &GraphData) -> Option<Event> {
 
 /// # Safety
 /// `data` is what CUPTI passed.
-pub unsafe fn on_fatal_error(cuda: &Cuda, data: &StateData) {
+pub unsafe fn on_fatal_error(aside: Aside, cuda: &Cuda, data: &StateData) {
     let message = if data.message.is_null() {
         c""
     } else {
         // SAFETY: the message is a C string.
         unsafe { CStr::from_ptr(data.message) }
     };
-    cuda.session.note(Notice::CuptiStopped {
-        error: format!("{} {}", data.status, message.to_string_lossy())
-            .trim_end()
-            .into(),
-    });
+    cuda.recorder.note(
+        aside,
+        Notice::CuptiStopped {
+            error: format!("{} {}", data.status, message.to_string_lossy())
+                .trim_end()
+                .into(),
+        },
+    );
 }

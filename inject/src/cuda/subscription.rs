@@ -1,78 +1,72 @@
-//! Finds CUPTI, subscribes, and routes its callbacks.
+//! Finds CUPTI and subscribes.
 
-use std::ffi::c_void;
-use std::sync::OnceLock;
-
-use cupti_sys::raw::Handle;
+use cupti_sys::raw::{Callback, Handle};
 use cupti_sys::{Cupti, Domain, Driver, Error, Origin, ResourceId, StateId, Status};
+use gpuprof_process::{Aside, clock};
 use gpuprof_record::Notice;
 use gpuprof_record::options::Options;
 
-use super::{calls, resources};
-use crate::process;
+const RESOURCES: [ResourceId; 7] = [
+    ResourceId::CU_INIT_FINISHED,
+    ResourceId::CONTEXT_CREATED,
+    ResourceId::CONTEXT_DESTROY_STARTING,
+    ResourceId::MODULE_LOADED,
+    ResourceId::MODULE_UNLOAD_STARTING,
+    ResourceId::GRAPHNODE_CREATED,
+    ResourceId::GRAPHNODE_CLONED,
+];
 
 pub struct Subscription {
     pub cupti: Cupti,
-    pub handle: Handle,
+    handle: Handle,
     origin: Origin,
 }
 
-/// Never changes once made, so a child forked before `cuInit` can use it.
-static SUBSCRIPTION: OnceLock<Result<Subscription, Notice>> = OnceLock::new();
-
-/// For when another tool owns `CUDA_INJECTION64_PATH`, so that the driver will not call us.
-/// Recording still begins only with CUDA, at the first callback.
-pub fn subscribe_early() {
-    if Driver::load().is_ok() {
-        get(&process::current().options).ok();
-    }
-}
-
-pub fn get(options: &Options) -> Result<&'static Subscription, Notice> {
-    SUBSCRIPTION
-        .get_or_init(|| subscribe(options))
-        .as_ref()
-        .map_err(Notice::clone)
-}
-
-fn subscribe(options: &Options) -> Result<Subscription, Notice> {
-    if options.yield_cupti {
-        return Err(Notice::Yielded);
-    }
-    let driver_version = Driver::loaded().and_then(|driver| driver.version().ok());
-    let found = Cupti::find(options.cupti.as_deref(), driver_version).map_err(|missing| {
-        Notice::NoCupti {
-            cure: missing.cure(),
-            search: missing.to_string(),
-        }
-    })?;
-    let mut subscription = Subscription {
-        cupti: found.cupti,
-        handle: Handle::default(),
-        origin: found.origin,
-    };
-    let cupti = subscription.cupti;
-    subscription.handle = cupti
-        .subscribe(on_callback)
-        .map_err(|error| subscription.failure(error))?;
-    for id in resources::WATCHED {
-        cupti
-            .enable_callback(subscription.handle, Domain::RESOURCE, id.0, true)
-            .map_err(|error| subscription.failure(error))?;
-    }
-    // CUPTI before 12.3 has no such domain.
-    cupti
-        .enable_callback(
-            subscription.handle,
-            Domain::STATE,
-            StateId::FATAL_ERROR.0,
-            true,
-        )
-        .ok();
-    Ok(subscription)
-}
-
 impl Subscription {
+    pub fn new(_: Aside, options: &Options, callback: Callback) -> Result<Self, Notice> {
+        if options.yield_cupti {
+            return Err(Notice::Yielded);
+        }
+        let driver_version = Driver::loaded().and_then(|driver| driver.version().ok());
+        let found = Cupti::find(options.cupti.as_deref(), driver_version).map_err(|missing| {
+            Notice::NoCupti {
+                cure: missing.cure(),
+                search: missing.to_string(),
+            }
+        })?;
+        let mut subscription = Self {
+            cupti: found.cupti,
+            handle: Handle::default(),
+            origin: found.origin,
+        };
+        match subscription.subscribe(callback) {
+            Ok(()) => Ok(subscription),
+            Err(error) => Err(subscription.failure(error)),
+        }
+    }
+
+    fn subscribe(&mut self, callback: Callback) -> cupti_sys::Result<()> {
+        extern "C" fn now_ns() -> u64 {
+            clock::now_ns()
+        }
+        // The clock is known to work when it is registered before the subscription. It is the whole
+        // process's, so a trial first shows that no other tool is here to have its times changed.
+        self.cupti.unsubscribe(self.cupti.subscribe(callback)?)?;
+        self.cupti.register_clock(now_ns)?;
+        self.handle = self.cupti.subscribe(callback)?;
+        self.watch_resources(true)
+    }
+
+    pub fn watch_resources(&self, on: bool) -> cupti_sys::Result<()> {
+        // CUPTI before 12.3 has no such domain.
+        self.watch(Domain::STATE, StateId::FATAL_ERROR.0, on).ok();
+        (RESOURCES.iter()).try_for_each(|id| self.watch(Domain::RESOURCE, id.0, on))
+    }
+
+    pub fn watch(&self, domain: Domain, id: u32, on: bool) -> cupti_sys::Result<()> {
+        self.cupti.enable_callback(self.handle, domain, id, on)
+    }
+
     pub fn failure(&self, error: Error) -> Notice {
         match error.status {
             Status::MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED => Notice::OtherSubscriber,
@@ -81,6 +75,13 @@ impl Subscription {
                 version: self.cupti.version().0,
                 error: error.to_string(),
             },
+        }
+    }
+
+    pub fn silence(&self) -> Notice {
+        Notice::NoKernelRecords {
+            path: self.origin.path.display().to_string(),
+            version: self.cupti.version().to_string(),
         }
     }
 
@@ -99,29 +100,4 @@ impl Subscription {
             });
         newer.into_iter().chain(ignored)
     }
-}
-
-unsafe extern "C" fn on_callback(_: *mut c_void, domain: Domain, id: u32, data: *const c_void) {
-    gpuprof_process::guest::enter(|guest| {
-        if domain == Domain::RESOURCE
-            && matches!(
-                ResourceId(id),
-                ResourceId::CU_INIT_FINISHED | ResourceId::CONTEXT_CREATED
-            )
-        {
-            super::begin();
-        }
-        let Some(cuda) = super::existing().filter(|_| !data.is_null()) else {
-            return;
-        };
-        // SAFETY: for the length of the callback, `data` points to the struct of its domain.
-        unsafe {
-            match domain {
-                Domain::DRIVER_API => calls::on_call(guest, cuda, id, &*data.cast()),
-                Domain::RESOURCE => resources::on_resource(cuda, ResourceId(id), &*data.cast()),
-                Domain::STATE => resources::on_fatal_error(cuda, &*data.cast()),
-                _ => {}
-            }
-        }
-    });
 }

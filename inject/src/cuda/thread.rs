@@ -6,27 +6,60 @@ use std::sync::OnceLock;
 
 use crossbeam_queue::ArrayQueue;
 use gpuprof_forcing::driver::Pending;
-use gpuprof_process::{Aside, Guest};
-use gpuprof_record::{CubinCrc, ThreadId};
+use gpuprof_process::{Aside, guest, threads};
+use gpuprof_record::{CallKind, CubinCrc, RangeId, StackId, ThreadId};
+use gpuprof_sampler::Caller;
+use gpuprof_writer::events::CallEvent;
+use gpuprof_writer::{Counter, Inbox};
 
-use super::calls::OpenCall;
-use super::{Cuda, handles};
-use crate::events::CallEvent;
-use crate::threads;
+use super::handles;
+
+#[derive(Clone, Copy)]
+pub struct OpenCall {
+    pub id: u32,
+    pub start_ns: u64,
+    /// A launch becomes [`CallKind::GraphBuild`] when it turns out to be captured.
+    pub kind: Option<CallKind>,
+    pub in_window: bool,
+    pub stack: Option<StackId>,
+    pub range: Option<RangeId>,
+}
+
+/// The graph nodes that one call has made.
+#[derive(Clone, Copy, Default)]
+pub struct Nodes {
+    pub all: u32,
+    pub kernels: u32,
+    /// Some hold graphs of their own, so the kernels that will run cannot be counted.
+    pub nested: bool,
+}
 
 pub struct Thread {
     pub id: ThreadId,
-    pub caller: gpuprof_sampler::Caller,
-    pub counter: gpuprof_writer::Counter,
+    pub caller: Caller,
+    pub counter: Counter,
     pub lane: &'static ArrayQueue<CallEvent>,
     /// The watched call that the thread is in.
     pub call: Cell<Option<OpenCall>>,
     /// The modules loaded during that call: how many, and the last.
     pub loaded: Cell<(u32, CubinCrc)>,
-    pub forced: RefCell<Option<Pending>>,
-    pub builds: RefCell<handles::Cache>,
+    pub nodes: Cell<Nodes>,
+    /// Set while the thread is in a call that line forcing was told of.
+    pub forced: RefCell<Option<Option<Pending>>>,
+    /// A recapture makes no nodes, so nothing else shows that its launches do not run.
+    pub is_recapturing: Cell<bool>,
+    pub targets: RefCell<handles::Cache>,
     /// A pseudo-random number that changes with each recorded call.
     pub dice: Cell<u32>,
+}
+
+impl Thread {
+    /// The module that was loaded during the current call, if exactly one was.
+    #[inline]
+    pub fn only_module_loaded(&self) -> Option<CubinCrc> {
+        let (count, last) = self.loaded.get();
+        (count == 1).then_some(last)
+    }
 }
 
 // These have no destructors, so they still work in the static destructors of the main thread.
@@ -62,17 +95,12 @@ pub fn ignoring_calls<T>(body: impl FnOnce() -> T) -> T {
     body()
 }
 
-/// This thread runs the exit handlers.
-pub fn mark_exiting_thread() {
-    EXITING.set(true);
+pub fn set_exiting(exiting: bool) {
+    EXITING.set(exiting);
 }
 
-/// This thread waits while the process ends, and makes no CUDA call meanwhile.
-pub fn mark_ending_thread() {
-    existing().inspect(|thread| thread.caller.is_ending_process());
-}
-
-pub fn is_exiting_thread() -> bool {
+/// Whether this thread runs the exit handlers.
+pub fn is_exiting() -> bool {
     EXITING.get()
 }
 
@@ -83,26 +111,20 @@ pub fn existing<'a>() -> Option<&'a Thread> {
     unsafe { CURRENT.get().as_ref() }
 }
 
-#[inline]
-pub fn current(guest: Guest, cuda: &Cuda) -> &Thread {
-    existing().unwrap_or_else(|| guest.aside(|aside| create(aside, cuda)))
-}
-
-#[cold]
-fn create(aside: Aside, cuda: &Cuda) -> &Thread {
-    let index = cuda
-        .threads_seen
-        .fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+/// `earlier` is how many threads came before it.
+pub fn create<'a>(_: Aside, caller: Caller, inbox: &'static Inbox, earlier: usize) -> &'a Thread {
     let id = threads::current_id();
     let thread = Box::into_raw(Box::new(Thread {
         id,
-        caller: cuda.samplers.join(aside),
-        counter: cuda.session.inbox.counts.counter(),
-        lane: cuda.session.queues.lane(index),
+        caller,
+        counter: inbox.counts.counter(),
+        lane: inbox.queues.lane(earlier),
         call: Cell::default(),
         loaded: Cell::default(),
+        nodes: Cell::default(),
         forced: RefCell::default(),
-        builds: RefCell::default(),
+        is_recapturing: Cell::default(),
+        targets: RefCell::default(),
         dice: Cell::new(id.0),
     }));
     CURRENT.set(thread);
@@ -116,7 +138,7 @@ fn free_at_thread_end(thread: *mut Thread) {
     unsafe extern "C" fn free(thread: *mut c_void) {
         CURRENT.set(std::ptr::null());
         // SAFETY: the key holds this thread's box, which nothing points to any more.
-        drop(unsafe { Box::from_raw(thread.cast::<Thread>()) });
+        guest::enter_aside(|_| drop(unsafe { Box::from_raw(thread.cast::<Thread>()) }));
     }
     let create_key = || {
         let mut key = 0;

@@ -12,8 +12,8 @@ use crate::process;
 /// Like the list of objects that it comes from, it holds for a forked child too.
 static FRAMEWORKS: Frameworks = Frameworks::new();
 
-fn context(_: Aside) -> Context<'static> {
-    let process = process::current();
+fn context(aside: Aside) -> Context<'static> {
+    let process = process::current(aside);
     Context {
         frameworks: &FRAMEWORKS,
         texts: &process.texts,

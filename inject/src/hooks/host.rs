@@ -14,12 +14,12 @@ struct ThisProcess;
 impl Door for ThisProcess {
     #[inline]
     fn with<T>(guest: Guest, body: impl FnOnce(&Ranges, &mut ThreadRanges) -> T) -> Option<T> {
-        let process = process::existing().unwrap_or_else(|| guest.aside(|_| process::current()));
+        let process = process::existing().unwrap_or_else(|| guest.aside(process::current));
         process.host.with_ranges(guest, body)
     }
 
     fn naming(aside: Aside, thread: ThreadId) {
-        (process::current().host.program()).keep_given_name(aside, thread);
+        (process::current(aside).host.program()).keep_given_name(aside, thread);
     }
 }
 

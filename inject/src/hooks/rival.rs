@@ -8,7 +8,7 @@ use gpuprof_process::loader::{Object, Review};
 use gpuprof_process::{guest, wrappers};
 use gpuprof_record::Notice;
 
-use crate::cuda;
+use crate::process;
 
 wrappers! {
     static SUBSCRIBE: fn(a: usize, b: usize, c: usize, d: usize) -> Status =
@@ -16,8 +16,10 @@ wrappers! {
 }
 
 fn seen(status: Status) -> Status {
-    if status == Status::MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED {
-        guest::enter_aside(|_| cuda::note_if_subscribed(Notice::SubscriberRefused));
+    if status == Status::MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+        && let Some(session) = process::session().filter(|session| session.cuda.get().is_some())
+    {
+        guest::enter_aside(|aside| session.recorder.note(aside, Notice::SubscriberRefused));
     }
     status
 }

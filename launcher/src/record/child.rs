@@ -58,7 +58,11 @@ impl Signals {
 
     /// Returns the program's pid, how it ended, and how long it ran. `spawned` gets the pid, and what
     /// it returns is dropped when the program has ended.
-    pub fn run<T>(mut self, command: &mut Command, spawned: impl FnOnce(u32) -> T) -> io::Result<(u32, ExitStatus, Duration)> {
+    pub fn run<T>(
+        mut self,
+        command: &mut Command,
+        spawned: impl FnOnce(u32) -> T,
+    ) -> io::Result<(u32, ExitStatus, Duration)> {
         let mask = self.held.mask_before;
         let ignored = [
             (libc::SIGPIPE, PIPE_WAS_IGNORED.load(Relaxed)),

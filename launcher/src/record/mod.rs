@@ -9,6 +9,7 @@ mod postscript;
 mod ranks;
 mod receiver;
 mod signal_set;
+mod unseen;
 mod witness;
 
 use std::ffi::OsString;
@@ -106,16 +107,18 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
             return Ok(not_started(name, &error));
         }
     };
-    if let Some(receiver) = receiver {
+    if let Some(receiver) = &receiver {
         receiver.finish();
     }
     let process = started.describe(&options, &job, &args.command, pid);
-    if let Err(error) = postscript::explain_silence(&folder, &executable, process) {
+    let private = receiver.as_ref().map(receiver::Receiver::folder);
+    if let Err(error) = postscript::write(&folder, private, &executable, process) {
         say(format_args!(
             "cannot write to {}: {error}",
             folder.display()
         ));
     }
+    drop(receiver);
     let reports = ranks::is_reporter(&folder, &job, &options);
     // Where the ranks share no disk, none of them is the last in its folder.
     if !reports && claim == Claim::Created {

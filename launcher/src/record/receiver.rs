@@ -53,12 +53,16 @@ impl Receiver {
         Some(receiver)
     }
 
+    pub fn folder(&self) -> &Path {
+        self.private.path()
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.private.path().join("frames")
     }
 
     /// A process that is still running afterwards, such as a daemon, takes its file over.
-    pub fn finish(self) {
+    pub fn finish(&self) {
         let began = Instant::now();
         while Arc::strong_count(&self.connections) > 1 && began.elapsed() < GRACE {
             thread::sleep(Duration::from_millis(1));

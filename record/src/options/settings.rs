@@ -32,6 +32,7 @@ pub struct Options {
     pub yield_cupti: bool,
     pub hardware_timestamps: bool,
     pub no_migrations: bool,
+    pub no_signal_handlers: bool,
 }
 
 impl Options {

@@ -87,6 +87,8 @@ pub const TABLE: &[OptionSpec] = &[
         "Save no source text in the profile"),
     option!("no-command-line", None, no_command_line = values::switch,
         "Save the program's name, but not its arguments or working folder"),
+    option!("no-signal-handlers", None, no_signal_handlers = values::switch,
+        "Do not catch SIGTERM, SIGINT and SIGHUP to save the last data before they end the program"),
     option!("cupti", Some("PATH"), cupti = |value| Ok(Some(value.into())),
         "The libcupti to use, or its folder, unless the program has loaded its own"),
     option!("yield-cupti", None, yield_cupti = values::switch,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::thread::Thread;
 use std::time::Duration;
 
 use gpuprof_process::threads::{self, Descriptors};
@@ -25,7 +24,7 @@ struct Flushes {
 
 /// The other threads' handle on it.
 pub struct SamplerThread {
-    thread: Thread,
+    thread: threads::Handle,
     flushes: Arc<Flushes>,
 }
 
@@ -39,7 +38,7 @@ impl SamplerThread {
     ) -> std::io::Result<Self> {
         let flushes = Arc::<Flushes>::default();
         let theirs = flushes.clone();
-        let handle = threads::spawn("host", Descriptors::Private, move |aside| {
+        let thread = threads::spawn("host", Descriptors::Private, move |aside| {
             guest::enter(|_| {
                 let mut sampler = Sampler::new(aside, program, window, &options);
                 let now_ns = clock::now_ns();
@@ -55,7 +54,6 @@ impl SamplerThread {
             });
             theirs.done.store(u64::MAX, SeqCst);
         })?;
-        let thread = handle.thread().clone();
         Ok(Self { thread, flushes })
     }
 

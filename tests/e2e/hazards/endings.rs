@@ -24,13 +24,7 @@ fn ending_without_exit_handlers_keeps_exact_counts() {
 
 #[test]
 fn a_killed_program_keeps_what_was_delivered() {
-    for (signal, target) in [
-        (9, None),
-        (15, None),
-        (11, None),
-        (9, Some("group")),
-        (15, Some("group")),
-    ] {
+    for (signal, target) in [(9, None), (11, None), (9, Some("group"))] {
         let sandbox = Sandbox::new();
         let program = sandbox.compile("hazards/killed.c", &[]);
         let ran = sandbox

@@ -2,12 +2,16 @@
 
 mod cupti;
 mod endings;
+mod environment;
 mod gpu_data;
 mod loader;
 mod output;
 mod preloading;
 mod processes;
+mod records;
+mod signals;
 mod sources;
+mod threads;
 
 use crate::harness::{Ran, Report, Run, Sandbox};
 
@@ -67,4 +71,14 @@ fn total(report: &Report, symbol: &str, field: &str) -> u64 {
         .iter()
         .filter(|kernel| kernel["symbol"] == symbol);
     rows.filter_map(|kernel| kernel[field].as_u64()).sum()
+}
+
+/// The launches that the report accounts for.
+fn recorded_and_lost(report: &Report) -> u64 {
+    let sum = |rows, field| -> u64 {
+        let rows = report.rows(rows).iter();
+        rows.filter_map(|row: &serde_json::Value| row[field].as_u64())
+            .sum()
+    };
+    sum("kernels", "launches") + sum("processes", "lost_launches")
 }

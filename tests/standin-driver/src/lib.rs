@@ -13,6 +13,7 @@ mod driver;
 mod ffi;
 mod gpu;
 mod handles;
+mod meter;
 mod process;
 mod replay;
 mod scripted;

@@ -41,11 +41,18 @@ pub enum InCallbacks {
     Hangs,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meter {
+    Time,
+    Stack,
+}
+
 pub struct Settings {
     uuid: u128,
     pub devices: u32,
     pub hidden_devices: u32,
     pub mig: bool,
+    pub meter: Option<Meter>,
     pub cupti_version: u32,
     pub driver_version: i32,
     sampling: Sampling,
@@ -113,6 +120,10 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     .unwrap_or_else(|| u128::from(std::process::id()) << 64),
     devices: number("STANDIN_DEVICES", 1),
     hidden_devices: number("STANDIN_HIDDEN_DEVICES", 0),
+    meter: choice(
+        "STANDIN_METER",
+        &[("time", Meter::Time), ("stack", Meter::Stack)],
+    ),
     mig: number("STANDIN_MIG", 0) != 0,
     cupti_version: number("STANDIN_CUPTI_VERSION", 130_001),
     driver_version: number("STANDIN_DRIVER_VERSION", 13_000),

@@ -8,7 +8,6 @@ use std::path::{Path, absolute};
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::thread::JoinHandle;
 
 use gpuprof_handover::Receiver;
 use gpuprof_process::threads::{self, Descriptors};
@@ -32,7 +31,7 @@ pub struct Follower {
 /// Dropped once the child has been waited for, it finishes the child's files.
 pub struct Watching {
     follower: Follower,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<threads::Handle>,
 }
 
 impl Follower {
@@ -89,8 +88,8 @@ impl Drop for Watching {
     fn drop(&mut self) {
         self.follower.setting.has_ended.store(true, Release);
         if let Some(thread) = self.thread.take() {
-            thread.thread().unpark();
-            thread.join().ok();
+            thread.unpark();
+            thread.join();
         }
         self.follower.shared_file.take();
     }

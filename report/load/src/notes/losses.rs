@@ -52,9 +52,15 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
     };
     if lost > 0 {
         let reasons = [
-            (lost.saturating_sub(unrecorded).saturating_sub(at_the_end), unwritten),
+            (
+                lost.saturating_sub(unrecorded).saturating_sub(at_the_end),
+                unwritten,
+            ),
             (unrecorded, "got no record from CUPTI"),
-(at_the_end, "came too shortly before the recording ends to be saved"),
+            (
+                at_the_end,
+                "came too shortly before the recording ends to be saved",
+            ),
         ];
         let reasons: Vec<_> = reasons
             .iter()

@@ -23,7 +23,10 @@ const BUFFERFUL: usize = 8192;
 const EARLY_NS: u64 = 10_000;
 
 enum Record {
-    Device { id: u32, visible: bool },
+    Device {
+        id: u32,
+        visible: bool,
+    },
     /// With the times to report, which a fault switch may have spoilt.
     Run(Run, [u64; 2]),
     Taped(&'static TapedRecord),
@@ -68,7 +71,10 @@ impl Queue {
 
     fn push(&mut self, kind: u32, finished_ns: u64, record: Record) {
         let room = self.callbacks.zip(records::size(kind));
-        if !room.is_some_and(|((request, _), bytes)| self.pending.add((kind, finished_ns, record), bytes, request)) {
+        if !room.is_some_and(|((request, _), bytes)| {
+            self.pending
+                .add((kind, finished_ns, record), bytes, request)
+        }) {
             DROPPED.fetch_add(1, Relaxed);
         }
         self.fresh += 1;
@@ -171,9 +177,7 @@ fn flush(forced: bool) -> Outcome {
         };
         match record {
             Record::Device { id, visible } => records::write_device(bytes, *id, *visible),
-            Record::Run(run, times) => {
-                records::write(bytes, *kind, run, times.map(on_tool_clock))
-            }
+            Record::Run(run, times) => records::write(bytes, *kind, run, times.map(on_tool_clock)),
             Record::Taped(record) => record.write(bytes, *kind, |time_ns| {
                 on_tool_clock(replay::shifted(time_ns))
             }),
@@ -214,6 +218,12 @@ pub extern "C" fn standin_cuptiActivityGetNextRecord(
     cursor: Ptr<Ptr<u8>>,
 ) -> Code {
     status(next_record(buffer, used, cursor))
+}
+
+/// How many callbacks and kinds of activity the tool has on.
+#[unsafe(no_mangle)]
+extern "C" fn standin_subscriptions() -> u32 {
+    QUEUE.lock().unwrap().enabled_kinds.count_ones() + callbacks::count_enabled() as u32
 }
 
 cupti_api! {

@@ -5,6 +5,7 @@ use crate::driver::{catalog, context};
 use crate::ffi::{Code, INVALID_VALUE, Name, Outcome, Ptr};
 use crate::gpu::gpu;
 use crate::handles::Handle;
+use crate::meter;
 use crate::settings::SETTINGS;
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
@@ -72,7 +73,10 @@ fn deliver(domain: u32, id: u32, data: *const c_void) {
         return;
     };
     let nested = IN_CALLBACK.replace(true);
-    callback(user_data, domain, id, data);
+    match nested {
+        true => callback(user_data, domain, id, data),
+        false => meter::around(|| callback(user_data, domain, id, data)),
+    }
     IN_CALLBACK.set(nested);
 }
 
@@ -166,6 +170,14 @@ impl ApiCall {
         self.data.tool_data = &raw mut self.tool_data;
         deliver(self.domain, self.id, (&raw const self.data).cast());
     }
+}
+
+pub fn count_enabled() -> usize {
+    ENABLED
+        .iter()
+        .flatten()
+        .filter(|on| on.load(Relaxed))
+        .count()
 }
 
 pub fn has_subscriber() -> bool {
