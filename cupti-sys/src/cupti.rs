@@ -220,8 +220,13 @@ impl Cupti {
             ..Default::default()
         };
         // SAFETY: the parameters are a live local that states its size.
-        unsafe { self.table.cuptiProfilerInitialize(&mut start) }?;
-        self.fetch_availability_image(context)
+        let answer = unsafe { self.table.cuptiProfilerInitialize(&mut start) }
+            .and_then(|()| self.fetch_availability_image(context));
+        match answer {
+            // Rubin and newer GPUs cannot be asked, which says nothing against sampling them.
+            Err(error) if error.status == Status::LEGACY_PROFILER_NOT_SUPPORTED => Ok(()),
+            answer => answer,
+        }
     }
 
     /// The first call gives only the image's size; the second touches the hardware.

@@ -86,9 +86,9 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    /// Waits until our own thread is out of the driver.
-    pub fn await_asker(&self, aside: Aside, limit: Duration) -> bool {
-        (self.last.as_ref()).is_none_or(|last| aside.wait_until(limit, || last.is_answered()))
+    /// Whether the thread of the last question is.
+    pub fn is_out_of_driver(&self) -> bool {
+        self.last.as_ref().is_none_or(|last| last.is_answered())
     }
 
     /// Waits for about `limit` at most, and only while `is_worthwhile`.
@@ -98,9 +98,10 @@ impl Kernels {
         setup: &Setup,
         context: Context,
         limit: Duration,
-        is_worthwhile: impl Fn() -> bool,
+        mut is_worthwhile: impl FnMut() -> bool,
     ) -> bool {
-        let (Some(driver), true) = (setup.driver, self.await_asker(aside, limit)) else {
+        aside.wait_until(limit, || self.is_out_of_driver() || !is_worthwhile());
+        let Some(driver) = setup.driver.filter(|_| self.is_out_of_driver()) else {
             return false;
         };
         let (question, host) = (Arc::<Question>::default(), setup.host);

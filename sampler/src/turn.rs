@@ -14,6 +14,7 @@ use crate::gpu::Gpu;
 use crate::hardware::Hardware;
 use crate::kernels::Kernels;
 use crate::presence::Caller;
+use crate::running::FINE_INTERVAL;
 use crate::shared::Shared;
 
 /// How long to wait for other threads, and for kernels.
@@ -51,6 +52,25 @@ impl Turn<'_> {
     fn is_quiet(&self) -> bool {
         clock::now_ns() < self.deadline_ns
             && (self.shared.presence).others_are_quiet(self.aside, self.caller)
+    }
+}
+
+/// [`Turn::is_quiet`] for a wait, during which the samplers must still be read. They keep what
+/// went wrong for the rules' next `Drain`.
+fn reading(turn: Turn, rules: &Rules, gpus: &mut [Hardware]) -> impl FnMut() -> bool {
+    let mut read_ns = clock::now_ns();
+    move || {
+        if clock::now_ns() - read_ns >= FINE_INTERVAL.as_nanos() as u64
+            && !turn.shared.presence.any_loading(turn.aside)
+        {
+            for hardware in gpus.iter_mut() {
+                if rules.readable().any(|gpu| gpu.0 == hardware.gpu.id.0) {
+                    hardware.drain(turn.shared);
+                }
+            }
+            read_ns = clock::now_ns();
+        }
+        turn.is_quiet()
     }
 }
 
@@ -140,26 +160,31 @@ impl State {
             Action::Hold(patience) => {
                 shared.set_needs(Needs::Everything);
                 // No thread is held unless all had fallen quiet by themselves.
-                let quiet = aside.wait_until(turn.within(limits(patience).0), || turn.is_quiet())
-                    && {
-                        shared.presence.hold();
-                        turn.is_quiet()
-                    };
+                let limit = turn.within(limits(patience).0);
+                let mut is_quiet = reading(turn, &self.rules, &mut self.gpus);
+                let quiet = aside.wait_until(limit, &mut is_quiet) && {
+                    shared.presence.hold();
+                    is_quiet()
+                };
                 return Some(Event::Held { quiet });
             }
             Action::AwaitKernels(gpu, context, patience) => {
                 let (context, limit) = (Context(context.0), turn.within(limits(patience).1));
-                let is_quiet = || turn.is_quiet();
+                let is_quiet = reading(turn, &self.rules, &mut self.gpus);
                 let ended =
                     (self.kernels).have_ended(aside, &shared.setup, context, limit, is_quiet);
-                let quiet = is_quiet();
+                let quiet = turn.is_quiet();
                 return Some(Event::Waited { gpu, ended, quiet });
             }
             Action::Disable(gpu) => {
-                (self.kernels).await_asker(aside, turn.within(limits(Patience::Last).1));
+                let limit = turn.within(limits(Patience::Last).1);
+                aside.wait_until(limit, || self.kernels.is_out_of_driver());
                 self.hardware(gpu)?.disable(shared);
             }
-            Action::Release => shared.presence.release(),
+            Action::Release => {
+                shared.presence.release();
+                return Some(Event::Released);
+            }
             Action::Leave(gpu, obstacle) => {
                 let is_in_time = clock::now_ns() < turn.deadline_ns;
                 if !is_in_time || self.hardware(gpu)?.leave(shared) {

@@ -25,6 +25,7 @@ mod page;
 mod python;
 mod recordings;
 mod report;
+mod sampler;
 mod schema;
 mod stat;
 mod window;

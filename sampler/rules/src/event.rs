@@ -108,6 +108,8 @@ pub enum Event {
     Held {
         quiet: bool,
     },
+    /// Answers `Release`.
+    Released,
     /// Answers `AwaitKernels`, and says whether the other threads are still quiet.
     Waited {
         gpu: GpuId,

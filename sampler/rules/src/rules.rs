@@ -11,7 +11,7 @@ use crate::stop::{Purpose, Stop};
 pub struct Rules {
     plan: Plan,
     slots: Vec<Slot>,
-    /// The latest, which `Held` and `Waited` carry on.
+    /// From `Hold` to `Release`.
     stop: Option<Stop>,
     /// A launch could not start a sampler because of a capture, and none has started one since.
     start_deferred: bool,
@@ -46,6 +46,10 @@ impl Rules {
                     .map(|(stop, slot)| stop.waited(slot, self.plan, ended, quiet))
                     .unwrap_or_default()
             }
+            Event::Released => {
+                self.stop = None;
+                Vec::new()
+            }
             _ if self.exited => Vec::new(),
             Event::Launch(place, launch) => self.launch(place, launch, scene),
             Event::Capture | Event::ThreadEnters => {
@@ -72,6 +76,12 @@ impl Rules {
     pub fn watches_launches(&self, scene: Scene) -> bool {
         let is_watchful = |slot: &Slot| slot.fine.is_some() || slot.due == Due::Now;
         !self.exited && !scene.capturing && self.slots.iter().any(is_watchful)
+    }
+
+    /// The samplers that a turn must go on reading while it waits, since no round can.
+    pub fn readable(&self) -> impl Iterator<Item = GpuId> {
+        let running = self.slots.iter().filter(|slot| slot.phase == Phase::On);
+        running.map(|slot| slot.gpu)
     }
 
     pub fn has_fine_period(&self) -> bool {
@@ -176,8 +186,7 @@ impl Rules {
     }
 
     fn drain_all(&self) -> Vec<Action> {
-        let running = self.slots.iter().filter(|slot| slot.phase == Phase::On);
-        running.map(|slot| Action::Drain(slot.gpu)).collect()
+        self.readable().map(Action::Drain).collect()
     }
 
     /// Nothing is stopped here: on a running program that is known to work only inside its calls.

@@ -12,6 +12,8 @@ pub enum Sampling {
     Busy,
     NoStallReasons,
     Silent,
+    /// It works, but the question whether the hardware is free is refused, as from Rubin on.
+    Unaskable,
     /// Compute capability 12, where setting the hardware buffer's size makes every read fail.
     Sm120,
     /// The same, and setting the period ends sampling without an error.
@@ -134,6 +136,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
             ("unsupported", Sampling::Unsupported),
             ("busy", Sampling::Busy),
             ("no-stall-reasons", Sampling::NoStallReasons),
+            ("unaskable", Sampling::Unaskable),
             ("silent", Sampling::Silent),
             ("sm_120", Sampling::Sm120),
             ("sm_120-silent", Sampling::Sm120Silent),

@@ -19,6 +19,7 @@ const OUT_OF_MEMORY: Code = 8;
 const HARDWARE_BUSY: Code = 26;
 const NOT_SUPPORTED: Code = 27;
 const INSUFFICIENT_PRIVILEGES: Code = 35;
+const LEGACY_PROFILER_NOT_SUPPORTED: Code = 38;
 const UNKNOWN: Code = 999;
 
 const PERIOD: u32 = 1;
@@ -254,6 +255,9 @@ cupti_api! {
         }
         check_profiler()?;
         let device = device_of(if parameters.context == Handle::NULL { context::current() } else { parameters.context })?;
+        if SETTINGS.sampling(device) == Sampling::Unaskable {
+            return Err(LEGACY_PROFILER_NOT_SUPPORTED);
+        }
         // Asking for the size alone does not touch the hardware.
         let List(capacity, image) = parameters.rest;
         if image.is_null() {

@@ -1,0 +1,6 @@
+//! The sampler against the worst that NVIDIA's documents allow.
+
+mod periods;
+mod scene;
+mod set_ups;
+mod stops;
