@@ -80,7 +80,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     output::write(args.output.as_deref(), |out| match args.format {
         Format::Text => view::text::write(&document(), width, out),
         Format::Json => view::json::write_diff(&diff, out),
-        Format::Html => view::html::diff::write(&diff, out),
+        Format::Html => view::html::write_diff(&diff, out),
         Format::Markdown => view::markdown::write(&document(), out),
     })?;
     // A CI log should say why its step failed, also when the comparison went elsewhere.

@@ -130,24 +130,38 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     let profile = args.input.load()?;
     let options = view::Options { all: args.all };
-    let needs = match args.format {
-        Format::Text | Format::Markdown => {
-            view::sections::needs(options, args.kernel.is_some(), args.sass)
-        }
-        Format::Csv => Needs::default(),
-        Format::Json | Format::Html => Needs::DETAILS,
+    let report = |needs| {
+        let kernel = args.kernel.clone();
+        let cx = analysis::Context::new(&profile, analysis::Request { kernel, needs });
+        cx.map(|cx| analysis::report(&cx))
     };
-    let kernel = args.kernel;
-    let cx = analysis::Context::new(&profile, analysis::Request { kernel, needs })?;
-    let document = || view::sections::report(&analysis::report(&cx), options);
-    let width = output::width_of(args.output.as_deref());
-    output::write(args.output.as_deref(), |out| match args.format {
-        Format::Text => view::text::write(&document(), width, out),
-        Format::Csv => view::csv::write(&analysis::report(&cx), out),
-        Format::Markdown => view::markdown::write(&document(), out),
-        Format::Json => view::json::write(&analysis::report(&cx), out),
-        Format::Html => view::html::write(&cx, options, out),
-    })?;
+    let document = || {
+        let needs = view::sections::needs(options, args.kernel.is_some(), args.sass);
+        report(needs).map(|report| view::sections::report(&report, options))
+    };
+    let file = args.output.as_deref();
+    match args.format {
+        Format::Text => {
+            let (document, width) = (document()?, output::width_of(file));
+            output::write(file, |out| view::text::write(&document, width, out))
+        }
+        Format::Markdown => {
+            let document = document()?;
+            output::write(file, |out| view::markdown::write(&document, out))
+        }
+        Format::Csv => {
+            let report = report(Needs::default())?;
+            output::write(file, |out| view::csv::write(&report, out))
+        }
+        Format::Json => {
+            let report = report(Needs::DETAILS)?;
+            output::write(file, |out| view::json::write(&report, out))
+        }
+        Format::Html => {
+            let page = analysis::page(&profile, args.kernel.as_deref(), args.all)?;
+            output::write(file, |out| view::html::write(&page, out))
+        }
+    }?;
     Ok(ExitCode::SUCCESS)
 }
 

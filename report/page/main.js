@@ -2,7 +2,8 @@
 
 import { fill, h, shellPart } from "./base/dom.js";
 import { embedded } from "./base/embedded.js";
-import { currentRoute, link } from "./base/route.js";
+import { onKeys } from "./base/keys.js";
+import { currentRoute, historyStep, link } from "./base/route.js";
 import { followTheme } from "./base/theme.js";
 import { hideTooltip } from "./base/tooltip.js";
 import { diffKernelView } from "./diff/kernel.js";
@@ -12,6 +13,7 @@ import { kernelsView } from "./kernels/table.js";
 import { kernelView } from "./kernels/view.js";
 import { overviewView } from "./overview/view.js";
 import { ranksView } from "./ranks/view.js";
+import { siteView } from "./site/view.js";
 import { timelineView } from "./timeline/view.js";
 
 /**
@@ -30,13 +32,15 @@ const DIFF_VIEWS = [
   { id: "kernel", under: "diff", render: diffKernelView },
 ];
 
-/** @param {Profile} profile @returns {View<Profile>[]} */
+/** @param {Page} profile @returns {View<Page>[]} */
 function profileViews(profile) {
-  const hasWork = profile.kernels.length + profile.work.length + profile.host.length > 0;
+  const hasWork =
+    profile.kernels.length + profile.transfers.length + profile.ranges.length + profile.summary.host_samples > 0;
   return [
     { id: "overview", title: "Overview", render: overviewView },
     ...(profile.kernels.length > 0 ? [{ id: "kernels", title: "Kernels", render: kernelsView }] : []),
     { id: "kernel", under: "kernels", render: kernelView },
+    { id: "site", under: "overview", render: siteView },
     ...(hasWork ? [{ id: "flame", title: "Flame graph", render: flameView }] : []),
     ...(hasWork ? [{ id: "timeline", title: "Timeline", render: timelineView }] : []),
     ...(profile.ranks.length > 1 ? [{ id: "ranks", title: "Ranks", render: ranksView }] : []),
@@ -50,8 +54,13 @@ function run(data, views) {
     views.filter((view) => view.title).map(({ id, title }) => [id, h("a", { href: link(id) }, title)]),
   );
   fill(shellPart("nav"), [...tabs.values()]);
-  let visit = new AbortController();
+  let [visit, step] = [new AbortController(), 0];
+  /** By step in the history. The browser would restore it before the view is there. */
+  const scrolled = new Map();
+  history.scrollRestoration = "manual";
   async function show() {
+    scrolled.set(step, scrollY);
+    step = historyStep();
     const route = currentRoute();
     const view = views.find(({ id }) => id === route.view) ?? views[0];
     visit.abort();
@@ -64,18 +73,19 @@ function run(data, views) {
     if (signal.aborted) return;
     const hadFocus = main.contains(document.activeElement);
     fill(main, content).dataset.view = view.id;
-    scrollTo(0, 0);
+    scrollTo(0, scrolled.get(step) ?? 0);
     if (hadFocus) main.focus({ preventScroll: true });
   }
   addEventListener("hashchange", show);
-  addEventListener("keydown", (event) => {
-    if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === "/") {
-      main.querySelector(/** @type {"input"} */ ("input[type=search]"))?.focus();
-      event.preventDefault();
-    }
-    [...tabs.values()][Number(event.key) - 1]?.click();
-  });
+  const searchField = () => main.querySelector(/** @type {"input"} */ ("input[type=search]"));
+  /** A view with nothing to search passes that to the list of kernels. */
+  function search() {
+    const list = tabs.get("kernels") ?? tabs.get("diff");
+    if (searchField() || !list) return searchField()?.focus();
+    addEventListener("hashchange", () => searchField()?.focus(), { once: true });
+    list.click();
+  }
+  onKeys({ "/": search, ...Object.fromEntries([...tabs.values()].map((tab, at) => [at + 1, () => tab.click()])) });
   return show();
 }
 
@@ -85,7 +95,7 @@ try {
   if (document.getElementById("diff")) {
     await run(/** @type {Diff} */ (await embedded("diff")), DIFF_VIEWS);
   } else {
-    const profile = /** @type {Profile} */ (await embedded("profile"));
+    const profile = /** @type {Page} */ (await embedded("profile"));
     await run(profile, profileViews(profile));
   }
 } catch (error) {

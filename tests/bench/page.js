@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { launchChromium } from "../page/browser.js";
+import { launch } from "../page/browser.js";
 
 const [GOAL_MB, GOAL_S, ROUNDS] = [10, 2, 3];
 const file = process.argv[2];
@@ -26,7 +26,7 @@ async function secondsToOpen(page, view) {
 }
 
 judge("size", statSync(file).size / 1e6, "MB", GOAL_MB);
-const browser = await launchChromium();
+const browser = await launch();
 const page = await browser.newPage();
 for (const view of ["overview", "timeline"]) {
   const times = [];

@@ -11,16 +11,20 @@ export function badInputTests() {
       assert.equal(await page.locator("img, main script, b:text-matches('kernels;')").count(), 0);
     };
     await assertText(page.locator("h1"), "onerror");
-    assert.deepEqual(await column("NVTX ranges"), Array(2).fill(hostile.replace("\n", " ")));
+    assert.deepEqual(await column("NVTX ranges"), Array(2).fill(hostile));
     assert.deepEqual(
       await column("Top kernels"),
-      kernels.map((kernel) => kernel.name.replace("\n", " ")),
+      kernels.map((kernel) => kernel.name),
     );
     assert.match(kernels[1].name, /<\/script>/);
     await region("Top kernels").getByRole("link", { name: "<b>'kernels;.cu:1" }).first().click();
     await shown("kernel");
     await assertText(page.locator(".source [aria-current]"), hostile.split("\n")[0]);
     await assertText(region("Callers"), hostile);
+    await region("Callers").locator("summary").first().click();
+    await region("Callers").getByRole("link").first().click();
+    await shown("site");
+    await assertText(region("Its heaviest stack"), hostile);
     await page.keyboard.press("3");
     await shown("flame");
     await assertText(page.locator(".flame"), hostile);
@@ -46,6 +50,7 @@ export function badInputTests() {
       "#kernels?sort=constructor": "kernels",
       [`#kernel?id=${id}&file=/src/samples/truth.cu&line=1e30`]: "kernel",
       "#flame?mode=x&zoom=9.x.-1": "flame",
+      "#site?at=gone": "site",
       "#timeline?from=-1e308&to=1e30": "timeline",
     };
     for (const [hash, view] of Object.entries(views)) {

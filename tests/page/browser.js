@@ -1,29 +1,43 @@
-// One Chromium for all tests. Every test fails on a console error and on any request but the page's own.
+// One browser for all tests: the one that BROWSER names. Every test fails on a console error and on any request but
+// the page's own.
 
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+export const inFirefox = process.env.BROWSER === "firefox";
+const LIGHT = { "layout.css.prefers-color-scheme.content-override": 1 };
+const WINDOW = { width: 1400, height: 900 };
 
-export function launchChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+function installed(variable, names) {
   const candidates = process.env.PATH.split(path.delimiter).flatMap((folder) =>
     names.map((name) => path.join(folder, name)),
   );
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  assert(executablePath, "no Chromium on PATH: run tests/setup, or set CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 3 * PATIENCE_MS });
+  const found = process.env[variable] ?? candidates.find(existsSync);
+  assert(found, `no ${names[0]} on PATH: run tests/setup, or set ${variable}`);
+  return found;
+}
+
+export function launch() {
+  const timeout = 180_000;
+  if (inFirefox) {
+    // This channel drives an ordinary Firefox over WebDriver BiDi, where the default needs Playwright's own build.
+    const executablePath = installed("FIREFOX", ["firefox-esr", "firefox"]);
+    return firefox.launch({ channel: "moz-firefox", executablePath, timeout, firefoxUserPrefs: LIGHT });
+  }
+  const executablePath = installed("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout });
 }
 
 let page;
 let faults = [];
 
 export async function start() {
-  const browser = await launchChromium();
-  page = await browser.newPage({ viewport: { width: 1400, height: 900 }, colorScheme: "light" });
+  const browser = await launch();
+  page = await browser.newPage({ viewport: WINDOW, colorScheme: inFirefox ? null : "light" });
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("console", (message) => faults.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -47,7 +61,8 @@ export function reportOf(name) {
 }
 
 /** Loads a page afresh, from disk. */
-export async function open(name, hash = "") {
+export async function open(name, hash = "", width = WINDOW.width) {
+  if (page.viewportSize().width !== width) await page.setViewportSize({ ...WINDOW, width });
   return visit(pathToFileURL(path.join(process.env.PAGES, `${name}.html`)).href + hash);
 }
 
@@ -74,13 +89,6 @@ export function region(name) {
 /** The text of one column of the table in a region. */
 export function column(name, position = 1) {
   return region(name).locator(`tbody td:nth-child(${position})`).allTextContents();
-}
-
-/** Asserts that the first duration in a text is `ns`, to the three digits shown. */
-export function assertDuration(text, ns) {
-  const [, figure, unit] = text.match(/([\d.]+) (ns|µs|ms|s)\b/);
-  const shownNs = Number(figure) * { ns: 1, µs: 1e3, ms: 1e6, s: 1e9 }[unit];
-  assert(Math.abs(shownNs - ns) <= 0.0051 * ns, `${text} is not ${ns} ns`);
 }
 
 export function total(rows, field) {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { assertDuration, open, reopen, reportOf, shown, total } from "./browser.js";
+import { open, reopen, reportOf, shown, total } from "./browser.js";
+import { assertDuration } from "./numbers.js";
 
 const box = (page, name) => page.locator(".flame").getByRole("button", { name }).first();
 const zoomed = (page) => page.locator(".selection b").textContent();
@@ -11,7 +12,10 @@ export function flameTests() {
     const [page, report] = [await open("job", "#flame"), reportOf("job")];
     assertDuration(await zoomedTime(page), total([...report.kernels, ...report.transfers], "gpu_time_ns"));
     await page.getByLabel("Python frames only").check();
+    await box(page, "forward (job.py").click();
+    const zoomedTo = await zoomed(page);
     await page.getByLabel("By NVTX range").check();
+    assert.equal(await zoomed(page), zoomedTo);
     await page.getByRole("searchbox").fill("norm");
     assertDuration(await page.getByRole("status").textContent(), 40e6);
     await box(page, "norm").click();
@@ -29,6 +33,9 @@ export function flameTests() {
 
   it("moves through the flame graph by keyboard", async () => {
     const [page, { kernels }] = [await open("lines", "#flame"), reportOf("lines")];
+    await page.getByRole("searchbox").fill(kernels[1].id);
+    assertDuration(await page.getByRole("status").textContent(), kernels[1].gpu_time_ns);
+    await page.keyboard.press("Escape");
     await box(page, "all GPU work").focus();
     for (let steps = 0; steps < 50 && (await page.locator(":focus").textContent()) !== kernels[0].name; steps++) {
       await page.keyboard.press("ArrowDown");

@@ -26,6 +26,10 @@ export function kernelTests() {
     await page.keyboard.press("Enter");
     await reopen();
     assert.deepEqual(await launches(), falling.toReversed());
+    await page.getByRole("searchbox").fill(kernels[7].id);
+    assert.deepEqual(await column("Kernels"), [kernels[7].name]);
+    await page.getByRole("searchbox").fill(`${kernels[0].name.slice(0, 4)}*${kernels[0].name.slice(-4)}`);
+    assert((await column("Kernels")).includes(kernels[0].name));
     await page.getByRole("searchbox").fill("no such kernel");
     await page.getByText("No kernel matches.").waitFor();
   });
@@ -84,11 +88,33 @@ export function kernelTests() {
   it("lists a kernel's callers with their Python frames", async () => {
     await openKernel("job", "attention");
     await region("Callers").locator("summary").first().click();
-    assert.deepEqual(await region("Callers").locator("details[open] .python").allTextContents(), [
-      "launch",
+    const frames = await region("Callers").locator("details[open] .python").allTextContents();
+    assert.deepEqual(
+      frames.map((frame) => frame.split(" (job.py:")[0]),
+      ["launch", "forward", "step", "<module>"],
+    );
+  });
+
+  it("tells apart two callers through one helper", async () => {
+    await openKernel("sampled", "kernel_0");
+    const callers = await region("Callers").locator("summary").allTextContents();
+    assert.deepEqual(callers.map((caller) => caller.match(/helper.*(forward|backward)/)?.[1]).sort(), [
+      "backward",
       "forward",
-      "step",
-      "<module>",
     ]);
+  });
+
+  it("shows the offsets of any kernel whose cubin is not in the profile", async () => {
+    await openKernel("sampled", "kernel_24");
+    const text = await region("Sampled instructions").textContent();
+    assert.match(text, /machine code is not in the profile.*75%0040.*25%0080/);
+    assert.doesNotMatch(text, /--all/);
+  });
+
+  it("shows PTX for a line whose source is missing", async () => {
+    const [page, [kernel]] = [await open("no-source", "#kernels"), reportOf("no-source").kernels];
+    await page.getByRole("link", { name: kernel.lines[0].place }).first().click();
+    await shown("kernel");
+    assert((await page.locator(".source [aria-current]").textContent()).includes(`PTX: ${kernel.lines[0].ptx}`));
   });
 }

@@ -1,6 +1,10 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { assertDuration, column, open, region, reopen, reportOf, shown, total } from "./browser.js";
+import { column, inFirefox, open, region, reopen, reportOf, shown, total } from "./browser.js";
+import { assertDuration } from "./numbers.js";
+
+const brightness = (page) =>
+  page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
 
 export function overviewTests() {
   it("opens on the figures and notes of the JSON report", async () => {
@@ -16,17 +20,23 @@ export function overviewTests() {
     await shown("timeline");
   });
 
-  it("follows the system's theme until the button is pressed", async () => {
+  it("follows the system's theme", { skip: inFirefox && "its driver cannot change the system's theme" }, async () => {
     const page = await open("lines");
-    const brightness = () =>
-      page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
-    assert((await brightness()) > 200);
     await page.emulateMedia({ colorScheme: "dark" });
     await page.locator("html[data-theme=dark]").waitFor();
-    assert((await brightness()) < 50);
-    await page.getByRole("button", { name: "light and dark" }).click();
-    assert((await brightness()) > 200);
+    assert((await brightness(page)) < 50);
     await page.emulateMedia({ colorScheme: "light" });
+    await page.locator("html[data-theme=light]").waitFor();
+  });
+
+  it("keeps the chosen theme over a reload", async () => {
+    const page = await open("lines");
+    await page.getByRole("button", { name: "light and dark" }).click();
+    await reopen();
+    assert((await brightness(page)) < 50);
+    await page.getByRole("button", { name: "light and dark" }).click();
+    await reopen();
+    assert((await brightness(page)) > 200);
   });
 
   it("shows NVTX ranges, and the Python line that kept the GPU idle", async () => {
@@ -47,18 +57,23 @@ export function overviewTests() {
     await shown("timeline");
   });
 
-  it("picks out the slow rank in the heat map", async () => {
-    const page = await open("job");
-    await page.keyboard.press("5");
-    await shown("ranks");
-    const cells = region("Ranks by kernels").getByRole("row", { name: "attention" }).locator("td");
-    assert.deepEqual(await cells.allTextContents(), ["40.0 ms", "40.0 ms", "80.0 ms", "40.0 ms"]);
-    const tints = () =>
-      cells.evaluateAll((all) => all.map((cell) => cell.style.getPropertyValue("--tint").match(/[\d.]+%/)[0]));
-    assert.deepEqual(await tints(), ["0.0%", "0.0%", "75.0%", "0.0%"]);
-    assert.equal((await column("Ranks"))[0], "rank 2 most compute");
-    await page.getByRole("button", { name: "By GPU time" }).click();
-    await reopen();
-    assert.deepEqual(await tints(), ["37.5%", "37.5%", "75.0%", "37.5%"]);
+  it("says that --kernel filtered it, and still leads to the other kernels", async () => {
+    const page = await open("filtered");
+    assert.match(await page.locator("main > .note").textContent(), /^Filtered by --kernel gather: .* 1 of 6 kernels/);
+    assert.deepEqual(await column("Kernels that match --kernel"), ["gather"]);
+    await region("Findings").getByRole("link", { name: "bank_conflict" }).first().click();
+    await shown("kernel");
+    assert.equal(await page.locator(".kernel-head h2").textContent(), "bank_conflict");
+  });
+
+  it("has two labels for the copies' own time and for that with their calls", async () => {
+    await open("job");
+    assert.match(await region("Verdict").locator(".legend").textContent(), /copies and their calls/);
+    assert.match(await region("Verdict").locator(".facts").textContent(), /20 copies/);
+  });
+
+  it("names the function beside start-up time", async () => {
+    await open("sampled");
+    assert((await column("Why the GPU was idle")).includes("start-upprepare (app.py:3)"));
   });
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use gpuprof_model::{Durations, FrameId, KernelId, Profile, Samples, Work};
+use gpuprof_model::{Durations, FrameId, Kernel, KernelId, Profile, Samples, Work};
 use gpuprof_report_types::{CallSite, HotLine, KernelLine, Shared, SiteKernel, Text};
 use gpuprof_terms::sum::total;
 use rustc_hash::FxHashMap;
@@ -69,7 +69,13 @@ pub fn by_call_site(labels: &Labels) -> Vec<SiteWork> {
 }
 
 fn add_hot_lines(profile: &Profile, row: &mut SiteWork, id: KernelId, caller: &Caller) {
-    let kernel = &profile[id];
+    let (times, estimated) = line_times(&profile[id], caller);
+    row.estimated |= estimated;
+    (row.hot_lines).extend(times.into_iter().map(|(line, ns)| (id, line, ns)));
+}
+
+/// A caller's GPU time by the kernel's lines, and whether that is an estimate.
+pub fn line_times(kernel: &Kernel, caller: &Caller) -> (Vec<(usize, u64)>, bool) {
     let exact = kernel
         .instructions
         .values()
@@ -90,15 +96,12 @@ fn add_hot_lines(profile: &Profile, row: &mut SiteWork, id: KernelId, caller: &C
             lines.entry(line).or_default().merge(samples);
         }
     }
-    row.estimated |= !exact && !lines.is_empty() && caller.launches.count < kernel.launches.count;
+    let estimated = !exact && !lines.is_empty() && caller.launches.count < kernel.launches.count;
     let time_ns = |samples: Samples| {
         (caller.launches.total_ns as f64 * samples.share_of(whole).value).round() as u64
     };
-    row.hot_lines.extend(
-        lines
-            .into_iter()
-            .map(|(line, samples)| (id, line, time_ns(samples))),
-    );
+    let times = lines.into_iter().map(|(line, own)| (line, time_ns(own)));
+    (times.collect(), estimated)
 }
 
 pub fn section(cx: &Context) -> Vec<CallSite> {

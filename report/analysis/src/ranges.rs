@@ -100,6 +100,25 @@ impl Node {
 
 /// As a tree: each range is followed by those within it, heaviest first.
 pub fn ranges(profile: &Profile) -> Vec<RangeWork> {
+    tree(profile).into_iter().map(|(row, _)| row).collect()
+}
+
+/// By range: the name of its row.
+pub fn range_names(profile: &Profile) -> Vec<Text> {
+    let mut names: Vec<Text> = profile
+        .ranges
+        .iter()
+        .map(|range| range.name.clone())
+        .collect();
+    for (row, members) in tree(profile) {
+        members
+            .iter()
+            .for_each(|id| names[id.index()] = row.name.clone());
+    }
+    names
+}
+
+fn tree(profile: &Profile) -> Vec<(RangeWork, Vec<RangeId>)> {
     let (nodes, roots) = nodes(profile);
     let rows_of = |siblings: &[RangeId], parent: Option<&RangeWork>| {
         let groups = groups(profile, siblings).into_iter();
@@ -113,7 +132,7 @@ pub fn ranges(profile: &Profile) -> Vec<RangeWork> {
     while let Some((row, members)) = pending.pop() {
         let children = members.iter().flat_map(|id| &nodes[id.index()].children);
         pending.extend(rows_of(&children.copied().collect::<Vec<_>>(), Some(&row)));
-        tree.push(row);
+        tree.push((row, members));
     }
     tree
 }

@@ -11,7 +11,6 @@ use flate2::write::GzEncoder;
 const PACK_FROM_BYTES: usize = 512 * 1024;
 
 /// Its `text` holds no `<`, so nothing in the data can end the element.
-#[derive(serde::Serialize)]
 pub struct Embedded {
     id: &'static str,
     media_type: &'static str,
@@ -33,6 +32,15 @@ impl Embedded {
             media_type,
             text,
         })
+    }
+
+    pub fn element(&self) -> String {
+        let Self {
+            id,
+            media_type,
+            text,
+        } = self;
+        format!("<script id=\"{id}\" type=\"{media_type}\">{text}</script>")
     }
 }
 

@@ -4,106 +4,39 @@ use std::io::{self, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use minijinja::value::Serde;
 use sha2::{Digest, Sha256};
 
-use super::embedded::Embedded;
+use crate::assets;
+use crate::embedded::Embedded;
 
-macro_rules! page_files {
-    ($($path:literal),* $(,)?) => {
-        &[$(include_str!(concat!("../../page/", $path))),*]
-    };
+pub fn write(title: &str, detail: &str, parts: &[Embedded], out: &mut dyn Write) -> io::Result<()> {
+    let (styles, highlighter, code) = (assets::styles(), assets::highlighter(), assets::code());
+    // One pass over the template alone, so that what is put in is never searched for names.
+    let mut rest = assets::TEMPLATE;
+    while let Some((text, after)) = rest.split_once("{{ ") {
+        let name;
+        (name, rest) = after.split_once(" }}").unwrap_or((after, ""));
+        let value: String = match name {
+            "title" => escaped(title),
+            "detail" => escaped(detail),
+            "version" => env!("CARGO_PKG_VERSION").into(),
+            "styles_hash" => hash(&styles),
+            "highlighter_hash" => hash(&highlighter),
+            "code_hash" => hash(&code),
+            "styles" => styles.clone(),
+            "highlighter" => highlighter.clone(),
+            "code" => code.clone(),
+            "parts" => parts.iter().map(Embedded::element).collect(),
+            _ => return Err(io::Error::other(format!("shell.html names `{name}`"))),
+        };
+        write!(out, "{text}{value}")?;
+    }
+    out.write_all(rest.as_bytes())
 }
 
-const TEMPLATE: &str = include_str!("../../page/shell.html");
-
-const STYLES: &[&str] = page_files![
-    "styles/theme.css",
-    "styles/layout.css",
-    "styles/tables.css",
-    "styles/overview.css",
-    "styles/source.css",
-    "styles/charts.css",
-    "styles/diff.css",
-];
-
-const HIGHLIGHTER_LICENCE: &str = include_str!("../../page/vendor/prism/LICENSE");
-const HIGHLIGHTER: &[&str] = page_files![
-    "vendor/prism/prism-core.min.js",
-    "vendor/prism/prism-clike.min.js",
-    "vendor/prism/prism-c.min.js",
-    "vendor/prism/prism-cpp.min.js",
-    "vendor/prism/prism-python.min.js",
-    "vendor/prism/prism-rust.min.js",
-];
-
-/// They become one module, so their top-level names must differ, and `main.js` comes last.
-const MODULES: &[&str] = page_files![
-    "base/dom.js",
-    "base/format.js",
-    "base/embedded.js",
-    "base/route.js",
-    "base/theme.js",
-    "base/tooltip.js",
-    "base/table.js",
-    "base/colours.js",
-    "base/notes.js",
-    "base/stacks.js",
-    "base/stalls.js",
-    "base/series.js",
-    "overview/verdict.js",
-    "overview/findings.js",
-    "overview/activity.js",
-    "overview/totals.js",
-    "overview/view.js",
-    "kernels/table.js",
-    "kernels/lines.js",
-    "kernels/highlight.js",
-    "kernels/source.js",
-    "kernels/inspector.js",
-    "kernels/listing.js",
-    "kernels/callers.js",
-    "kernels/view.js",
-    "flame/tree.js",
-    "flame/graph.js",
-    "flame/view.js",
-    "timeline/rows.js",
-    "timeline/labels.js",
-    "timeline/viewport.js",
-    "timeline/paint.js",
-    "timeline/input.js",
-    "timeline/chart.js",
-    "timeline/view.js",
-    "ranks/view.js",
-    "diff/change.js",
-    "diff/summary.js",
-    "diff/kernel.js",
-    "main.js",
-];
-
-/// What the page is of.
-#[derive(serde::Serialize)]
-pub struct Heading {
-    pub title: String,
-    pub detail: String,
-}
-
-pub fn write(heading: &Heading, parts: &[Embedded], out: &mut dyn Write) -> io::Result<()> {
-    let (styles, highlighter, code) = (styles(), highlighter(), code());
-    let context = minijinja::context! {
-        heading => Serde(heading),
-        parts => Serde(parts),
-        version => env!("CARGO_PKG_VERSION"),
-        styles_hash => hash(&styles),
-        highlighter_hash => hash(&highlighter),
-        code_hash => hash(&code),
-        styles,
-        highlighter,
-        code,
-    };
-    // The name's ending turns escaping on.
-    let page = minijinja::Environment::new().render_named_str("shell.html", TEMPLATE, context);
-    out.write_all(page.map_err(io::Error::other)?.as_bytes())
+/// For an element's text, not for an attribute.
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 /// For the content security policy, which lets nothing else run.
@@ -111,57 +44,17 @@ fn hash(text: &str) -> String {
     STANDARD.encode(Sha256::digest(text))
 }
 
-/// A browser hashes text with its line ends made `\n`, whatever a checkout made them.
-fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    lines.flat_map(|line| [line, "\n"]).collect()
-}
-
-fn styles() -> String {
-    joined(STYLES.iter().flat_map(|file| file.lines()))
-}
-
-fn highlighter() -> String {
-    let files = ["/* Prism", HIGHLIGHTER_LICENCE, "*/"]
-        .iter()
-        .chain(HIGHLIGHTER);
-    joined(files.flat_map(|file| file.lines()))
-}
-
-/// A page opened from disk cannot import modules, so the imports go and the modules share a scope.
-fn code() -> String {
-    let mut in_import = false;
-    let lines = MODULES.iter().flat_map(|file| file.lines());
-    joined(lines.filter(|line| {
-        let dropped = in_import || line.starts_with("import ");
-        in_import = dropped && !line.ends_with(';');
-        !dropped
-    }))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn our_own_code_cannot_end_its_element() {
-        for text in [styles(), highlighter(), code()] {
-            for mark in ["</script", "<script", "<!--", "</style"] {
-                assert!(!text.to_lowercase().contains(mark), "{mark}");
-            }
-        }
-    }
-
-    #[test]
     fn the_heading_stays_text() {
-        let heading = Heading {
-            title: "</title><img src=x>".into(),
-            detail: "\"><b>".into(),
-        };
         let mut page = Vec::new();
-        write(&heading, &[], &mut page).unwrap();
+        write("</title><img src=x>", "&lt; {{ code }}<b>", &[], &mut page).unwrap();
         let page = String::from_utf8(page).unwrap();
-        assert!(
-            page.contains("&lt;img src=x&gt;") && !page.contains("<img") && !page.contains("<b>")
-        );
+        assert!(page.contains("<h1>&lt;/title>&lt;img src=x></h1>"));
+        assert!(page.contains("<p>&amp;lt; {{ code }}&lt;b></p>"));
+        assert!(!page.contains("<img") && !page.contains("<b>"));
     }
 }

@@ -74,6 +74,7 @@ pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Pr
     notes.extend(notes::of_processes(&profile, &only_scans, hosts));
     notes.extend(lines::place_samples(&mut profile.kernels));
     sources::attach(&mut profile.kernels, &saved);
+    profile.host_sources = sources::of_call_sites(&profile, &saved);
     notes.extend(notes::of_symbols(&profile, &stacks.images));
     profile
 }

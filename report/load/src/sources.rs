@@ -1,9 +1,9 @@
-//! Finds the saved text of the files that kernels' lines name.
+//! Finds the saved text of the files that kernels' lines and call sites name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use gpuprof_model::{CubinCrc, Kernel, LineKind, Source, SourceState};
+use gpuprof_model::{CubinCrc, Kernel, LineKind, Profile, Source, SourceState, Text, call_sites};
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::resolved;
 use gpuprof_resolve::{Resolution, source_lines};
@@ -32,7 +32,7 @@ pub fn attach(kernels: &mut [Kernel], processes: &[Saved]) {
             .map(|place| &place.file)
             .collect();
         for file in files {
-            let source = match locate(crc, file, processes) {
+            let source = match locate(Some(crc), file, processes) {
                 Ok((folder, blob, stale)) => texts
                     .entry((blob, stale))
                     .or_insert_with(|| Arc::new(read(folder, blob, stale)))
@@ -44,18 +44,36 @@ pub fn attach(kernels: &mut [Kernel], processes: &[Saved]) {
     }
 }
 
-/// The folder, the text's id and whether it is stale; or why there is none.
+pub fn of_call_sites(profile: &Profile, processes: &[Saved]) -> BTreeMap<Text, Source> {
+    let sites = call_sites(profile).into_iter().flatten();
+    let files: BTreeSet<&Text> = sites
+        .filter_map(|site| profile[site].file.as_ref())
+        .collect();
+    let source = |file: &Text| match locate(None, file, processes) {
+        Ok((folder, blob, stale)) => read(folder, blob, stale),
+        Err(reason) => missing(reason),
+    };
+    files
+        .into_iter()
+        .map(|file| (file.clone(), source(file)))
+        .collect()
+}
+
+/// Host code has no `crc`. Gives the folder, the text's id and whether it is stale; or why there is none.
 fn locate<'a>(
-    crc: CubinCrc,
+    crc: Option<CubinCrc>,
     file: &str,
     processes: &[Saved<'a>],
 ) -> Result<(&'a Resolution, BlobId, bool), String> {
     let mut reason = "it was not saved in the profile; find it with --source-map FROM=TO";
     for (scan, resolution, saved) in processes
         .iter()
-        .filter(|(scan, ..)| scan.tables.cubins.contains_key(&crc))
+        .filter(|(scan, ..)| crc.is_none_or(|crc| scan.tables.cubins.contains_key(&crc)))
     {
-        match (scan.tables.compiled_text(crc, file), saved.get(file)) {
+        match (
+            crc.and_then(|crc| scan.tables.compiled_text(crc, file)),
+            saved.get(file),
+        ) {
             (Some(blob), _) | (None, Some(&resolved::SourceState::Saved(blob))) => {
                 return Ok((resolution, blob, false));
             }

@@ -1,14 +1,16 @@
 //! All processes of a run, merged.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 use std::path::PathBuf;
 
 use gpuprof_record::Note;
+use gpuprof_terms::Source;
 
 use crate::counters::{CounterSeries, CounterTotals};
 use crate::host::{Frame, HostTotal, Range, Stack};
 use crate::idle::{Gpu, IdleRow};
-use crate::ids::{FrameId, GpuId, KernelId, ProcessId, RangeId, ShapeId, SiteId, StackId};
+use crate::ids::{FrameId, GpuId, KernelId, ProcessId, RangeId, ShapeId, SiteId, StackId, Text};
 use crate::kernel::Kernel;
 use crate::process::Process;
 use crate::samples::Sampling;
@@ -29,6 +31,8 @@ pub struct Profile {
     pub ranges: Vec<Range>,
     pub stacks: Vec<Stack>,
     pub frames: Vec<Frame>,
+    /// The files of the frames that are call sites, by path.
+    pub host_sources: BTreeMap<Text, Source>,
     /// All GPU work, whether on the timeline or not.
     pub work: Vec<WorkTotal>,
     pub host: Vec<HostTotal>,

@@ -1,11 +1,10 @@
 // A kernel has one colour in every view.
 
-/** Hues that stay clear of the amber of copies and the red of idle time. */
-const KERNEL_HUES = [165, 250, 300, 205, 135, 275, 185, 325, 228, 115];
+export const KERNEL_FILLS = Array.from({ length: 10 }, (_, at) => `kernel-${at}`);
 
-/** @param {number} position */
-export function kernelColour(position) {
-  return `oklch(var(--fill-lightness) var(--fill-chroma) ${KERNEL_HUES[position % KERNEL_HUES.length]})`;
+/** A name in theme.css. @param {number} position */
+export function kernelFill(position) {
+  return KERNEL_FILLS[position % KERNEL_FILLS.length];
 }
 
 /** A background that deepens with `fraction`. @param {string} colour @param {number} fraction */

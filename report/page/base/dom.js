@@ -58,13 +58,6 @@ export function button(text, click, properties = {}) {
   return h("button", { type: "button", on: { click }, ...properties }, text);
 }
 
-/** The `/` key focuses it. @param {string} label @param {string} value @param {(text: string) => void} changed */
-export function searchBox(label, value, changed) {
-  const box = h("input", { type: "search", placeholder: `${label}  ( / )`, "aria-label": label, value });
-  box.addEventListener("input", () => changed(box.value));
-  return box;
-}
-
 /** @param {string} label @param {boolean} checked @param {(checked: boolean) => void} changed */
 export function checkBox(label, checked, changed) {
   const box = h("input", { type: "checkbox", checked });

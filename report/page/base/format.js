@@ -13,18 +13,25 @@ export function counted(number, one, many = `${one}s`) {
   return `${count(number)} ${number === 1 ? one : many}`;
 }
 
+/** As Rust rounds: an exact half goes to the even digit. @param {number} value @param {number} decimals */
+function fixed(value, decimals) {
+  const halves = value * 2 ** (decimals + 1);
+  const shifted = value * 10 ** decimals;
+  return (halves % 2 === 1 ? (2 * Math.round(shifted / 2)) / 10 ** decimals : value).toFixed(decimals);
+}
+
 /** Three significant digits. @param {number | null} value @param {string[]} units */
 function scaled(value, units) {
   if (value === null) return NOT_MEASURED;
   let unit = 0;
   for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
   const decimals = unit === 0 || value >= 99.95 ? 0 : value < 9.995 ? 2 : 1;
-  return `${value.toFixed(decimals)} ${units[unit]}`;
+  return `${fixed(value, decimals)} ${units[unit]}`;
 }
 
 /** @param {number | null} ns */
 export function duration(ns) {
-  return scaled(ns, ["ns", "µs", "ms", "s"]);
+  return scaled(ns === null ? null : Math.round(ns), ["ns", "µs", "ms", "s"]);
 }
 
 /** A time on the axis, with the digits that tell it from one `stepNs` later. @param {number} ns @param {number} stepNs */
@@ -41,28 +48,19 @@ export function bytes(number) {
 
 /** Never rounds something to nothing, or nearly all to all. @param {number} fraction */
 export function percent(fraction) {
-  // Sums of rounded shares miss 1 by a little.
-  const value = Math.abs(fraction - 1) < 1e-6 ? 100 : fraction * 100;
+  const value = fraction * 100;
   if (!(value > 0)) return "0%";
   if (value < 0.05) return "<0.1%";
   if (value >= 99.95 && value < 100) return ">99.9%";
-  return `${value.toFixed(value < 9.95 || (value >= 99.5 && value < 100) ? 1 : 0)}%`;
+  return `${fixed(value, value < 9.95 || (value >= 99.5 && value < 100) ? 1 : 0)}%`;
 }
 
-/** @param {string} path */
-export function fileName(path) {
-  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+/** @param {number | null} fraction */
+export function percentOrNone(fraction) {
+  return fraction === null ? NOT_MEASURED : percent(fraction);
 }
 
-/** @template T @param {Iterable<T>} items @param {(item: T) => number | null} value */
-export function sum(items, value) {
-  let total = 0;
-  for (const item of items) total += value(item) ?? 0;
-  return total;
-}
-
-/** Whether `text` holds every word of `query`, in any case. @param {string} query */
-export function matcher(query) {
-  const words = query.toLowerCase().split(/\s+/);
-  return (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
+/** `4×2`, without the dimensions that are 1 at the end. @param {number[]} size */
+export function dimensions(size) {
+  return size.slice(0, size.findLastIndex((extent) => extent !== 1) + 1 || 1).join("×");
 }

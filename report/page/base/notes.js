@@ -16,9 +16,9 @@ export function remark(text) {
 }
 
 /** One of each kind comes before the second of any. @param {Note[]} notes */
-export function noteList(notes) {
+export function noteList(notes, mostOpen = OPEN_NOTES) {
   const firsts = new Map(notes.toReversed().map((note) => [note.code, note]));
-  const open = notes.filter((note) => firsts.get(note.code) === note).slice(0, OPEN_NOTES);
+  const open = notes.filter((note) => firsts.get(note.code) === note).slice(0, mostOpen);
   const rest = notes.filter((note) => !open.includes(note));
   const remarks = (/** @type {Note[]} */ some) => some.map((note) => remark(note.message));
   const folded =

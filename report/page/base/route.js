@@ -18,13 +18,19 @@ export function link(view, state = {}) {
 export function remember(changes) {
   const { view, state } = currentRoute();
   try {
-    history.replaceState(null, "", link(view, { ...Object.fromEntries(state), ...changes }));
+    history.replaceState(history.state, "", link(view, { ...Object.fromEntries(state), ...changes }));
   } catch {
     // Sandboxed frames forbid this, and Safari limits its rate. Only the link goes stale.
   }
 }
 
-/** @param {Profile} profile @param {Kernel} kernel @param {Place | null} [place] */
-export function kernelLink(profile, kernel, place) {
-  return link("kernel", { id: kernel.id, file: place && profile.files[place[0]].path, line: place?.[1] });
+/** Names this step in the history, which keeps its name when Back returns to it. */
+export function historyStep() {
+  const step = history.state ?? Math.random();
+  try {
+    history.replaceState(step, "");
+  } catch {
+    // As above. Only the scroll position is lost.
+  }
+  return step;
 }

@@ -10,11 +10,6 @@ export function withUnit(value, unit) {
     : `${value.toLocaleString("en-US", { maximumSignificantDigits: 3 })} ${unit}`;
 }
 
-/** The value at the top of a chart. @param {Series} series */
-export function fullScale({ unit, values }) {
-  return unit === "%" ? 100 : Math.max(...values.map((value) => value ?? 0));
-}
-
 /** Null where nothing was measured. @param {Series} series @param {number} ns */
 export function seriesFacts({ label, unit, start_ns, step_ns, values }, ns) {
   const step = Math.floor((ns - start_ns) / step_ns);

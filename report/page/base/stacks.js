@@ -1,44 +1,22 @@
 // Host stacks.
 
 import { h } from "./dom.js";
-import { fileName } from "./format.js";
+import { siteLink } from "./links.js";
 
-/** Outermost first. @param {Profile} profile @param {number | null} stack */
-export function framesOf({ stacks }, stack) {
-  const frames = [];
-  for (let node = stack === null ? null : stacks.stacks[stack][0]; node !== null; node = stacks.node_parents[node]) {
-    frames.push(stacks.frames[stacks.node_frames[node]]);
-  }
-  return frames.reverse();
-}
-
-/** The innermost frame of the user's own code. @param {Profile} profile @param {number | null} stack */
-export function siteOf({ stacks }, stack) {
-  const frame = stack === null ? null : stacks.stacks[stack][1];
-  return frame === null ? null : stacks.frames[frame];
-}
-
-/** @param {Frame} frame */
-function framePlace({ file, line }) {
-  return file === null ? "" : fileName(file) + (line === null ? "" : `:${line}`);
-}
-
-/** `step (train.py:12)`. @param {Frame | null} frame */
-export function frameText(frame) {
-  return frame === null ? "" : frame.file === null ? frame.name : `${frame.name} (${framePlace(frame)})`;
-}
-
-/** Innermost first. @param {Profile} profile @param {number} stack */
-export function stackList(profile, stack) {
-  const [, , borrowed, truncated] = profile.stacks.stacks[stack];
-  const site = siteOf(profile, stack);
-  const items = framesOf(profile, stack).map((frame, depth) =>
-    h(
+/** Innermost first. @param {Page} page @param {number} stack */
+export function stackList(page, stack) {
+  const { stacks, frames, node_parents, node_frames } = page.stacks;
+  const [innermost, site, borrowed, truncated] = stacks[stack];
+  const path = [];
+  for (let node = innermost; node !== null; node = node_parents[node]) path.push(node_frames[node]);
+  const items = path.map((frame, at) => {
+    const [{ label, origin, python }, href] = [frames[frame], siteLink(page, frame)];
+    return h(
       "li",
-      { class: frame === site ? "site" : "", title: frame.file },
-      h("span", frame.python ? "python" : "", frame.name),
-      h("small", "", framePlace(frame) || frame.image, depth < borrowed && " · on the thread that waited"),
-    ),
-  );
-  return h("ol", "stack", items.reverse(), truncated && h("li", "", h("small", "", "outer frames are missing")));
+      { class: frame === site ? "site" : "", title: origin },
+      h(href ? "a" : "span", { class: python ? "python" : "", href }, label),
+      path.length - at <= borrowed && h("small", "", "on the thread that waited"),
+    );
+  });
+  return h("ol", "stack", items, truncated && h("li", "", h("small", "", "outer frames are missing")));
 }

@@ -28,29 +28,34 @@ export function stallColour(reason) {
   return STALL_COLOURS.get(reason) ?? "#7f8a99";
 }
 
-/** @param {Profile | Diff} data @param {string} reason */
+/** @param {Page} page @param {string} reason */
 export function stallWords({ stall_words }, reason) {
   return Object.hasOwn(stall_words, reason) ? stall_words[reason] : reason;
 }
 
-/** @param {Profile} profile @param {Stalls} stalls @param {number} [full] The share that fills the bar. */
-export function stallBar(profile, stalls, full = 1) {
-  const words = stalls.map(([reason, share]) => `${stallWords(profile, reason)} (${reason}) ${percent(share)}`);
-  const parts = stalls.map(([reason, share], at) =>
-    h("i", { title: words[at], style: { width: `${(share / full) * 100}%`, background: stallColour(reason) } }),
+/** @param {Kernel} kernel @returns {Stalls} */
+export function kernelStalls({ stall_shares }) {
+  return stall_shares.map(({ reason, share }) => [reason, share.value, share.value]);
+}
+
+/** @param {Page} page @param {Stalls} stalls @param {number} [full] The width that fills the bar. */
+export function stallBar(page, stalls, full = 1) {
+  const words = stalls.map(([reason, , share]) => `${stallWords(page, reason)} (${reason}) ${percent(share)}`);
+  const parts = stalls.map(([reason, width], at) =>
+    h("i", { title: words[at], style: { width: `${(width / full) * 100}%`, background: stallColour(reason) } }),
   );
   return h("span", { class: "stacked", role: "img", "aria-label": words.join(", ") || "no samples" }, parts);
 }
 
-/** @param {Profile} profile @param {Stalls} stalls @param {number} [whole] */
-export function stallLegend(profile, stalls, whole = 1) {
+/** @param {Page} page @param {Stalls} stalls */
+export function stallLegend(page, stalls) {
   const keys = stalls
-    .filter(([, share]) => share / whole >= 0.005)
-    .map(([reason, share]) =>
+    .filter(([, , share]) => share >= 0.005)
+    .map(([reason, , share]) =>
       legendKey(
         stallColour(reason),
-        h("span", { title: reason }, stallWords(profile, reason)),
-        h("b", "", percent(share / whole)),
+        h("span", { title: reason }, stallWords(page, reason)),
+        h("b", "", percent(share)),
       ),
     );
   return h("div", "legend", keys);

@@ -1,7 +1,8 @@
-// A table that sorts, and shows long lists a part at a time.
+// A table that sorts, and shows long lists a part at a time. The address holds both, so Back restores them.
 
 import { button, fill, h, meter } from "./dom.js";
 import { count, duration, percent } from "./format.js";
+import { currentRoute, remember } from "./route.js";
 
 /**
  * @template Row
@@ -17,16 +18,22 @@ const MORE_ROWS = 200;
 
 /**
  * @template Row
+ * @param {string} name Tells it from the view's other tables in the address. The main one has none.
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
- * @param {{ limit?: number, order?: Order, sorted?: (order: Order) => void }} [options]
+ * @param {{ limit?: number, by?: string }} [usual]
  */
-export function table(columns, rows, { limit = 8, order = { by: null, reversed: false }, sorted } = {}) {
+export function table(name, columns, rows, usual = {}) {
+  const [sortKey, reversedKey, rowsKey] = ["sort", "reversed", "rows"].map((key) => (name ? `${name}.${key}` : key));
+  const { state } = currentRoute();
+  /** @type {Order} */
+  let order = { by: state.get(sortKey) ?? usual.by ?? null, reversed: state.has(reversedKey) };
+  let limit = Math.max(Number(state.get(rowsKey)) || 0, usual.limit ?? 8);
   const [body, more] = [h("tbody"), h("div", "more")];
   const heads = columns.map((column) => {
     const sort = () => {
       order = { by: column.title, reversed: order.by === column.title && !order.reversed };
-      sorted?.(order);
+      remember({ [sortKey]: order.by, [reversedKey]: order.reversed ? 1 : null });
       show();
     };
     return h(
@@ -37,6 +44,7 @@ export function table(columns, rows, { limit = 8, order = { by: null, reversed: 
   });
   const showMore = () => {
     limit += MORE_ROWS;
+    remember({ [rowsKey]: limit });
     show();
   };
   function show() {
@@ -77,23 +85,19 @@ export function figureColumn(title, value, format = duration) {
   return { title, value, cell: (row) => format(value(row)) };
 }
 
-/**
- * @template Row
- * @param {(row: Row) => number | null} value @param {number} whole @param {string} [colour]
- * @returns {Column<Row>}
- */
-export function shareColumn(value, whole, colour) {
+/** @template Row @param {(row: Row) => number | null} share @param {string} [colour] @returns {Column<Row>} */
+export function shareColumn(share, colour, title = "Share") {
   const cell = (/** @type {Row} */ row) => {
-    const part = value(row);
-    return part !== null && whole > 0 && h("span", "share", meter(part / whole, colour), percent(part / whole));
+    const fraction = share(row);
+    return fraction !== null && h("span", "share", meter(fraction, colour), percent(fraction));
   };
-  return { title: "Share", cell };
+  return { title, cell };
 }
 
-/** A long name loses its middle, since generated names differ at their ends. @param {string} text @param {string} [href] */
+/**
+ * A name wraps and is never cut, since generated names may differ anywhere.
+ * @param {string} text @param {string | null} [href]
+ */
 export function nameCell(text, href) {
-  const letters = [...text.replace(/\s/g, " ")];
-  const tail = letters.length > 48 ? letters.splice(-18).join("") : "";
-  const properties = { href, title: text, class: tail && "long-name" };
-  return h(href ? "a" : "span", properties, tail ? [h("span", "", letters.join("")), tail] : text);
+  return h(href ? "a" : "span", { href }, text);
 }

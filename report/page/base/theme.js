@@ -1,32 +1,40 @@
 // Light or dark: the system's choice until the button is pressed.
 
-import { h, shellPart } from "./dom.js";
+import { shellPart } from "./dom.js";
 
+const THEME_KEY = "gpuprof-theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-/** @type {Map<string, string>} */
-const resolvedColours = new Map();
+
+/** Sandboxed frames have no storage, and there the choice lasts until a reload. @template T @param {() => T} use */
+function ifStorage(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
+}
 
 /** Canvases listen for `themechange` on the window. */
 export function followTheme() {
   const { dataset } = document.documentElement;
-  const apply = (/** @type {boolean} */ dark) => {
-    dataset.theme = dark ? "dark" : "light";
-    resolvedColours.clear();
+  const systemTheme = () => (systemIsDark.matches ? "dark" : "light");
+  let pressed = ifStorage(() => localStorage.getItem(THEME_KEY));
+  const apply = () => {
+    dataset.theme = pressed ?? systemTheme();
     dispatchEvent(new Event("themechange"));
   };
-  apply(systemIsDark.matches);
-  systemIsDark.addEventListener("change", () => apply(systemIsDark.matches));
-  shellPart("#theme").addEventListener("click", () => apply(dataset.theme !== "dark"));
+  apply();
+  systemIsDark.addEventListener("change", apply);
+  shellPart("#theme").addEventListener("click", () => {
+    const other = dataset.theme === "dark" ? "light" : "dark";
+    pressed = other === systemTheme() ? null : other;
+    ifStorage(() => (pressed ? localStorage.setItem(THEME_KEY, pressed) : localStorage.removeItem(THEME_KEY)));
+    apply();
+  });
 }
 
-/** A CSS colour in a form that a canvas takes. @param {string} colour */
-export function resolved(colour) {
-  let value = resolvedColours.get(colour);
-  if (!value) {
-    const probe = document.body.appendChild(h("i", { style: { color: colour } }));
-    value = getComputedStyle(probe).color;
-    resolvedColours.set(colour, value);
-    probe.remove();
-  }
-  return value;
+/** The `#rrggbb` of each colour in theme.css, by name, as it is now. */
+export function themeColours() {
+  const style = getComputedStyle(document.documentElement);
+  return (/** @type {string} */ name) => style.getPropertyValue(`--${name}`).trim();
 }

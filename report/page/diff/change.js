@@ -1,28 +1,29 @@
 // A time before and after.
 
-import { h, meter } from "../base/dom.js";
+import { figure, h, meter } from "../base/dom.js";
 import { duration, percent } from "../base/format.js";
 import { figureColumn } from "../base/table.js";
 
 const TREND_COLOURS = { faster: "var(--accent)", no_change: "var(--faint)", slower: "var(--idle)" };
 
 /** `+55%`, or `no change` within the noise. @param {Change} change @param {boolean} [asTime] */
-export function changeText({ old_ns, new_ns, rise, trend }, asTime = false) {
-  const size = asTime || rise === null ? duration(Math.abs(new_ns - old_ns)) : percent(Math.abs(rise));
-  return trend === "no_change" ? "no change" : `${trend === "slower" ? "+" : "−"}${size}`;
+function changeText({ label, rise_ns, trend }, asTime = false) {
+  return asTime && trend !== "no_change" ? `${trend === "slower" ? "+" : "-"}${duration(Math.abs(rise_ns))}` : label;
 }
 
 /** @param {Change} change @param {boolean} [asTime] */
-export function changeBadge(change, asTime) {
-  return h(
-    "span",
-    { class: `badge ${change.trend}`, title: `noise ±${duration(change.noise_ns)}` },
-    changeText(change, asTime),
-  );
+function noiseText({ noise, noise_ns }, asTime = false) {
+  return `±${asTime || noise === null ? duration(noise_ns) : percent(noise)}`;
+}
+
+/** @param {string} name @param {Change} change */
+export function changeFigure(name, change) {
+  const detail = `${duration(change.old_ns)} → ${duration(change.new_ns)}, noise ${noiseText(change)}`;
+  return figure(name, changeText(change), detail);
 }
 
 /** The old bar above the new. @param {Change} change @param {number} fullNs */
-export function pairedBars({ old_ns, new_ns, trend }, fullNs) {
+function pairedBars({ old_ns, new_ns, trend }, fullNs) {
   return h("span", "paired", meter(old_ns / fullNs, "var(--native)"), meter(new_ns / fullNs, TREND_COLOURS[trend]));
 }
 
@@ -51,8 +52,9 @@ export function changeColumns(rows, changeOf, asTime) {
     { title: "Old and new", kind: "text", cell: ifTimed((change) => pairedBars(change, fullNs)) },
     {
       title: "Change",
-      value: ifTimed((change) => (asTime ? change.new_ns - change.old_ns : change.rise)),
-      cell: ifTimed((change) => changeBadge(change, asTime)),
+      value: ifTimed((change) => (asTime ? change.rise_ns : change.rise)),
+      cell: ifTimed((change) => h("span", `badge ${change.trend}`, changeText(change, asTime))),
     },
+    { title: "Noise", cell: ifTimed((change) => h("span", "faint", noiseText(change, asTime))) },
   ];
 }

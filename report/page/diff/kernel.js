@@ -1,18 +1,18 @@
 // Where one kernel's time moved: its stalls and its lines.
 
 import { card, figure, h, legendKey } from "../base/dom.js";
-import { duration, fileName, percent } from "../base/format.js";
-import { remark } from "../base/notes.js";
+import { percent } from "../base/format.js";
+import { noteList, remark } from "../base/notes.js";
 import { link } from "../base/route.js";
-import { stallColour, stallWords } from "../base/stalls.js";
+import { stallColour } from "../base/stalls.js";
 import { table } from "../base/table.js";
 import { highlighted } from "../kernels/highlight.js";
-import { changeColumns, changeText } from "./change.js";
-import { beforeAndAfter } from "./summary.js";
+import { changeColumns, changeFigure } from "./change.js";
+import { beforeAndAfter, comparedKernels } from "./summary.js";
 
 /** @param {Diff} diff @param {URLSearchParams} state */
 export function diffKernelView(diff, state) {
-  const kernel = diff.kernels.find((kernel) => kernel.new?.id === state.get("id"));
+  const kernel = comparedKernels(diff).find((kernel) => kernel.new?.id === state.get(kernel.key));
   if (!kernel)
     return h(
       "p",
@@ -28,7 +28,7 @@ export function diffKernelView(diff, state) {
     h(
       "dl",
       "figures",
-      mean && figure("Mean", changeText(mean), `${duration(mean.old_ns)} → ${duration(mean.new_ns)}`),
+      mean && changeFigure("Mean", mean),
       figure(
         "Launches",
         beforeAndAfter(kernel, (side) => side.launches),
@@ -39,39 +39,43 @@ export function diffKernelView(diff, state) {
       ),
     ),
   );
-  const reason = (/** @type {{ reason: string }} */ row) =>
-    legendKey(stallColour(row.reason), h("b", { title: row.reason }, stallWords(diff, row.reason)));
+  const reason = (/** @type {{ reason: string, label: string }} */ row) =>
+    legendKey(stallColour(row.reason), h("b", { title: row.reason }, row.label));
   return [
     head,
+    noteList(diff.warnings, Infinity),
     stalls.length === 0 &&
       remark("Stalls and lines are compared only where both profiles have enough samples of the kernel."),
     kernel.lines_matched_by === "number" &&
       remark("Without the source text of both builds, lines are matched by number, and an edit may have shifted them."),
-    partsCard("Lines", lines, lineCell),
-    partsCard("Stalls", stalls, reason),
+    partsCard("Lines", kernel.lines_by_cause ? "Caused" : "Samples", lines, lineCell),
+    partsCard("Stalls", "Samples", stalls, reason),
   ];
 }
 
-/** @template {Part} Row @param {string} title @param {Row[]} rows @param {(row: Row) => import("../base/dom.js").Children} cell */
-function partsCard(title, rows, cell) {
+/**
+ * @template {Part} Row
+ * @param {string} title @param {"Caused" | "Samples"} shares @param {Row[]} rows
+ * @param {(row: Row) => import("../base/dom.js").Children} cell
+ */
+function partsCard(title, shares, rows, cell) {
   /** @type {import("../base/table.js").Column<Row>[]} */
   const columns = [
     { title: "Where", kind: "name", cell },
-    { title: "Share", cell: (row) => `${percent(row.old_share.value)} → ${percent(row.new_share.value)}` },
+    { title: shares, cell: (row) => `${percent(row.old_share.value)} → ${percent(row.new_share.value)}` },
     ...changeColumns(rows, (row) => row.time, true),
   ];
-  return rows.length > 0 && card(title, "the time of one launch, divided by its samples", table(columns, rows));
+  const guide =
+    shares === "Caused" &&
+    h("p", "hint", "Caused: the share of samples, with each wait moved to the line that it waited for.");
+  return (
+    rows.length > 0 && card(title, "the time of one launch, divided by its samples", table(title, columns, rows), guide)
+  );
 }
 
 /** @param {LineDiff} line */
-function lineCell({ old, new: now, text }) {
-  const place = now ?? old;
-  if (!place) return null;
-  const path = place.file.startsWith(".nv_debug_ptx") ? "PTX" : place.file;
-  const fate = !old ? "new" : !now ? "gone" : old.line !== now.line && `was line ${old.line}`;
-  return [
-    h("code", "place", `${fileName(path)}:${place.line}`),
-    h("code", "", highlighted([text?.trim() ?? ""], path)[0]),
-    fate && h("span", "tag", fate),
-  ];
+function lineCell({ old, new: now, label, text }) {
+  const file = (now ?? old)?.file ?? "";
+  const code = highlighted([text?.trim() ?? ""], file.startsWith(".nv_debug_ptx") ? "PTX" : file)[0];
+  return [h("code", "place", label), h("code", "", code)];
 }

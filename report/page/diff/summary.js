@@ -1,37 +1,44 @@
 // A comparison's outcome, and its kernels.
 
-import { card, figure, fill, h, searchBox } from "../base/dom.js";
-import { count, duration, matcher, percent } from "../base/format.js";
+import { card, fill, h } from "../base/dom.js";
+import { count, percent } from "../base/format.js";
 import { noteList } from "../base/notes.js";
-import { link, remember } from "../base/route.js";
+import { link } from "../base/route.js";
+import { matcher, searchBox } from "../base/search.js";
 import { figureColumn, nameCell, table } from "../base/table.js";
-import { changeColumns, changeText } from "./change.js";
+import { changeColumns, changeFigure } from "./change.js";
 
-/** @param {Diff} diff @param {URLSearchParams} state */
-export function diffView(diff, state) {
-  const total = (/** @type {string} */ name, /** @type {Change} */ change) =>
-    figure(
-      name,
-      changeText(change),
-      `${duration(change.old_ns)} → ${duration(change.new_ns)}, noise ±${duration(change.noise_ns)}`,
-    );
+/** @param {Diff} diff */
+export function diffView(diff) {
   const head = h(
     "section",
     { class: `card verdict outcome ${diff.outcome}`, "aria-label": "Verdict" },
     h(
       "div",
       "",
-      h("h2", "", diff.headline.lead),
-      h("p", "", diff.headline.text, diff.per_launch && " The old totals are scaled to the new launch counts."),
+      h("h2", "", diff.headline),
+      h("p", "", diff.reason, diff.per_launch && " The old totals are scaled to the new launch counts."),
     ),
-    h("dl", "figures", total("GPU time", diff.gpu_time), total("In kernels", diff.kernel_time)),
+    h("dl", "figures", changeFigure("GPU time", diff.gpu_time), changeFigure("In kernels", diff.kernel_time)),
   );
   return [
     head,
     noteList(diff.warnings),
-    matchedCard(diff, state),
+    matchedCard(diff),
     h("div", "pairs", loneCard(diff, "new"), loneCard(diff, "vanished")),
   ];
+}
+
+/** Those in both profiles, each followed by its builds. @param {Diff} diff */
+export function comparedKernels(diff) {
+  const row = (/** @type {KernelDiff} */ kernel, /** @type {"id" | "build"} */ key) => ({
+    ...kernel,
+    key,
+    href: link("kernel", { [key]: kernel.new?.id }),
+  });
+  return diff.kernels
+    .filter((kernel) => kernel.status === "matched")
+    .flatMap((kernel) => [row(kernel, "id"), ...kernel.builds.map((build) => row(build, "build"))]);
 }
 
 /** `32`, or `32 → 40`. @param {KernelDiff} kernel @param {(side: KernelSide) => number | null} of */
@@ -39,16 +46,16 @@ export function beforeAndAfter(kernel, of) {
   return [...new Set([kernel.old, kernel.new].map((side) => count(side && of(side))))].join(" → ");
 }
 
-/** @param {Diff} diff @param {URLSearchParams} state */
-function matchedCard(diff, state) {
-  const matched = diff.kernels.filter((kernel) => kernel.status === "matched");
-  /** @type {import("../base/table.js").Column<KernelDiff>[]} */
+/** @param {Diff} diff */
+function matchedCard(diff) {
+  const matched = comparedKernels(diff);
+  /** @type {import("../base/table.js").Column<typeof matched[0]>[]} */
   const columns = [
     {
       title: "Kernel",
       kind: "name",
       value: (kernel) => kernel.name,
-      cell: (kernel) => nameCell(kernel.name, link("kernel", { id: kernel.new?.id })),
+      cell: (kernel) => [kernel.key === "build" && "└ ", nameCell(kernel.name, kernel.href)],
     },
     { title: "Outcome", kind: "text", cell: (kernel) => kernel.regressed && h("span", "badge slower", "regression") },
     ...changeColumns(matched, (kernel) => kernel.mean, false),
@@ -58,15 +65,14 @@ function matchedCard(diff, state) {
   const results = h("div");
   const show = (/** @type {string} */ query) => {
     const matches = matcher(query);
-    const rows = matched.filter((kernel) => matches(`${kernel.name} ${kernel.symbol}`));
-    fill(results, rows.length > 0 ? table(columns, rows, { limit: 50 }) : h("p", "empty", "No kernel matches."));
+    const rows = matched.filter((kernel) =>
+      matches(`${kernel.name} ${kernel.symbol} ${kernel.old?.id} ${kernel.new?.id}`),
+    );
+    fill(results, rows.length > 0 ? table("", columns, rows, { limit: 50 }) : h("p", "empty", "No kernel matches."));
   };
-  const search = searchBox("Search kernels", state.get("q") ?? "", (query) => {
-    remember({ q: query });
-    show(query);
-  });
-  show(search.value);
-  return matched.length > 0 && card("Mean time of a launch", search, results);
+  const search = searchBox("Search kernels", show);
+  show(search.query());
+  return matched.length > 0 && card("Mean time of a launch", search.box, results);
 }
 
 /** @param {Diff} diff @param {"new" | "vanished"} status */
@@ -86,5 +92,7 @@ function loneCard(diff, status) {
     ),
     figureColumn("Launches", (row) => row.launches, count),
   ];
-  return rows.length > 0 && card(status === "new" ? "New kernels" : "Vanished kernels", null, table(columns, rows));
+  return (
+    rows.length > 0 && card(status === "new" ? "New kernels" : "Vanished kernels", null, table(status, columns, rows))
+  );
 }

@@ -1,144 +1,68 @@
-// The trees behind the flame graphs.
+// Unpacks a flame graph, and finds boxes in it.
 
-import { kernelColour } from "../base/colours.js";
 import { counted, duration } from "../base/format.js";
-import { kernelLink } from "../base/route.js";
-import { frameText, framesOf } from "../base/stacks.js";
-import { placeText } from "../kernels/lines.js";
+import { matcher } from "../base/search.js";
 
-/** @typedef {{ pythonOnly: boolean, byRange: boolean }} FlameOptions */
+/**
+ * @typedef {object} FlameBox
+ * @property {FlameLabel} label
+ * @property {number} weight
+ * @property {boolean} estimated
+ * @property {FlameBox | null} parent
+ * @property {FlameBox[]} children Widest first.
+ */
+/** @typedef {{ boxes: FlameBox[], describe: (weight: number) => string }} FlameTree The root is the first box. */
 
-export const FLAME_COLOURS = {
-  native: "var(--native)",
-  Python: "var(--python)",
-  "NVTX range": "var(--range)",
-  kernel: kernelColour(0),
-  "device line": "var(--device-line)",
-  copy: "var(--copy-fill)",
-  waiting: "var(--idle-fill)",
-};
-
-export class FlameNode {
-  /** Nanoseconds, or samples of an event that is not time. */
-  weight = 0;
-  /** The root's puts a weight into words. @type {(weight: number) => string} */
-  describe = duration;
-  /** Divided by GPU time rather than measured. */
-  estimated = false;
-  /** @type {Map<string, FlameNode>} */
-  #byKey = new Map();
-  /** @type {FlameNode[] | undefined} */
-  #ranked;
-
-  /** @param {FlameNode | null} parent @param {string} name @param {keyof typeof FLAME_COLOURS} kind */
-  constructor(parent, name, kind, detail = "", href = "") {
-    this.parent = parent;
-    this.name = name;
-    this.kind = kind;
-    this.detail = detail;
-    this.href = href;
-  }
-
-  /** Adds weight to a child, and returns it. @param {number} weight @param {string} name @param {FlameNode["kind"]} kind */
-  add(weight, name, kind, detail = "", href = "") {
-    const key = `${kind}\0${name}\0${href}`;
-    const child = this.#byKey.get(key) ?? new FlameNode(this, name, kind, detail, href);
-    this.#byKey.set(key, child);
-    child.weight += weight;
-    return child;
-  }
-
-  /** Widest first. Only for a finished tree. */
-  get children() {
-    return (this.#ranked ??= [...this.#byKey.values()].sort((a, b) => b.weight - a.weight));
-  }
-
-  /** From the root to this node. */
-  get path() {
-    /** @type {FlameNode[]} */
-    const path = [this];
-    for (let node = this.parent; node; node = node.parent) path.push(node);
-    return path.reverse();
-  }
+/** @param {FlameLabel[]} all @param {FlameGraph} graph @returns {FlameTree} */
+export function unpackFlame(all, { labels, weights, child_counts, estimated, event }) {
+  /** @type {FlameBox[]} */
+  const boxes = labels.map((label, at) => ({
+    label: all[label],
+    weight: weights[at],
+    estimated: false,
+    parent: null,
+    children: [],
+  }));
+  let next = 1;
+  boxes.forEach((box, at) => {
+    box.children = boxes.slice(next, (next += child_counts[at]));
+    for (const child of box.children) child.parent = box;
+  });
+  for (const at of estimated) boxes[at].estimated = true;
+  return { boxes, describe: event ? (samples) => `${counted(samples, "sample")} of ${event}` : duration };
 }
 
-/** @param {FlameNode} node @param {number} weight @param {Frame[]} frames @param {FlameOptions} options */
-function addFrames(node, weight, frames, { pythonOnly }) {
-  const kept = pythonOnly && frames.some((frame) => frame.python) ? frames.filter((frame) => frame.python) : frames;
-  return kept.reduce(
-    (parent, frame) =>
-      parent.add(weight, frameText(frame), frame.python ? "Python" : "native", frame.file ?? frame.image),
-    node,
-  );
+/** From the root. @param {FlameBox} box */
+export function pathTo(box) {
+  const path = [box];
+  for (let above = box.parent; above; above = above.parent) path.push(above);
+  return path.reverse();
 }
 
-/** GPU time, from host frames through kernels to device lines. @param {Profile} profile @param {FlameOptions} options */
-export function gpuTree(profile, options) {
-  const root = new FlameNode(null, "all GPU work", "native");
-  /** @type {Map<FlameNode, { kernel: Kernel, parts: Work[] }>} */
-  const launched = new Map();
-  for (const work of profile.work) {
-    const { time_ns: weight, what } = work;
-    const ranges = [];
-    for (let at = options.byRange ? work.range : null; at !== null; at = profile.ranges[at].parent) ranges.push(at);
-    root.weight += weight;
-    const inRange = ranges.reduceRight((parent, at) => parent.add(weight, profile.ranges[at].name, "NVTX range"), root);
-    const caller = addFrames(inRange, weight, framesOf(profile, work.stack), options);
-    if (typeof what === "string") caller.add(weight, what, "copy");
-    else {
-      const kernel = profile.kernels[what];
-      const node = caller.add(weight, kernel.name, "kernel", "", kernelLink(profile, kernel));
-      if (!launched.has(node)) launched.set(node, { kernel, parts: [] });
-      launched.get(node)?.parts.push(work);
-    }
+/** The box that stands for one of another graph, or else for its nearest caller. @param {FlameTree} tree @param {FlameBox} old */
+export function counterpart({ boxes }, old) {
+  const path = pathTo(old).map((box) => box.label);
+  const shared = (/** @type {FlameBox} */ box) => pathTo(box).filter(({ label }) => path.includes(label)).length;
+  for (const label of path.toReversed()) {
+    const alike = boxes.filter((box) => box.label === label).map((box) => ({ box, shared: shared(box) }));
+    if (alike.length > 0) return alike.sort((a, b) => b.shared - a.shared || b.box.weight - a.box.weight)[0].box;
   }
-  for (const [node, { kernel, parts }] of launched) addDeviceLines(profile, node, kernel, parts);
-  return root;
+  return boxes[0];
 }
 
-/** @param {Profile} profile @param {FlameNode} node @param {Kernel} kernel @param {Work[]} parts */
-function addDeviceLines(profile, node, kernel, parts) {
-  const measured = parts.every((work) => work.lines);
-  const times = measured
-    ? parts.flatMap(({ lines, time_ns }) => (lines ?? []).map(([line, share]) => [line, share * time_ns]))
-    : kernel.lines.map(({ share }, line) => [line, share * node.weight]);
-  for (const [line, weight] of times.filter(([, weight]) => weight > 0)) {
-    kernel.lines[line].places.reduceRight((parent, place) => {
-      const code = profile.files[place[0]].lines[place[1]]?.trim() ?? "";
-      const child = parent.add(
-        weight,
-        `${placeText(profile, place)}  ${code}`,
-        "device line",
-        "",
-        kernelLink(profile, kernel, place),
-      );
-      child.estimated = !measured && node.weight !== kernel.time_ns;
-      return child;
-    }, node);
-  }
+/** Whether a box's name or its kernel's id matches. @param {Page} page @param {string} query */
+export function boxMatcher(page, query) {
+  const matches = matcher(query);
+  return (/** @type {FlameBox} */ { label: { name, kind, kernel } }) =>
+    matches(name) || (kind === "kernel" && query.length >= 4 && page.kernels[kernel ?? 0].id.startsWith(query));
 }
 
-/** Host time, summed over threads. @param {Profile} profile @param {FlameOptions} options @param {boolean} withBlocked */
-export function hostTree(profile, options, withBlocked) {
-  const root = new FlameNode(null, "all threads", "native");
-  const event = profile.host_event;
-  if (event) root.describe = (samples) => `${counted(samples, "sample")} of ${event}`;
-  for (const { stack, blocked, samples, time_ns } of profile.host) {
-    if (blocked && (event || !withBlocked)) continue;
-    const weight = event ? samples : time_ns;
-    root.weight += weight;
-    const leaf = addFrames(root, weight, framesOf(profile, stack), options);
-    if (blocked) leaf.add(weight, "blocked", "waiting");
+/** Widest first, and none inside another. @param {FlameTree} tree @param {(box: FlameBox) => boolean} matches */
+export function matchingBoxes({ boxes }, matches) {
+  const [found, pending] = [/** @type {FlameBox[]} */ ([]), [...boxes[0].children]];
+  for (const box of pending) {
+    if (matches(box)) found.push(box);
+    else for (const child of box.children) pending.push(child);
   }
-  return root;
-}
-
-/** GPU idle time, by cause and then by host stack. @param {Profile} profile @param {FlameOptions} options */
-export function idleTree(profile, options) {
-  const root = new FlameNode(null, "all idle time", "native");
-  for (const { cause, stack, time_ns: weight } of profile.idle) {
-    root.weight += weight;
-    addFrames(root.add(weight, cause, "waiting"), weight, framesOf(profile, stack), options);
-  }
-  return root;
+  return found.sort((a, b) => b.weight - a.weight);
 }

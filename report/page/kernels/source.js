@@ -6,14 +6,14 @@ import { counted, percent } from "../base/format.js";
 import { remark } from "../base/notes.js";
 import { stallBar } from "../base/stalls.js";
 import { highlighted } from "./highlight.js";
-import { placeKey, placeText, stallsAt, waitsOf } from "./lines.js";
 
 /**
  * What the parts of the kernel view share.
  * @typedef {object} KernelScene
- * @property {Profile} profile
+ * @property {Page} page
  * @property {Kernel} kernel
- * @property {Map<string, import("./lines.js").Spot>} spots
+ * @property {KernelCode} code
+ * @property {(place: Place) => Spot | undefined} spotAt
  * @property {(place: Place) => void} select
  */
 
@@ -23,22 +23,27 @@ const SHORTEST_FOLD = 6;
 /** A wait for another line is spelt out from this share of the kernel. */
 const NOTED_WAIT = 0.03;
 
-/** @param {KernelScene} scene @param {Place} place @param {string} [text] */
-export function placeButton({ profile, select }, place, text = placeText(profile, place)) {
-  return h("button", { type: "button", class: "link", on: { click: () => select(place) } }, text);
+/** @param {KernelScene} scene @param {number} spot @param {string} [text] */
+export function spotButton({ code, select }, spot, text = code.spots[spot].label) {
+  return button(text, () => select(code.spots[spot].place), { class: "link" });
+}
+
+/** For a line whose text is missing. @param {string} ptx */
+function ptxInstead(ptx) {
+  return [h("span", "faint", "PTX: "), ...highlighted([ptx], "PTX")[0]];
 }
 
 /** @param {KernelScene} scene @param {number} file */
 export function sourceFile(scene, file) {
-  const { path, lines, stale, missing } = scene.profile.files[file];
-  const spots = [...scene.spots.values()].filter((spot) => spot.place[0] === file);
+  const { path, lines, note } = scene.page.files[file];
+  const spots = scene.code.spots.filter((spot) => spot.place[0] === file);
   const sampled = spots.map((spot) => spot.place[1]);
   const numbers = [...new Set([...Object.keys(lines).map(Number), ...sampled])].sort((a, b) => a - b);
   const code = highlighted(
     numbers.map((number) => lines[number] ?? ""),
     path,
   );
-  const hottest = Math.max(...spots.map((spot) => Math.max(spot.share, spot.caused)), Number.MIN_VALUE);
+  const hottest = Math.max(...spots.map((spot) => Math.max(spot.share.value, spot.caused ?? 0)), Number.MIN_VALUE);
   const near = new Set(
     sampled.flatMap((line) => Array.from({ length: 2 * SHOWN_CONTEXT + 1 }, (_, at) => line + at - SHOWN_CONTEXT)),
   );
@@ -75,8 +80,7 @@ export function sourceFile(scene, file) {
   const element = h(
     "div",
     "",
-    missing && remark(`No text for ${path}: ${missing}.`),
-    stale && remark(`${path} changed after the kernel was built, so its lines may have moved.`),
+    note && remark(note),
     h(
       "div",
       "code-scroll",
@@ -93,9 +97,8 @@ export function sourceFile(scene, file) {
 
 /** @param {KernelScene} scene @param {Place} place @param {(Node | string)[]} code @param {number} hottest */
 function sourceRows(scene, place, code, hottest) {
-  const { profile, kernel } = scene;
-  const spot = scene.spots.get(placeKey(place));
-  const isCall = spot && spot.own < spot.share / 2;
+  const spot = scene.spotAt(place);
+  const isCall = spot?.is_call;
   const heat = (/** @type {number} */ share, /** @type {string} */ colour) =>
     h(
       "span",
@@ -110,15 +113,16 @@ function sourceRows(scene, place, code, hottest) {
       "data-sampled": Boolean(spot),
       on: { click: () => scene.select(place) },
     },
-    heat(spot?.share ?? 0, "var(--hot)"),
-    spot ? stallBar(profile, stallsAt(spot), hottest) : h("span"),
-    heat(kernel.causes_known ? (spot?.caused ?? 0) : 0, "var(--cause)"),
+    heat(spot?.share.value ?? 0, "var(--hot)"),
+    spot ? stallBar(scene.page, spot.stalls, hottest) : h("span"),
+    heat(spot?.caused ?? 0, "var(--cause)"),
     h("span", "number", String(place[1])),
-    h("code", "", code, isCall && h("span", "tag", "in inlined code")),
+    h("code", "", spot?.ptx ? ptxInstead(spot.ptx) : code, isCall && h("span", "tag", "in inlined code")),
   );
-  const waits = spot ? waitsOf(kernel, spot, true).filter((tie) => tie.share >= NOTED_WAIT) : [];
-  const asides = waits.map(({ place: cause, instruction, share }) => {
-    const target = placeButton(scene, cause, cause[0] === place[0] ? `line ${cause[1]}` : undefined);
+  const waits = spot?.waits_elsewhere.filter((tie) => tie.share >= NOTED_WAIT) ?? [];
+  const asides = waits.map(({ spot: cause, instruction, share }) => {
+    const [file, line] = scene.code.spots[cause].place;
+    const target = spotButton(scene, cause, file === place[0] ? `line ${line}` : undefined);
     return h(
       "div",
       "code-row code-aside",

@@ -1,98 +1,74 @@
 // The list of kernels.
 
-import { kernelColour } from "../base/colours.js";
-import { card, fill, h, searchBox } from "../base/dom.js";
-import { count, counted, matcher, sum } from "../base/format.js";
+import { kernelFill } from "../base/colours.js";
+import { card, fill, h } from "../base/dom.js";
+import { count, counted } from "../base/format.js";
+import { kernelLink, kernelWords } from "../base/links.js";
 import { remark } from "../base/notes.js";
-import { kernelLink, remember } from "../base/route.js";
-import { stallBar, stallWords } from "../base/stalls.js";
+import { link } from "../base/route.js";
+import { matcher, searchBox } from "../base/search.js";
+import { kernelStalls, stallBar } from "../base/stalls.js";
 import { figureColumn, nameCell, shareColumn, table } from "../base/table.js";
-import { hottestPlace, placeText } from "./lines.js";
 
-/** @param {Profile} profile */
-function kernelColumns(profile) {
-  const positions = new Map(profile.kernels.map((kernel, position) => [kernel, position]));
-  const swatch = (/** @type {Kernel} */ kernel) =>
-    h("i", { class: "swatch", style: { background: kernelColour(positions.get(kernel) ?? 0) } });
-  const hottest = (/** @type {Kernel} */ kernel) => {
-    const place = hottestPlace(kernel);
-    return place && nameCell(placeText(profile, place), kernelLink(profile, kernel, place));
+/** @typedef {Kernel & { at: number }} ListedKernel */
+
+/** @param {Page} page @returns {ListedKernel[]} */
+function listedKernels({ kernels, filter }) {
+  return (filter?.kernels ?? [...kernels.keys()]).map((at) => ({ ...kernels[at], at }));
+}
+
+/** @param {Page} page @param {boolean} full */
+function kernelColumns(page, full) {
+  const name = (/** @type {ListedKernel} */ kernel) => [
+    h("i", { class: "swatch", style: { background: `var(--${kernelFill(kernel.at)})` } }),
+    nameCell(kernel.name, kernelLink(page, kernel.at)),
+  ];
+  const hottestLine = (/** @type {ListedKernel} */ { at }) => {
+    const { spots, hottest } = page.code[at];
+    return hottest !== null && nameCell(spots[hottest].label, kernelLink(page, at, spots[hottest].place));
   };
-  const stalls = (/** @type {Kernel} */ kernel) =>
-    kernel.stalls.length > 0 &&
+  const stalls = (/** @type {ListedKernel} */ kernel) =>
+    kernel.stall_shares.length > 0 &&
     h(
       "span",
       "main-stall",
-      stallBar(profile, kernel.stalls),
-      kernel.few_samples ? h("small", "", "few samples") : stallWords(profile, kernel.stalls[0][0]),
+      stallBar(page, kernelStalls(kernel)),
+      kernel.few_samples ? h("small", "", "few samples") : kernel.stall_shares[0].label,
     );
-  /** @satisfies {Record<string, import("../base/table.js").Column<Kernel>>} */
-  const columns = {
-    name: {
-      title: "Kernel",
-      kind: "name",
-      value: (kernel) => kernel.name,
-      cell: (kernel) => [swatch(kernel), nameCell(kernel.name, kernelLink(profile, kernel))],
-    },
-    time: figureColumn("GPU time", (kernel) => kernel.time_ns),
-    share: shareColumn(
-      (kernel) => kernel.time_ns,
-      sum(profile.kernels, (kernel) => kernel.time_ns),
-    ),
-    launches: figureColumn("Launches", (kernel) => kernel.launches, count),
-    mean: figureColumn("Mean", (kernel) => kernel.mean_ns),
-    longest: figureColumn("Longest", (kernel) => kernel.max_ns),
-    samples: figureColumn("Samples", (kernel) => kernel.samples, count),
-    stalls: { title: "Stalls", kind: "text", cell: stalls },
-    hottest: { title: "Hottest line", kind: "text", cell: hottest },
-  };
-  const sampled = profile.kernels.some((kernel) => kernel.stalls.length > 0);
-  const hasLines = profile.kernels.some((kernel) => kernel.lines.length > 0);
-  const { name, time, share, launches, mean, longest, samples } = columns;
-  const ending = [...(sampled ? [columns.stalls] : []), ...(hasLines ? [columns.hottest] : [])];
-  return {
-    brief: [name, time, share, launches, mean, ...ending],
-    full: [name, time, share, launches, mean, longest, samples, ...ending],
-  };
+  /** @type {(import("../base/table.js").Column<ListedKernel> | false)[]} */
+  const columns = [
+    { title: "Kernel", kind: "name", value: (kernel) => kernel.name, cell: name },
+    figureColumn("GPU time", (kernel) => kernel.gpu_time_ns),
+    shareColumn((kernel) => kernel.share),
+    figureColumn("Launches", (kernel) => kernel.launches, count),
+    figureColumn("Mean", (kernel) => kernel.mean_ns),
+    full && figureColumn("Longest", (kernel) => kernel.max_ns),
+    full && figureColumn("Samples", (kernel) => kernel.samples, count),
+    page.kernels.some((kernel) => kernel.stall_shares.length > 0) && { title: "Stalls", kind: "text", cell: stalls },
+    page.code.some(({ spots }) => spots.length > 0) && { title: "Hottest line", kind: "text", cell: hottestLine },
+  ];
+  return columns.filter((column) => column !== false);
 }
 
-/** @param {Profile} profile */
-export function topKernels(profile) {
-  return table(
-    kernelColumns(profile).brief,
-    profile.kernels.filter((kernel) => kernel.listed),
-    { limit: 6 },
-  );
+/** @param {Page} page */
+export function topKernelsCard(page) {
+  const rows = table("kernels", kernelColumns(page, false), listedKernels(page), { limit: 6 });
+  const [title, all] = page.filter ? ["Kernels that match --kernel", "Their list"] : ["Top kernels", "All kernels"];
+  return page.kernels.length > 0 && card(title, h("a", { href: link("kernels") }, all), rows);
 }
 
-/** @param {Profile} profile @param {URLSearchParams} state */
-export function kernelsView(profile, state) {
-  const [columns, listed] = [kernelColumns(profile).full, profile.kernels.filter((kernel) => kernel.listed)];
+/** @param {Page} page */
+export function kernelsView(page) {
+  const [columns, listed] = [kernelColumns(page, true), listedKernels(page)];
   const [results, status] = [h("div"), h("span", { role: "status" })];
-  /** @type {import("../base/table.js").Order} */
-  let order = { by: state.get("sort") ?? "GPU time", reversed: state.has("reversed") };
-  const sorted = (/** @type {typeof order} */ chosen) => {
-    order = chosen;
-    remember({ sort: order.by, reversed: order.reversed ? 1 : null });
-  };
   const show = (/** @type {string} */ query) => {
     const matches = matcher(query);
-    const rows = listed.filter((kernel) => matches(`${kernel.name} ${kernel.demangled} ${kernel.symbol}`));
+    const rows = listed.filter((kernel) => matches(kernelWords(kernel)));
     fill(status, query && `${count(rows.length)} of `, counted(listed.length, "kernel"));
-    fill(
-      results,
-      rows.length > 0 ? table(columns, rows, { limit: 100, order, sorted }) : h("p", "empty", "No kernel matches."),
-    );
+    const found = rows.length > 0 && table("", columns, rows, { limit: 100, by: "GPU time" });
+    fill(results, found || h("p", "empty", "No kernel matches."));
   };
-  const search = searchBox("Search kernels", state.get("q") ?? "", (query) => {
-    remember({ q: query });
-    show(query);
-  });
-  show(search.value);
-  const unlisted = profile.kernels.length - listed.length;
-  return [
-    unlisted > 0 &&
-      remark(`--kernel left ${counted(unlisted, "kernel")} out of this list. Shares are still of all kernels.`),
-    card("Kernels", [status, search], results),
-  ];
+  const search = searchBox("Search kernels", show);
+  show(search.query());
+  return [page.filter && remark(page.filter.note), card("Kernels", [status, search.box], results)];
 }

@@ -1,9 +1,9 @@
 // GPU busy time over the run.
 
 import { card, h } from "../base/dom.js";
-import { instant, percent } from "../base/format.js";
+import { instant, percentOrNone } from "../base/format.js";
 import { link } from "../base/route.js";
-import { fullScale, seriesFacts, withUnit } from "../base/series.js";
+import { seriesFacts, withUnit } from "../base/series.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
 import { ticks } from "../timeline/viewport.js";
 
@@ -11,25 +11,20 @@ const CHARTED_GPUS = 8;
 /** A click opens this part of the run in the timeline. */
 const OPENED_FRACTION = 0.04;
 
-/** @typedef {{ fromNs: number, toNs: number }} Extent */
-
-/** @param {Profile} profile */
-export function activityCard(profile) {
-  const gpus = profile.gpus.filter(({ activity }) => activity.busy_ns.length > 0);
+/** @param {Page} page */
+export function activityCard(page) {
+  const gpus = page.gpus.map((gpu, at) => ({ ...gpu, ...page.activity[at] })).filter(({ busy }) => busy.values.length);
   if (gpus.length === 0) return null;
   const extent = {
-    fromNs: Math.min(...gpus.map(({ activity }) => activity.start_ns)),
-    toNs: Math.max(...gpus.map(({ activity }) => activity.start_ns + activity.bucket_ns * activity.busy_ns.length)),
+    fromNs: Math.min(...gpus.map(({ busy }) => busy.start_ns)),
+    toNs: Math.max(...gpus.map(({ busy }) => busy.start_ns + busy.step_ns * busy.values.length)),
   };
-  const rows = gpus.map((gpu) => {
-    const { start_ns, bucket_ns, busy_ns } = gpu.activity;
-    const values = busy_ns.map((ns) => (100 * ns) / bucket_ns);
-    const busy = seriesChart({ label: "busy", unit: "%", start_ns, step_ns: bucket_ns, values }, extent);
-    const counters = gpu.counters.map((series) =>
-      seriesRow(series.label, `0 to ${withUnit(fullScale(series), series.unit)}`, seriesChart(series, extent)),
+  const rows = gpus.map(({ label, about, busy_share, busy, counters }) => {
+    const others = counters.map((series) =>
+      seriesRow(series.label, `0 to ${withUnit(series.full, series.unit)}`, seriesChart(series, extent)),
     );
-    const name = `${gpu.name}, ${percent(gpu.busy_ns / gpu.watched_ns)} busy`;
-    return h("div", "", seriesRow(name, gpu.about, busy), h("div", "dense counters", counters));
+    const name = `${label}, ${percentOrNone(busy_share)} busy`;
+    return h("div", "", seriesRow(name, about, seriesChart(busy, extent)), h("div", "dense counters", others));
   });
   const rest = rows.splice(CHARTED_GPUS);
   const folded = rest.length > 0 && h("details", "", h("summary", "", `${rest.length} more GPUs`), rest);
@@ -48,7 +43,7 @@ function seriesRow(name, about, chart) {
   return h("div", "series", h("div", { title: about }, h("b", "", name), h("small", "", about)), chart);
 }
 
-/** @param {Extent} extent */
+/** @param {Stretch} extent */
 function timeAxis({ fromNs, toNs }) {
   const { stepNs, times } = ticks(fromNs, toNs, 8);
   const left = (/** @type {number} */ ns) => `${((ns - fromNs) / (toNs - fromNs)) * 100}%`;
@@ -59,25 +54,28 @@ function timeAxis({ fromNs, toNs }) {
   );
 }
 
-/** @param {Series} series @param {Extent} extent */
+/** @param {Series} series @param {Stretch} extent */
 function seriesChart(series, { fromNs, toNs }) {
-  const [{ start_ns: startNs, step_ns: stepNs, values }, full] = [series, fullScale(series)];
+  const { start_ns: startNs, step_ns: stepNs, values, full } = series;
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  const area = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
   svg.setAttribute("viewBox", `${(fromNs - startNs) / stepNs} 0 ${(toNs - fromNs) / stepNs} 100`);
   svg.setAttribute("preserveAspectRatio", "none");
-  // However little work there was, it shows.
-  const height = (/** @type {number | null} */ value) => (value ? Math.max(2, (value / full) * 100) : 0);
-  area.setAttribute("d", `M0 100${values.map((value) => `V${100 - height(value)}h1`).join("")}V100z`);
+  const area = (/** @type {string} */ name, /** @type {(value: number | null) => number} */ height) => {
+    const path = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
+    path.setAttribute("class", name);
+    path.setAttribute("d", `M0 100${values.map((value) => `V${100 - height(value)}h1`).join("")}V100z`);
+  };
+  // The first covers the hatching wherever something was observed.
+  area("observed", (value) => (value === null ? 0 : 100));
+  area("marked", (value) => (value ? 2 : 0));
+  area("value", (value) => (value ? (value / full) * 100 : 0));
 
   const timeAt = (/** @type {MouseEvent} */ event) => {
     const { left, width } = svg.getBoundingClientRect();
     return fromNs + ((event.clientX - left) / width) * (toNs - fromNs);
   };
   const pointermove = (/** @type {PointerEvent} */ event) => {
-    const facts = seriesFacts(series, timeAt(event));
-    if (facts) showTooltip(event, facts);
-    else hideTooltip();
+    showTooltip(event, seriesFacts(series, timeAt(event)) ?? "not observed");
   };
   const click = (/** @type {MouseEvent} */ event) => {
     const [ns, halfNs] = [timeAt(event), ((toNs - fromNs) * OPENED_FRACTION) / 2];

@@ -1,25 +1,58 @@
-// What to try next, each with a link to its place.
+// What to try next, each with links to its places.
 
 import { card, h } from "../base/dom.js";
-import { duration, percent } from "../base/format.js";
+import { counted, duration, percent } from "../base/format.js";
+import { siteLink } from "../base/links.js";
 import { withCode } from "../base/notes.js";
-import { kernelLink, link } from "../base/route.js";
+import { link } from "../base/route.js";
 
-/** @param {Profile} profile @param {Finding[]} findings */
-export function findingsCard(profile, findings) {
-  const items = findings.map((finding) => findingItem(profile, finding));
+/** @param {Page} page @param {Finding[]} findings @param {Lead[]} [leads] */
+export function findingsCard(page, findings, leads = []) {
+  const items = findings.map((finding, at) => findingItem(page, finding, leads[at]));
   return items.length > 0 && card("Findings", "by the share of the run at stake", h("div", "findings", items));
 }
 
-/** @param {Profile} profile @param {Finding} finding */
-function findingItem(profile, { title, evidence, advice, share, time_ns, where, kernel, place, rank }) {
-  const elsewhere = rank === null ? link("timeline") : link("ranks");
-  const href = kernel === null ? elsewhere : kernelLink(profile, profile.kernels[kernel], place);
+/** @param {Page} page @param {Finding} finding @param {Lead} [lead] */
+function findingItem(page, finding, lead) {
+  const { title, evidence, advice, share, at_stake_ns, place } = finding;
+  const [from, to] = lead?.stretch_ns ?? [];
+  const onTimeline = (lead?.search || lead?.stretch_ns) && link("timeline", { q: lead.search, from, to });
+  const href = siteLink(page, lead?.frame ?? null) ?? placeLink(finding);
+  const [file, line] = page.places.sites[lead?.frame ?? -1]?.place ?? [-1, 0];
+  const code = page.files[file]?.lines[line]?.trim();
   return h(
     "article",
     "finding",
-    h("div", "stake", h("b", "", percent(share)), h("small", "", duration(time_ns))),
-    h("div", "", h("h3", "", title), where && h("a", { class: "where", href, title: where }, where)),
+    h("div", "stake", h("b", "", percent(share)), h("small", "", duration(at_stake_ns))),
+    h(
+      "div",
+      "places",
+      h("h3", "", title),
+      finding.other_kernels.length > 0 ? kernelsOf(page, finding) : place && h("a", { class: "where", href }, place),
+      code && h("code", "", code),
+      onTimeline && h("a", { href: onTimeline }, "See it on the timeline"),
+    ),
     h("div", "", h("p", "", withCode(evidence)), h("p", "advice", withCode(advice))),
   );
+}
+
+/** @param {Finding} finding */
+function placeLink(finding) {
+  const { kernel, file, line, rank } = finding;
+  if (kernel !== null) return link("kernel", finding.function === null ? { id: kernel, file, line } : { id: kernel });
+  return rank === null ? null : link("ranks", { rank });
+}
+
+/** Each kernel leads to the line of its own finding. @param {Page} page @param {Finding} finding */
+function kernelsOf(page, { rule, kernel: main, other_kernels }) {
+  const byId = new Map(page.kernels.map((kernel) => [kernel.id, kernel]));
+  const [first, ...others] = [main ?? "", ...other_kernels].map((id) => {
+    const own = byId.get(id)?.findings.find((finding) => finding.rule === rule);
+    return h(
+      "a",
+      { class: "where", href: own ? placeLink(own) : link("kernel", { id }) },
+      own?.place ?? byId.get(id)?.name,
+    );
+  });
+  return [first, h("details", "", h("summary", "", `and ${counted(others.length, "other kernel")}`), others)];
 }

@@ -1,49 +1,17 @@
 // The overview's smaller tables. One with nothing to show is left out.
 
 import { card, h } from "../base/dom.js";
-import { bytes, count, sum } from "../base/format.js";
+import { bytes, count, duration } from "../base/format.js";
+import { siteLink } from "../base/links.js";
 import { link } from "../base/route.js";
-import { frameText, siteOf } from "../base/stacks.js";
 import { figureColumn, nameCell, shareColumn, table } from "../base/table.js";
 
-/** @param {Profile} profile */
-export function totalsCards(profile) {
-  return [idleCard, callSitesCard, rangesCard, operatorsCard, transfersCard, waitsCard].map((make) => make(profile));
-}
+/** @template Row @typedef {import("../base/table.js").Column<Row>[]} Columns */
 
-/**
- * Adds up rows that read the same, longest first.
- * @param {Profile} profile
- * @param {{ what: string, stack: number | null, time_ns: number }[]} rows
- */
-function bySite(profile, rows) {
-  /** @type {Map<string, { what: string, site: string, ns: number }>} */
-  const totals = new Map();
-  for (const { what, stack, time_ns } of rows) {
-    const site = frameText(siteOf(profile, stack));
-    const key = `${what}\0${site}`;
-    totals.set(key, { what, site, ns: time_ns + (totals.get(key)?.ns ?? 0) });
-  }
-  return [...totals.values()].sort((a, b) => b.ns - a.ns);
-}
-
-/** @param {ReturnType<typeof bySite>} rows @param {string} title @param {string} timeTitle @param {string} [colour] */
-function siteTable(rows, title, timeTitle, colour) {
-  /** @type {import("../base/table.js").Column<typeof rows[0]>[]} */
-  const columns = [
-    {
-      title,
-      kind: "name",
-      cell: ({ what, site }) => h("span", { title: site }, what, h(what ? "small" : "span", "", site)),
-    },
-    figureColumn(timeTitle, (row) => row.ns),
-    shareColumn(
-      (row) => row.ns,
-      sum(rows, (row) => row.ns),
-      colour,
-    ),
-  ];
-  return table(columns, rows, { limit: 6 });
+/** @param {Page} page */
+export function totalsCards(page) {
+  const cards = [idleCard, callSitesCard, rangesCard, operatorsCard, transfersCard, waitsCard, hostCard];
+  return cards.map((make) => make(page));
 }
 
 /** @param {string} mode */
@@ -51,78 +19,105 @@ function flameLink(mode) {
   return h("a", { href: link("flame", { mode }) }, "Flame graph");
 }
 
-/** @param {Profile} profile */
-function idleCard(profile) {
-  const rows = bySite(
-    profile,
-    profile.idle.map((row) => ({ ...row, what: row.cause, stack: row.outside ? null : row.stack })),
-  );
-  return (
-    rows.length > 0 && card("Why the GPU was idle", flameLink("idle"), siteTable(rows, "Cause", "Idle", "var(--idle)"))
-  );
+/** @template Row @param {Page} page @param {Row[]} rows @param {(number | null)[]} frames */
+function withLinks(page, rows, frames) {
+  return rows.map((row, at) => ({ ...row, href: siteLink(page, frames[at]) }));
 }
 
-/** @param {Profile} profile */
-function callSitesCard(profile) {
-  const work = profile.work.map((row) => ({ ...row, what: siteOf(profile, row.stack) ? "" : "no stack" }));
-  if (work.every((row) => row.what)) return null;
-  return card("Who launched the work", flameLink("gpu"), siteTable(bySite(profile, work), "Call site", "GPU time"));
+/** @param {Page} page */
+function idleCard(page) {
+  const rows = withLinks(page, page.idle_causes, page.places.idle_causes);
+  /** @type {Columns<typeof rows[0]>} */
+  const columns = [
+    { title: "Cause", kind: "name", cell: (row) => [row.label, h("small", "", nameCell(row.place, row.href))] },
+    figureColumn("Idle", (row) => row.idle_ns),
+    shareColumn((row) => row.share, "var(--idle)"),
+  ];
+  return rows.length > 0 && card("Why the GPU was idle", flameLink("idle"), table("idle", columns, rows, { limit: 6 }));
 }
 
-/** @param {Profile} profile */
-function waitsCard(profile) {
-  const rows = bySite(
-    profile,
-    profile.waits.map((row) => ({ ...row, what: row.api })),
-  );
-  return (
-    rows.length > 0 &&
-    card("Where the host waited for the GPU", null, siteTable(rows, "Call", "Host time", "var(--launch)"))
-  );
+/** @param {Page} page */
+function callSitesCard(page) {
+  if (page.places.call_sites.every((frame) => frame === null)) return null;
+  const rows = withLinks(page, page.call_sites, page.places.call_sites);
+  /** @type {Columns<typeof rows[0]>} */
+  const columns = [
+    { title: "Call site", kind: "name", cell: (row) => nameCell(row.label, row.href) },
+    figureColumn("GPU time", (row) => row.gpu_time_ns),
+    shareColumn((row) => row.share),
+  ];
+  return card("Who launched the work", flameLink("gpu"), table("sites", columns, rows, { limit: 6 }));
 }
 
-/** @param {Profile} profile */
-function rangesCard({ ranges, range_totals: rows }) {
-  /** @type {import("../base/table.js").Column<typeof rows[0]>[]} */
+/** @param {Page} page */
+function waitsCard(page) {
+  const rows = withLinks(page, page.waiting_lines, page.places.waiting_lines);
+  /** @type {Columns<typeof rows[0]>} */
+  const columns = [
+    { title: "Call", kind: "name", cell: (row) => [row.api, h("small", "", nameCell(row.place, row.href))] },
+    figureColumn("Host time", (row) => row.host_ns),
+    shareColumn((row) => row.share, "var(--launch)", "Of the run"),
+  ];
+  const title = "Where the host waited for the GPU";
+  return rows.length > 0 && card(title, null, table("waits", columns, rows, { limit: 6 }));
+}
+
+/** @param {Page} page */
+function hostCard({ host: rows }) {
+  /** @type {Columns<typeof rows[0]>} */
+  const columns = [
+    { title: "Function", kind: "name", cell: (row) => nameCell(row.label) },
+    figureColumn("Samples", (row) => row.samples, count),
+    figureColumn("Time", (row) => row.time_ns),
+    shareColumn((row) => row.share, "var(--launch)"),
+  ];
+  return rows.length > 0 && card("Where the host ran", flameLink("host"), table("host", columns, rows, { limit: 6 }));
+}
+
+/** @param {Page} page */
+function rangesCard({ ranges: rows }) {
+  const least = (/** @type {NvtxRange} */ row) => (row.partial && row.host_ns !== null ? "at least " : "");
+  /** @type {Columns<NvtxRange>} */
   const columns = [
     {
       title: "Range",
       kind: "name",
-      cell: ({ range, depth }) =>
-        h("span", { style: { "padding-left": `${Math.min(depth, 12)}em` } }, nameCell(ranges[range].name)),
+      cell: ({ name, depth }) => h("div", { style: { "padding-left": `${Math.min(depth, 12)}em` } }, name),
     },
-    figureColumn("Count", (row) => (row.host_ns === null ? null : row.count), count),
-    figureColumn("Host time", (row) => row.host_ns),
-    figureColumn("GPU time", (row) => row.time_ns),
+    { title: "Count", cell: (row) => least(row) + count(row.host_ns === null ? null : row.count) },
+    { title: "Host time", cell: (row) => least(row) + duration(row.host_ns) },
+    {
+      title: "GPU time",
+      cell: (row) => [duration(row.gpu_time_ns), row.other_threads && h("div", "faint", ` ${row.other_threads}`)],
+    },
   ];
-  const tree = columns.map((column) => ({ ...column, value: undefined }));
-  return rows.length > 0 && card("NVTX ranges", null, table(tree, rows, { limit: 6 }));
+  return rows.length > 0 && card("NVTX ranges", null, table("ranges", columns, rows, { limit: 6 }));
 }
 
-/** @param {Profile} profile */
+/** @param {Page} page */
 function operatorsCard({ operators: rows }) {
-  /** @type {import("../base/table.js").Column<typeof rows[0]>[]} */
+  /** @type {Columns<typeof rows[0]>} */
   const columns = [
     { title: "Operator", kind: "name", cell: (row) => nameCell(row.name) },
-    figureColumn("Operations", (row) => row.count, count),
-    figureColumn("GPU time", (row) => row.time_ns),
+    figureColumn("Operations", (row) => row.operations, count),
+    figureColumn("GPU time", (row) => row.gpu_time_ns),
   ];
-  return rows.length > 0 && card("PyTorch operators", null, table(columns, rows, { limit: 6 }));
+  return rows.length > 0 && card("PyTorch operators", null, table("operators", columns, rows, { limit: 6 }));
 }
 
-/** @param {Profile} profile */
+/** @param {Page} page */
 function transfersCard({ transfers: rows }) {
-  /** @type {import("../base/table.js").Column<typeof rows[0]>[]} */
+  /** @type {Columns<typeof rows[0]>} */
   const columns = [
     { title: "Kind", kind: "name", cell: (row) => nameCell(row.kind) },
     figureColumn("Count", (row) => row.count, count),
     figureColumn("Size", (row) => row.bytes, bytes),
-    figureColumn("GPU time", (row) => row.time_ns),
+    figureColumn("GPU time", (row) => row.gpu_time_ns),
     figureColumn(
       "Rate",
       (row) => row.bytes_per_s,
       (rate) => bytes(rate) + (rate === null ? "" : "/s"),
     ),
   ];
-  return rows.length > 0 && card("Copies", null, table(columns, rows));
+  return rows.length > 0 && card("Copies", null, table("copies", columns, rows));
 }

@@ -1,58 +1,48 @@
 // What bounds the run, and the headline figures.
 
 import { figure, h, legendKey } from "../base/dom.js";
-import { count, counted, duration, percent, sum } from "../base/format.js";
+import { count, counted, duration, percentOrNone } from "../base/format.js";
 
-/** @param {Profile} profile */
-export function verdictPanel(profile) {
-  const { verdict, summary } = profile;
-  const [headline, ...facts] = verdict ? summary : [{ lead: "No GPU work was timed.", text: "" }, ...summary];
+const BOUND_COLOURS = { gpu: "var(--accent)", copies: "var(--copy)", launches: "var(--launch)", host: "var(--idle)" };
+
+/** @param {Page} page */
+export function verdictPanel(page) {
+  const { verdict, summary } = page;
+  const hasWork = summary.launches > 0 || page.transfers.length > 0;
+  const head = verdict
+    ? [h("h2", "", `${verdict.headline}.`), h("p", "", verdict.figures), ...verdictBar(verdict)]
+    : [h("h2", "", hasWork ? "No verdict." : "No GPU work was timed."), h("p", "", "The notes say why.")];
+  const fact = (/** @type {string} */ lead, /** @type {string} */ text) => h("span", "", h("b", "", lead), ` ${text} `);
   return h(
     "section",
     { class: "card verdict", "aria-label": "Verdict" },
-    h("div", "", h("h2", "", headline.lead), h("p", "", headline.text), verdict && verdictBar(verdict)),
-    verdict && headlineFigures(profile),
-    h(
-      "p",
-      "facts",
-      facts.map(({ lead, text }) => h("span", "", h("b", "", lead), ` ${text} `)),
-    ),
+    h("div", "", head),
+    hasWork && headlineFigures(page),
+    h("p", "facts", fact("Captured:", summary.captured), fact("Time:", summary.time)),
   );
 }
 
 /** @param {Verdict} verdict */
 function verdictBar(verdict) {
-  const parts = [
-    { name: "kernels", ns: verdict.kernels_ns, colour: "var(--accent)" },
-    { name: "copies", ns: verdict.copies_ns, colour: "var(--copy)" },
-    { name: "launch overhead", ns: verdict.launches_ns, colour: "var(--launch)" },
-    { name: "waiting for the host", ns: verdict.host_ns, colour: "var(--idle)" },
-  ].filter(({ ns }) => ns > 0);
-  const width = (/** @type {number} */ ns) => `${(ns / verdict.working_ns) * 100}%`;
-  return [
-    h(
-      "span",
-      "stacked large",
-      parts.map(({ ns, colour }) => h("i", { style: { width: width(ns), background: colour } })),
-    ),
-    h(
-      "div",
-      "legend",
-      parts.map(({ name, ns, colour }) => legendKey(colour, name, h("b", "", duration(ns)))),
-    ),
-  ];
+  const parts = verdict.parts.filter(({ time_ns }) => time_ns > 0);
+  const bars = parts.map(({ bound, share }) =>
+    h("i", { style: { width: `${share * 100}%`, background: BOUND_COLOURS[bound] } }),
+  );
+  const keys = parts.map(({ bound, label, time_ns }) =>
+    legendKey(BOUND_COLOURS[bound], label, h("b", "", duration(time_ns))),
+  );
+  return [h("span", "stacked large", bars), h("div", "legend", keys)];
 }
 
-/** @param {Profile} profile */
-function headlineFigures({ wall_ns, gpus, kernels }) {
-  const [busyNs, watchedNs] = [sum(gpus, (gpu) => gpu.busy_ns), sum(gpus, (gpu) => gpu.watched_ns)];
-  const sampled = kernels.some((kernel) => kernel.samples !== null);
+/** @param {Page} page */
+function headlineFigures({ wall_ns, gpus, summary, sampling }) {
+  const busy = duration(summary.busy_ns) + (gpus.length > 1 ? " in all" : "");
   return h(
     "dl",
     "figures",
     figure("Recorded", duration(wall_ns)),
-    figure(gpus.length > 1 ? "Mean GPU busy" : "GPU busy", percent(busyNs / watchedNs), duration(busyNs / gpus.length)),
-    figure("Launches", count(sum(kernels, (kernel) => kernel.launches)), counted(kernels.length, "kernel")),
-    figure("PC samples", count(sampled ? sum(kernels, (kernel) => kernel.samples) : null)),
+    figure(gpus.length > 1 ? "Mean GPU busy" : "GPU busy", percentOrNone(summary.busy_share), busy),
+    figure("Launches", count(summary.launches), counted(summary.kernels, "kernel")),
+    figure("PC samples", count(sampling.samples)),
   );
 }

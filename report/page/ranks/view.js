@@ -2,22 +2,24 @@
 
 import { tint } from "../base/colours.js";
 import { button, card, fill, h, legendKey } from "../base/dom.js";
-import { count, counted, duration, percent } from "../base/format.js";
-import { kernelLink, remember } from "../base/route.js";
+import { count, counted, duration } from "../base/format.js";
+import { kernelLink } from "../base/links.js";
+import { remark } from "../base/notes.js";
+import { remember } from "../base/route.js";
 import { figureColumn, nameCell, table } from "../base/table.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
 
-const MOST_CELLS = 20_000;
 /** With more ranks, a cell has no room for its figure. */
-const FIGURES_UP_TO_RANKS = 12;
-/** This far from the median, a cell has its full colour. */
-const FULL_DEVIATION = 0.5;
+const FIGURES_UP_TO_RANKS = 16;
+const DEEPEST_TINT = 0.75;
 
-/** @param {Profile} profile @param {URLSearchParams} state */
-export function ranksView(profile, state) {
+/** @param {Page} page @param {URLSearchParams} state */
+export function ranksView(page, state) {
+  const { heat_map: heat, rank_comparison: comparison } = page;
+  if (!heat || !comparison) return rankTotalsCard(page);
   const [map, modes] = [h("div"), h("div", "segments")];
   const show = (/** @type {boolean} */ byTime) => {
-    fill(map, heatMap(profile, byTime));
+    fill(map, heatMap(page, heat, byTime, state.get("rank")));
     [...modes.children].forEach((mode, at) => (mode.ariaPressed = String(Boolean(at) === byTime)));
   };
   const choose = (/** @type {boolean} */ byTime) => {
@@ -30,79 +32,72 @@ export function ranksView(profile, state) {
     button("By GPU time", () => choose(true)),
   );
   show(state.get("colour") === "time");
-  return [card("Ranks by kernels", modes, map), rankTotalsCard(profile)];
+  queueMicrotask(() => map.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }));
+  const { headline, figures, communication } = comparison;
+  return [
+    h(
+      "section",
+      { class: "card verdict alone", "aria-label": "Verdict" },
+      h("div", "", h("h2", "", headline), h("p", "", figures, communication && ` Communication: ${communication}`)),
+    ),
+    page.filter && remark(page.filter.note),
+    card("Ranks by kernels", modes, map),
+    rankTotalsCard(page),
+  ];
 }
 
-/** @param {Profile} profile @param {boolean} byTime */
-function heatMap(profile, byTime) {
-  const { ranks } = profile;
-  const listed = profile.kernels.filter((kernel) => kernel.listed && kernel.ranks.length > 0);
-  const kernels = listed.slice(0, Math.max(10, MOST_CELLS / ranks.length));
-  const longestNs = kernels.flatMap((kernel) => kernel.ranks).reduce((most, [, , ns]) => Math.max(most, ns ?? 0), 1);
+/** @param {Page} page @param {HeatMap} heat @param {boolean} byTime @param {string | null} linked A rank. */
+function heatMap(page, heat, byTime, linked) {
+  const { ranks } = page;
   const labelEvery = Math.ceil(ranks.length / 32);
-  const heads = ranks.map(({ rank }, at) => h("th", { scope: "col" }, at % labelEvery === 0 && String(rank)));
-  const rows = kernels.map((kernel) => heatRow(profile, kernel, byTime ? longestNs : null));
+  const heads = ranks.map(({ rank }, at) => {
+    const isLinked = String(rank) === linked;
+    return h("th", { scope: "col", "aria-current": isLinked }, (isLinked || at % labelEvery === 0) && String(rank));
+  });
+  const rows = heat.rows.map((row) => heatRow(page, heat, row, byTime));
   const keys = byTime
-    ? [legendKey(tint("var(--hot)", 0.75), `${duration(longestNs)}, the longest`)]
+    ? [legendKey(tint("var(--hot)", DEEPEST_TINT), `${duration(heat.longest_ns)}, the longest`)]
     : [
-        legendKey(tint("var(--cool)", 0.75), `${percent(FULL_DEVIATION)} or more below the kernel's median`),
-        legendKey(tint("var(--hot)", 0.75), `${percent(FULL_DEVIATION)} or more above`),
+        legendKey(tint("var(--hot)", DEEPEST_TINT), `${duration(heat.full_ns)} more than the median rank`),
+        legendKey(tint("var(--cool)", DEEPEST_TINT), `${duration(heat.full_ns)} less`),
       ];
-  const cut =
-    kernels.length < listed.length
-      ? `These are the ${kernels.length} longest of ${count(listed.length)} kernels. `
-      : "";
-  const collectives =
-    kernels.some((kernel) => kernel.communication) &&
-    "A rank that spends long in a collective is waiting for the others.";
+  const style = { "--ranks": String(ranks.length), "--cell": ranks.length <= FIGURES_UP_TO_RANKS ? "64px" : "6px" };
+  const head = h("thead", "", h("tr", "", h("th", "name", "Rank"), heads));
   return [
     h(
       "div",
       { class: "heat-map", on: { pointerleave: hideTooltip } },
-      h(
-        "table",
-        { style: { "--ranks": String(ranks.length) } },
-        h("thead", "", h("tr", "", h("th", "name", "Rank"), heads)),
-        h("tbody", "", rows),
-      ),
+      h("table", { style }, head, h("tbody", "", rows)),
     ),
     h("div", "legend", keys),
-    h("p", "hint", cut, "A striped cell is a rank that did not launch the kernel. ", collectives),
+    h("p", "hint", heat.note),
   ];
 }
 
-/** @param {Profile} profile @param {Kernel} kernel @param {number | null} fullNs Null compares with the median. */
-function heatRow(profile, kernel, fullNs) {
-  const byRank = new Map(kernel.ranks.map(([rank, launches, ns]) => [rank, { launches, ns }]));
-  const times = kernel.ranks.flatMap(([, , ns]) => (ns === null ? [] : [ns])).sort((a, b) => a - b);
-  const medianNs = (times[(times.length - 1) >> 1] + times[times.length >> 1]) / 2;
-  const cells = profile.ranks.map(({ rank }) => {
-    const work = byRank.get(rank);
-    if (!work) return h("td", { class: "absent", "aria-label": "not launched", on: { pointermove: hideTooltip } });
-    const off = work.ns !== null && medianNs > 0 ? work.ns / medianNs - 1 : 0;
-    const [colour, depth] = fullNs
-      ? ["var(--hot)", (work.ns ?? 0) / fullNs]
-      : [off > 0 ? "var(--hot)" : "var(--cool)", Math.abs(off) / FULL_DEVIATION];
-    const facts = `${duration(work.ns)} in ${counted(work.launches, "launch", "launches")}`;
-    const against = off !== 0 && `${percent(Math.abs(off))} ${off > 0 ? "above" : "below"} the median`;
+/** @param {Page} page @param {HeatMap} heat @param {HeatMap["rows"][0]} row @param {boolean} byTime */
+function heatRow(page, { full_ns, longest_ns }, { kernel, median_ns, cells }, byTime) {
+  const { name } = page.kernels[kernel];
+  const drawn = cells.map(({ launches, gpu_time_ns: ns, off_ns }, at) => {
+    const [colour, depth] = byTime
+      ? ["var(--hot)", (ns ?? 0) / longest_ns]
+      : [off_ns > 0 ? "var(--hot)" : "var(--cool)", Math.abs(off_ns) / full_ns];
+    const facts = launches > 0 ? `${duration(ns)} in ${counted(launches, "launch", "launches")}` : "not launched";
+    const against = `${duration(Math.abs(off_ns))} ${off_ns > 0 ? "above" : "below"} the median of ${duration(median_ns)}`;
     const pointermove = (/** @type {PointerEvent} */ event) =>
-      showTooltip(event, h("b", "", `rank ${rank}: ${kernel.name}`), h("span", "", facts), h("small", "", against));
-    const style = { "--tint": tint(colour, 0.75 * Math.min(1, depth)) };
-    return h(
-      "td",
-      { style, "aria-label": facts, on: { pointermove } },
-      profile.ranks.length <= FIGURES_UP_TO_RANKS && duration(work.ns),
-    );
+      showTooltip(
+        event,
+        h("b", "", `rank ${page.ranks[at].rank}: ${name}`),
+        h("span", "", facts),
+        off_ns !== 0 && h("small", "", against),
+      );
+    const style = { "--tint": tint(colour, DEEPEST_TINT * depth) };
+    const text = launches > 0 && cells.length <= FIGURES_UP_TO_RANKS && duration(ns);
+    return h("td", { class: launches > 0 ? "" : "absent", style, "aria-label": facts, on: { pointermove } }, text);
   });
-  return h(
-    "tr",
-    "",
-    h("th", { class: "name", scope: "row" }, nameCell(kernel.name, kernelLink(profile, kernel))),
-    cells,
-  );
+  return h("tr", "", h("th", { class: "name", scope: "row" }, nameCell(name, kernelLink(page, kernel))), drawn);
 }
 
-/** @param {Profile} profile */
+/** @param {Page} page */
 function rankTotalsCard({ ranks, slowest_rank }) {
   /** @type {import("../base/table.js").Column<RankTotal>[]} */
   const columns = [
@@ -116,5 +111,5 @@ function rankTotalsCard({ ranks, slowest_rank }) {
     figureColumn("Collectives", (rank) => rank.collective_ns),
     figureColumn("Host time in MPI", (rank) => rank.mpi_ns),
   ];
-  return card("Ranks", null, table(columns, ranks, { limit: 16, order: { by: "Compute", reversed: false } }));
+  return card("Ranks", null, table("", columns, ranks, { limit: 16, by: "Compute" }));
 }

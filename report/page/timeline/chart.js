@@ -1,41 +1,36 @@
 // The timeline's canvas, with what is on screen and what is chosen.
 
 import { h } from "../base/dom.js";
-import { matcher } from "../base/format.js";
+import { duration } from "../base/format.js";
 import { seriesFacts } from "../base/series.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
 import { listenToTimeline, timeUnder } from "./input.js";
-import { spanColour, spanFacts, spanName } from "./labels.js";
+import { SPAN_FILLS, spanFacts, spanFill } from "./labels.js";
 import { AXIS_PX, NAMES_PX, ROW_PX, paintTimeline } from "./paint.js";
-import { nearestSpan } from "./rows.js";
+import { nearestSpan, spanAt } from "./rows.js";
 import { Viewport } from "./viewport.js";
 
 const REACH_PX = 3;
 
+/** @typedef {import("./rows.js").Choice} ChartChoice */
+
 /**
- * @param {Profile} profile @param {Label[]} labels @param {import("./rows.js").Row[]} rows
+ * @param {Page} page @param {Timeline} timeline @param {import("./rows.js").Row[]} rows
  * @param {{ moved: () => void, chose: (span: import("./rows.js").Span | null) => void, signal: AbortSignal }} owner
  */
-export function timelineChart(profile, labels, rows, owner) {
+export function timelineChart(page, { labels, end_ns }, rows, owner) {
   const canvas = h("canvas", { tabindex: 0, role: "application", "aria-label": "Timeline" });
   const content = h("div", { style: { height: `${AXIS_PX + rows.length * ROW_PX + 4}px` } }, canvas);
   const element = h("div", { class: "timeline", tabindex: -1, on: { scroll: repaint } }, content);
-  const endNs = rows.reduce((latest, { spans }) => Math.max(latest, spans.at(-1)?.reachNs ?? 0), 0);
-  const viewport = new Viewport(endNs, () => {
+  const viewport = new Viewport(end_ns, () => {
     repaint();
     owner.moved();
   });
-  /** @type {{ name: string, colour: string, dim: boolean }[]} */
-  let looks = [];
-  let [matches, frame] = [matcher(""), 0];
+  const fills = Uint8Array.from(labels, spanFill);
   /** @type {import("./paint.js").Picture} */
-  const picture = { rows, viewport, chosen: null, look: (label) => (looks[label] ??= lookOf(labels[label])) };
+  const picture = { rows, labels, fills, viewport, searching: false, chosen: null };
+  let frame = 0;
 
-  /** @param {Label} label */
-  function lookOf(label) {
-    const name = spanName(profile, label);
-    return { name, colour: spanColour(label), dim: !matches(name) };
-  }
   function repaint() {
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(() => {
@@ -43,11 +38,11 @@ export function timelineChart(profile, labels, rows, owner) {
       paintTimeline(canvas, picture, element.scrollTop);
     });
   }
-  /** @param {import("./paint.js").Choice} choice */
+  /** @param {ChartChoice | null} choice */
   function spanOf(choice) {
-    return choice && rows[choice.row].spans[choice.position];
+    return choice && spanAt(rows[choice.row], choice.position);
   }
-  /** @param {import("./paint.js").Choice} choice */
+  /** @param {ChartChoice | null} choice */
   function choose(choice) {
     picture.chosen = choice;
     owner.chose(spanOf(choice));
@@ -59,63 +54,67 @@ export function timelineChart(profile, labels, rows, owner) {
   }
   /** @param {MouseEvent} event */
   function factsUnder(event) {
-    const [series, span] = [rows[rowUnder(event)]?.series, spanOf(under(event))];
-    if (series) return seriesFacts(series, timeUnder(canvas, viewport, event));
-    return span && spanFacts(profile, labels[span.label], span);
+    const [row, span, ns] = [rows[rowUnder(event)], spanOf(under(event)), timeUnder(canvas, viewport, event)];
+    if (row?.series) return seriesFacts(row.series, ns);
+    if (span) return spanFacts(page, labels, span);
+    const unseen = row?.lane && row.group.unseen.find(([startNs, endNs]) => startNs <= ns && ns < endNs);
+    return unseen && [h("b", "", `Not observed for ${duration(unseen[1] - unseen[0])}`), h("small", "", unseen[2])];
   }
   /** @param {MouseEvent} event */
   function under(event) {
     const row = rowUnder(event);
     if (!rows[row]) return null;
-    const { position, awayNs } = nearestSpan(rows[row].spans, timeUnder(canvas, viewport, event));
+    const { position, awayNs } = nearestSpan(rows[row], timeUnder(canvas, viewport, event));
     return awayNs <= (REACH_PX * viewport.widthNs) / (canvas.clientWidth - NAMES_PX) ? { row, position } : null;
   }
   /** @param {number} rowStep @param {number} spanStep */
   function step(rowStep, spanStep) {
-    const [from, start] = [spanOf(picture.chosen), picture.chosen];
-    let row = start ? start.row + rowStep : 0;
-    while (rows[row]?.spans.length === 0) row += start ? rowStep : 1;
+    const from = spanOf(picture.chosen);
+    let row = picture.chosen ? picture.chosen.row + rowStep : 0;
+    while (rows[row]?.starts.length === 0) row += from ? rowStep : 1;
     if (!rows[row]) return;
     const middleNs = from ? (from.startNs + from.endNs) / 2 : viewport.fromNs + viewport.widthNs / 2;
-    const position = start && spanStep ? start.position + spanStep : nearestSpan(rows[row].spans, middleNs).position;
-    const span = rows[row].spans[position];
-    if (!span) return;
-    choose({ row, position });
-    if (span.endNs < viewport.fromNs || span.startNs > viewport.toNs) {
-      viewport.show(span.startNs - viewport.widthNs / 2, span.startNs + viewport.widthNs / 2);
+    const beside = from && (spanStep > 0 ? from.last + 1 : from.first - 1);
+    const position = beside !== null && spanStep ? beside : nearestSpan(rows[row], middleNs).position;
+    if (position >= 0 && position < rows[row].starts.length) panTo({ row, position });
+  }
+  /** Chooses a span and brings it on screen, at the same zoom. @param {ChartChoice} choice */
+  function panTo(choice) {
+    const { startNs, endNs } = spanAt(rows[choice.row], choice.position);
+    choose(choice);
+    if (endNs <= viewport.fromNs || startNs >= viewport.toNs) {
+      viewport.show(startNs - viewport.widthNs / 2, startNs + viewport.widthNs / 2);
     }
-    const lowest = AXIS_PX + (row + 1) * ROW_PX - element.clientHeight;
-    element.scrollTop = Math.max(lowest, Math.min(element.scrollTop, (row - 1) * ROW_PX));
+    const lowest = AXIS_PX + (choice.row + 1) * ROW_PX - element.clientHeight;
+    element.scrollTop = Math.max(lowest, Math.min(element.scrollTop, (choice.row - 1) * ROW_PX));
+  }
+  function fitChosen() {
+    const span = spanOf(picture.chosen);
+    if (span) viewport.show(span.startNs, span.endNs, 0.25);
   }
 
-  listenToTimeline(canvas, viewport, {
-    step,
-    pick: (event) => choose(under(event)),
-    hover(event) {
-      const facts = event && factsUnder(event);
-      if (event && facts) showTooltip(event, facts);
-      else hideTooltip();
-    },
-    fitChosen() {
-      const span = spanOf(picture.chosen);
-      if (span) viewport.show(span.startNs, span.endNs, 0.25);
-    },
-  });
+  const hover = (/** @type {MouseEvent | null} */ event) => {
+    const facts = event && factsUnder(event);
+    if (event && facts) showTooltip(event, facts);
+    else hideTooltip();
+  };
+  listenToTimeline(canvas, viewport, { step, pick: (event) => choose(under(event)), hover, fitChosen }, owner.signal);
   for (const type of ["resize", "themechange"]) addEventListener(type, repaint, { signal: owner.signal });
   return {
     element,
     viewport,
-    /** Fades the spans that do not match. @param {string} query */
-    search(query) {
-      [matches, looks] = [matcher(query), []];
+    panTo,
+    chosen: () => picture.chosen,
+    /** Fades the spans whose labels are not matched. @param {Uint8Array | null} matched */
+    mark(matched) {
+      picture.fills = matched ? fills.map((own, label) => (matched[label] ? own : SPAN_FILLS.length - 1)) : fills;
+      picture.searching = matched !== null;
       repaint();
     },
-    /** @param {number} row @param {number} position */
-    reveal(row, position) {
-      const { startNs, endNs } = rows[row].spans[position];
-      choose({ row, position });
-      viewport.show(startNs, endNs, 0.5);
-      element.scrollTop = (row - 1) * ROW_PX;
+    /** Zooms to a span. @param {ChartChoice} choice */
+    reveal(choice) {
+      panTo(choice);
+      fitChosen();
       element.scrollIntoView({ block: "nearest" });
       canvas.focus({ preventScroll: true });
     },

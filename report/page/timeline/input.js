@@ -1,5 +1,6 @@
 // Pointer and keyboard on the timeline.
 
+import { onKeys } from "../base/keys.js";
 import { NAMES_PX } from "./paint.js";
 
 /**
@@ -17,8 +18,11 @@ export function timeUnder(canvas, viewport, event) {
   return viewport.fromNs + ((event.offsetX - NAMES_PX) / (canvas.clientWidth - NAMES_PX)) * viewport.widthNs;
 }
 
-/** @param {HTMLCanvasElement} canvas @param {import("./viewport.js").Viewport} viewport @param {TimelineActions} actions */
-export function listenToTimeline(canvas, viewport, actions) {
+/**
+ * @param {HTMLCanvasElement} canvas @param {import("./viewport.js").Viewport} viewport
+ * @param {TimelineActions} actions @param {AbortSignal} signal
+ */
+export function listenToTimeline(canvas, viewport, actions, signal) {
   const panBy = (/** @type {number} */ px) => viewport.pan(px / (canvas.clientWidth - NAMES_PX));
   /** @type {{ x: number, moved: boolean } | null} */
   let drag = null;
@@ -48,23 +52,27 @@ export function listenToTimeline(canvas, viewport, actions) {
   };
   canvas.addEventListener("wheel", wheel, { passive: false });
 
-  /** @type {[string[], () => void][]} */
-  const keys = [
-    [["w", "+", "="], () => viewport.zoom(1 / 1.5)],
-    [["s", "-"], () => viewport.zoom(1.5)],
-    [["a"], () => viewport.pan(-0.15)],
-    [["d"], () => viewport.pan(0.15)],
-    [["0", "Escape"], () => viewport.show(0, viewport.endNs)],
-    [["ArrowLeft"], () => actions.step(0, -1)],
-    [["ArrowRight"], () => actions.step(0, 1)],
-    [["ArrowUp"], () => actions.step(-1, 0)],
-    [["ArrowDown"], () => actions.step(1, 0)],
-    [["f", "Enter"], actions.fitChosen],
-  ];
-  canvas.addEventListener("keydown", (event) => {
-    const action = keys.find(([names]) => names.includes(event.key))?.[1];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
-  });
+  const [zoomIn, zoomOut] = [() => viewport.zoom(1 / 1.5), () => viewport.zoom(1.5)];
+  const showAll = () => viewport.show(0, viewport.endNs);
+  // Elsewhere these keys scroll the page or press a button.
+  const onCanvas = (/** @type {() => void} */ action) => (/** @type {Event} */ event) =>
+    event.target === canvas && action();
+  const keys = {
+    w: zoomIn,
+    "+": zoomIn,
+    "=": zoomIn,
+    s: zoomOut,
+    "-": zoomOut,
+    a: () => viewport.pan(-0.15),
+    d: () => viewport.pan(0.15),
+    0: showAll,
+    Escape: showAll,
+    f: actions.fitChosen,
+    ArrowLeft: () => actions.step(0, -1),
+    ArrowRight: () => actions.step(0, 1),
+    ArrowUp: onCanvas(() => actions.step(-1, 0)),
+    ArrowDown: onCanvas(() => actions.step(1, 0)),
+    Enter: onCanvas(actions.fitChosen),
+  };
+  onKeys(keys, signal);
 }

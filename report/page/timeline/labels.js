@@ -1,52 +1,72 @@
-// The name, colour and facts of a span.
+// The colour and facts of a span.
 
-import { kernelColour } from "../base/colours.js";
-import { h } from "../base/dom.js";
-import { bytes, count, duration, instant } from "../base/format.js";
-import { frameText, siteOf } from "../base/stacks.js";
+import { KERNEL_FILLS, kernelFill } from "../base/colours.js";
+import { h, legendKey } from "../base/dom.js";
+import { count, duration, instant } from "../base/format.js";
 
-export const SPAN_KINDS = {
-  kernel: { words: "kernel", colour: kernelColour(0), site: "launched by" },
-  transfer: { words: "copy", colour: "var(--copy-fill)", site: "from" },
-  gap: { words: "GPU idle", colour: "var(--idle-fill)", site: "mostly in" },
-  range: { words: "NVTX range", colour: "var(--range)", site: "" },
-  call: { words: "CUDA call", colour: "var(--python)", site: "from" },
-  wait: { words: "waiting for the GPU", colour: "var(--device-line)", site: "from" },
-  running: { words: "running", colour: "var(--running)", site: "" },
-  blocked: { words: "blocked", colour: "var(--native)", site: "" },
+const SPAN_KINDS = {
+  kernel: { words: "kernel", fill: KERNEL_FILLS[0], site: "launched by" },
+  transfer: { words: "copy", fill: "copy-fill", site: "from" },
+  gap: { words: "GPU idle", fill: "idle-fill", site: "mostly in" },
+  range: { words: "NVTX range", fill: "range", site: "" },
+  call: { words: "CUDA call", fill: "python", site: "from" },
+  wait: { words: "waiting for the GPU", fill: "device-line", site: "from" },
+  running: { words: "running", fill: "running", site: "" },
+  blocked: { words: "blocked", fill: "native", site: "" },
 };
 
-/** @param {Profile} profile @param {Label} label */
-export function spanName(profile, label) {
-  if (label.kind === "kernel") return profile.kernels[label.kernel].name;
-  const site = frameText(siteOf(profile, label.stack));
-  if (label.kind === "gap") return site ? `${label.name}: ${site}` : label.name;
-  return "name" in label ? label.name : site || label.kind;
+/** Names in theme.css. The last is for what a search does not match. */
+export const SPAN_FILLS = [
+  ...new Set([...KERNEL_FILLS, ...Object.values(SPAN_KINDS).map(({ fill }) => fill)]),
+  "dim-fill",
+];
+const LISTED_PARTS = 4;
+
+/** A position in `SPAN_FILLS`. @param {Label} label */
+export function spanFill({ kind, kernel }) {
+  return SPAN_FILLS.indexOf(kernel === null ? SPAN_KINDS[kind].fill : kernelFill(kernel));
 }
 
-/** @param {Label} label */
-export function spanColour(label) {
-  return label.kind === "kernel" ? kernelColour(label.kernel) : SPAN_KINDS[label.kind].colour;
+/** @param {Timeline} timeline */
+export function spanLegend({ labels, groups }) {
+  const present = new Set(/** @type {string[]} */ (labels.map(({ kind }) => kind)));
+  const key = (/** @type {keyof typeof SPAN_KINDS} */ kind) =>
+    present.has(kind) && legendKey(`var(--${SPAN_KINDS[kind].fill})`, SPAN_KINDS[kind].words);
+  const fills = new Set(labels.flatMap(({ kernel }) => (kernel === null ? [] : kernelFill(kernel))));
+  const swatches = [...fills].sort().map((name) => h("i", { style: { background: `var(--${name})` } }));
+  const onThreads = /** @type {const} */ (["range", "call", "wait", "running", "blocked"]).map(key);
+  return h(
+    "div",
+    "legend",
+    fills.size > 0 && h("span", "key", h("span", "swatches", swatches), "kernels, coloured by name"),
+    key("transfer"),
+    key("gap"),
+    groups.some(({ unseen }) => unseen.length > 0) && legendKey("var(--hatched)", "not observed"),
+    onThreads.some(Boolean) && [h("b", "", "On threads:"), ...onThreads],
+  );
 }
 
-/** @param {Profile} profile @param {Label} label @param {import("./rows.js").Span} span */
-export function spanFacts(profile, label, span) {
-  const { words, site: relation } = SPAN_KINDS[label.kind];
-  const lengthNs = span.endNs - span.startNs;
-  const when = `${duration(lengthNs)} from ${instant(span.startNs, Math.max(1, lengthNs / 10))}`;
-  if (span.count > 1) {
+/** @param {Page} page @param {Label[]} labels @param {import("./rows.js").Span} span */
+export function spanFacts(page, labels, { startNs, endNs, merged, parts }) {
+  const when = `${duration(endNs - startNs)} from ${instant(startNs, Math.max(1, (endNs - startNs) / 10))}`;
+  if (merged) {
+    const all = (/** @type {"count" | "totalNs"} */ field) => parts.reduce((sum, part) => sum + part[field], 0);
+    const listed = parts.slice(0, LISTED_PARTS);
     return [
-      h("b", "", `${count(span.count)} merged spans`),
-      h("span", "", `${duration(span.totalNs)} in all, within ${when}`),
-      h("small", "", `the longest is ${spanName(profile, label)}`),
+      h("b", "", `${count(all("count"))} merged spans`),
+      h("span", "", `${duration(all("totalNs"))} in all, within ${when}`),
+      ...listed.map((part) =>
+        h("small", "", `${count(part.count)} × ${labels[part.label].name}, ${duration(part.totalNs)}`),
+      ),
+      parts.length > listed.length && h("small", "", `and ${count(parts.length - listed.length)} more kinds`),
     ];
   }
-  const site = frameText(siteOf(profile, label.stack));
+  const { kind, name, detail, site } = labels[parts[0].label];
+  const { words, site: relation } = SPAN_KINDS[kind];
   return [
-    h("b", "", label.kind === "gap" ? label.name : spanName(profile, label)),
+    h("b", "", name),
     h("span", "", `${words}, ${when}`),
-    label.kind === "kernel" && h("small", "", `grid ${label.grid}, block ${label.block}`),
-    label.kind === "transfer" && h("small", "", bytes(label.bytes)),
-    site && relation && h("small", "", `${relation} ${site}`),
+    detail && h("small", "", detail),
+    site !== null && relation && h("small", "", `${relation} ${page.stacks.frames[site].label}`),
   ];
 }

@@ -1,9 +1,10 @@
 // Paints the rows that are on screen.
 
 import { instant } from "../base/format.js";
-import { fullScale } from "../base/series.js";
-import { resolved } from "../base/theme.js";
-import { firstReaching } from "./rows.js";
+import { themeColours } from "../base/theme.js";
+import { inkRow } from "./ink.js";
+import { SPAN_FILLS } from "./labels.js";
+import { positionsIn, spanAt } from "./rows.js";
 import { ticks } from "./viewport.js";
 
 export const NAMES_PX = 160;
@@ -11,14 +12,25 @@ export const AXIS_PX = 26;
 export const ROW_PX = 24;
 const SPAN_PX = 20;
 const CHARACTER_PX = 6.7;
+/** A span this wide gets a line at its end, to tell it from the next. */
+const EDGED_FROM_PX = 8;
 
-/** @typedef {{ row: number, position: number } | null} Choice */
 /**
  * @typedef {object} Picture
  * @property {import("./rows.js").Row[]} rows
+ * @property {Label[]} labels
+ * @property {Uint8Array} fills By label: its position in `SPAN_FILLS`.
+ * @property {boolean} searching
  * @property {import("./viewport.js").Viewport} viewport
- * @property {(label: number) => { name: string, colour: string, dim: boolean }} look
- * @property {Choice} chosen
+ * @property {import("./rows.js").Choice | null} chosen
+ */
+/**
+ * @typedef {object} Easel
+ * @property {CanvasRenderingContext2D} pen
+ * @property {(name: string) => string} colour
+ * @property {(ns: number) => number} xOf Held to the plotted part.
+ * @property {(name: string, x: number, y: number, width: number, height: number) => void} box
+ * @property {number} width
  */
 
 /** @param {HTMLCanvasElement} canvas @param {Picture} picture @param {number} scrolledPx */
@@ -28,103 +40,130 @@ export function paintTimeline(canvas, picture, scrolledPx) {
   [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = "middle";
-  const { rows, viewport, chosen } = picture;
-  const { fontFamily } = getComputedStyle(canvas);
-  const xOf = (/** @type {number} */ ns) => NAMES_PX + ((ns - viewport.fromNs) / viewport.widthNs) * (width - NAMES_PX);
-  const box = (/** @type {string} */ colour, /** @type {[number, number, number, number]} */ ...place) => {
-    pen.fillStyle = resolved(colour);
-    pen.fillRect(...place);
+  const [{ rows, viewport, chosen }, { fontFamily }, colour] = [picture, getComputedStyle(canvas), themeColours()];
+  /** @type {Easel} */
+  const easel = {
+    pen,
+    colour,
+    width,
+    xOf: (ns) => NAMES_PX + Math.min(Math.max((ns - viewport.fromNs) / viewport.widthNs, 0), 1) * (width - NAMES_PX),
+    box(name, ...place) {
+      pen.fillStyle = colour(name);
+      pen.fillRect(...place);
+    },
   };
-  const { stepNs, times } = ticks(viewport.fromNs, viewport.toNs, (width - NAMES_PX) / 110);
-  for (const ns of times) box("var(--faint-line)", Math.round(xOf(ns)), 0, 1, height);
+  const { box, xOf } = easel;
+  const channels = (/** @type {string} */ name) => [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16));
+  const inks = { colours: SPAN_FILLS.map(channels), ofLabel: picture.fills, dim: SPAN_FILLS.length - 1 };
 
   for (let at = Math.floor(scrolledPx / ROW_PX); at < Math.min(rows.length, (scrolledPx + height) / ROW_PX); at++) {
-    const [{ name, heading, spans, series }, top] = [rows[at], AXIS_PX + at * ROW_PX - scrolledPx];
-    pen.font = `${heading ? 600 : 400} 12px ${fontFamily}`;
-    if (heading) box("var(--sunken)", 0, top + 1, width, ROW_PX - 2);
-    pen.fillStyle = resolved(heading ? "var(--text)" : "var(--faint)");
-    pen.fillText(name, heading ? 16 : 24, top + ROW_PX / 2, heading ? undefined : NAMES_PX - 30);
-    const spanTop = top + (ROW_PX - SPAN_PX) / 2;
-    paintSpans(pen, picture, spans, { xOf, top: spanTop, right: width });
-    if (series) paintSeries(pen, series, { xOf, top: spanTop, right: width });
-    const span = chosen?.row === at ? spans[chosen.position] : null;
-    if (span && span.endNs >= viewport.fromNs) {
-      const left = Math.max(xOf(span.startNs), NAMES_PX);
-      [pen.strokeStyle, pen.lineWidth] = [resolved("var(--text)"), 2];
-      pen.strokeRect(left, spanTop, Math.max(1, Math.min(xOf(span.endNs), width + 2) - left), SPAN_PX);
+    const [row, top] = [rows[at], AXIS_PX + at * ROW_PX - scrolledPx];
+    const isHeading = !row.lane && !row.series;
+    pen.font = `${isHeading ? 600 : 400} 12px ${fontFamily}`;
+    if (isHeading) box("sunken", 0, top + 1, width, ROW_PX - 2);
+    pen.fillStyle = colour(isHeading ? "text" : "faint");
+    pen.fillText(row.name, isHeading ? 16 : 24, top + ROW_PX / 2, isHeading ? undefined : NAMES_PX - 30);
+    if (row.series) paintSeries(easel, row.series, top + 1);
+    if (!row.lane) continue;
+    paintInk(easel, picture, row, inks, top + 1);
+    paintWideSpans(easel, picture, row, top + 1);
+    paintUnseen(easel, row, top);
+    const span = chosen?.row === at && spanAt(row, chosen.position);
+    if (span && span.endNs >= viewport.fromNs && span.startNs <= viewport.toNs) {
+      [pen.strokeStyle, pen.lineWidth] = [colour("text"), 2];
+      pen.strokeRect(xOf(span.startNs), top + 1, Math.max(1, xOf(span.endNs) - xOf(span.startNs)), SPAN_PX);
     }
   }
 
-  box("var(--surface)", 0, 0, width, AXIS_PX);
-  box("var(--line)", 0, AXIS_PX - 1, width, 1);
+  const { stepNs, times } = ticks(viewport.fromNs, viewport.toNs, (width - NAMES_PX) / 110);
+  pen.globalCompositeOperation = "destination-over";
+  for (const ns of times) box("faint-line", Math.round(xOf(ns)), 0, 1, height);
+  pen.globalCompositeOperation = "source-over";
+  box("surface", 0, 0, width, AXIS_PX);
+  box("line", 0, AXIS_PX - 1, width, 1);
   pen.font = `11px ${fontFamily}`;
   for (const ns of times) {
-    box("var(--line)", Math.round(xOf(ns)), 6, 1, AXIS_PX - 6);
-    pen.fillStyle = resolved("var(--faint)");
+    box("line", Math.round(xOf(ns)), 6, 1, AXIS_PX - 6);
+    pen.fillStyle = colour("faint");
     pen.fillText(instant(ns, stepNs), xOf(ns) + 5, AXIS_PX / 2);
   }
 }
 
-/** @typedef {{ xOf: (ns: number) => number, top: number, right: number }} Strip */
-
-/** @param {CanvasRenderingContext2D} pen @param {Series} series @param {Strip} strip */
-function paintSeries(pen, series, { xOf, top, right }) {
-  const [{ start_ns, step_ns, values }, full] = [series, fullScale(series)];
-  const edge = (/** @type {number} */ step) => Math.min(Math.max(xOf(start_ns + step * step_ns), NAMES_PX), right);
+/** @param {Easel} easel @param {Series} series @param {number} top */
+function paintSeries({ pen, xOf, colour }, { start_ns, step_ns, values, full }, top) {
+  const edge = (/** @type {number} */ step) => xOf(start_ns + step * step_ns);
   pen.beginPath();
   values.forEach(
     (value, step) =>
       value && pen.rect(edge(step), top + SPAN_PX, edge(step + 1) - edge(step), (-SPAN_PX * value) / full),
   );
-  pen.fillStyle = resolved("var(--launch)");
+  pen.fillStyle = colour("launch");
   pen.fill();
 }
 
 /**
- * Spans narrower than a pixel share one, which is the darker the more of it they fill.
- * @param {CanvasRenderingContext2D} pen @param {Picture} picture @param {import("./rows.js").Span[]} spans
- * @param {Strip} strip
+ * A thin line beneath marks work that is too brief to show, or the matches of a search.
+ * @param {Easel} easel @param {Picture} picture @param {import("./rows.js").Row} row
+ * @param {import("./ink.js").Inks} inks @param {number} top
  */
-function paintSpans(pen, { viewport, look }, spans, { xOf, top, right }) {
-  const pixelNs = viewport.widthNs / (right - NAMES_PX);
-  const pixel = { x: -1, filled: 0, label: 0, weight: 0 };
-  const flush = () => {
-    if (pixel.x < 0) return;
-    const { colour, dim } = look(pixel.label);
-    [pen.fillStyle, pen.globalAlpha] = [resolved(colour), dim ? 0.15 : Math.min(1, 0.65 + pixel.filled)];
-    pen.fillRect(pixel.x, top, 1, SPAN_PX);
-    Object.assign(pixel, { x: -1, filled: 0, weight: 0 });
-  };
-  for (let at = firstReaching(spans, viewport.fromNs); at < spans.length && spans[at].startNs <= viewport.toNs; at++) {
-    const span = spans[at];
-    if (span.endNs < viewport.fromNs) continue;
-    const left = Math.max(xOf(span.startNs), NAMES_PX);
-    const width = Math.min(xOf(span.endNs), right) - left;
-    const { name, colour, dim } = look(span.label);
-    if (width < 1) {
-      if (Math.floor(left) !== pixel.x) flush();
-      // A match of the search wins its pixel.
-      const weight = span.totalNs + (dim ? 0 : Number.MAX_SAFE_INTEGER / 2);
-      if (weight >= pixel.weight) [pixel.label, pixel.weight] = [span.label, weight];
-      pixel.x = Math.floor(left);
-      pixel.filled += Math.min(1, span.totalNs / pixelNs);
-      continue;
-    }
-    [pen.fillStyle, pen.globalAlpha] = [resolved(colour), dim ? 0.15 : 1];
-    const drawn = width > 3 ? width - 0.6 : width;
-    if (span.count === 1) pen.fillRect(left, top, drawn, SPAN_PX);
-    else for (let stripe = 0; stripe < SPAN_PX; stripe += 4) pen.fillRect(left, top + stripe, drawn, 3);
-    const [text, room] = [span.count > 1 ? `${span.count} merged` : name, Math.floor((width - 8) / CHARACTER_PX)];
-    if (room >= 3) {
-      pen.fillStyle = resolved("var(--on-fill)");
-      pen.fillText(
-        text.length > room ? `${text.slice(0, room - 1)}…` : text,
-        left + 4,
-        top + SPAN_PX / 2 + 0.5,
-        width - 6,
-      );
-    }
+function paintInk({ pen, box, width }, { viewport, searching }, row, inks, top) {
+  const device = (/** @type {number} */ px) => Math.max(1, Math.round(px * devicePixelRatio));
+  const { image, marks } = inkRow(row, viewport, inks, device(width - NAMES_PX), device(SPAN_PX));
+  pen.putImageData(image, device(NAMES_PX), Math.round(top * devicePixelRatio));
+  for (let from = marks.indexOf(1); from >= 0;) {
+    const to = (marks.indexOf(0, from) + 1 || marks.length + 1) - 1;
+    const [left, length] = [NAMES_PX + from / devicePixelRatio, (to - from) / devicePixelRatio];
+    box(searching ? "hot" : "mark", left, top + SPAN_PX, length, searching ? 3 : 1);
+    from = marks.indexOf(1, to);
   }
-  flush();
-  pen.globalAlpha = 1;
+}
+
+/** Names and edges. @param {Easel} easel @param {Picture} picture @param {import("./rows.js").Row} row @param {number} top */
+function paintWideSpans({ pen, box, xOf, colour, width }, { viewport, labels, fills }, row, top) {
+  const leastNs = (EDGED_FROM_PX * viewport.widthNs) / (width - NAMES_PX);
+  const [first, end] = positionsIn(row, viewport);
+  for (let at = first; at < end; at++) {
+    if (row.ends[at] - row.starts[at] < leastNs || row.ends[at] < viewport.fromNs) continue;
+    const { startNs, endNs, last, merged, parts } = spanAt(row, at);
+    const [left, right] = [xOf(startNs), xOf(endNs)];
+    at = last;
+    pen.globalAlpha = 0.25;
+    if (endNs <= viewport.toNs && !merged) box("on-fill", right - 1, top, 1, SPAN_PX);
+    pen.globalAlpha = 1;
+    const text = merged ? `${parts.reduce((all, { count }) => all + count, 0)} merged` : labels[parts[0].label].name;
+    const room = Math.floor((right - left - 8) / CHARACTER_PX);
+    if (room < (merged ? text.length : 3)) continue;
+    pen.fillStyle = colour(fills[parts[0].label] === SPAN_FILLS.length - 1 ? "on-dim" : "on-fill");
+    const shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
+    pen.fillText(shown, left + 4, top + SPAN_PX / 2 + 0.5, right - left - 6);
+  }
+}
+
+/** Hatches what was not observed, so that it is not taken for idle time. @param {Easel} easel @param {import("./rows.js").Row} row @param {number} top */
+function paintUnseen({ pen, xOf, colour, width }, { group, lane }, top) {
+  const parts = group.unseen
+    .map(([startNs, endNs, why]) => ({ left: xOf(startNs), right: xOf(endNs), why }))
+    .filter(({ left, right }) => right > left);
+  if (parts.length === 0) return;
+  pen.save();
+  pen.beginPath();
+  for (const { left, right } of parts) pen.rect(left, top, right - left, ROW_PX);
+  pen.clip();
+  pen.beginPath();
+  for (let x = NAMES_PX - ROW_PX; x < width; x += ROW_PX / 3) {
+    pen.moveTo(x, top + ROW_PX);
+    pen.lineTo(x + ROW_PX, top);
+  }
+  [pen.strokeStyle, pen.lineWidth] = [colour("mark"), 0.7];
+  pen.stroke();
+  pen.restore();
+  if (lane !== group.lanes[0]) return;
+  for (const { left, right, why } of parts.filter(({ left, right }) => right - left > 100)) {
+    const whole = `not observed: ${why}`;
+    const text = pen.measureText(whole).width + 16 < right - left ? whole : "not observed";
+    pen.fillStyle = colour("surface");
+    pen.fillRect(left + 4, top + 4, pen.measureText(text).width + 8, ROW_PX - 8);
+    pen.fillStyle = colour("faint");
+    pen.fillText(text, left + 8, top + ROW_PX / 2);
+  }
 }

@@ -1,70 +1,95 @@
 // Threads, ranges, streams and idle gaps over time.
 
-import { button, card, fill, h, legendKey, searchBox } from "../base/dom.js";
+import { button, fill, h } from "../base/dom.js";
 import { embedded } from "../base/embedded.js";
-import { duration, instant } from "../base/format.js";
+import { count, counted, duration, instant } from "../base/format.js";
+import { kernelLink, siteLink } from "../base/links.js";
 import { remark } from "../base/notes.js";
-import { kernelLink, remember } from "../base/route.js";
+import { remember } from "../base/route.js";
+import { searchBox } from "../base/search.js";
 import { stackList } from "../base/stacks.js";
-import { figureColumn, table } from "../base/table.js";
 import { timelineChart } from "./chart.js";
-import { SPAN_KINDS, spanFacts, spanName } from "./labels.js";
+import { spanFacts, spanLegend } from "./labels.js";
+import { countMatches, matchingLabels, nextMatch } from "./matches.js";
 import { rowsOf } from "./rows.js";
+import { sumUp } from "./stretch.js";
+import { about, busyFigures, gapsOnScreen, gpusOnScreen, kernelsOnScreen } from "./summary.js";
 
-const LINK_AFTER_MS = 150;
+/** The sums and the address follow once the view has rested this long. */
+const SETTLED_AFTER_MS = 120;
+const TIMELINE_HELP =
+  "Each pixel is filled as high as the share of its time that was taken, and a thin line beneath marks anything at all. The wheel or W and S zoom; dragging or A and D pan. The arrow keys choose a span, and Enter or a double click fits it.";
 
 /** @type {{ timeline: Timeline, rows: import("./rows.js").Row[] } | undefined} */
 let unpackedTimeline;
 
-/** @param {Profile} profile @param {URLSearchParams} state @param {AbortSignal} signal */
-export async function timelineView(profile, state, signal) {
+/** @param {Page} page @param {URLSearchParams} state @param {AbortSignal} signal */
+export async function timelineView(page, state, signal) {
   if (!unpackedTimeline) {
     const timeline = /** @type {Timeline} */ (await embedded("timeline"));
-    unpackedTimeline = { timeline, rows: rowsOf(profile, timeline) };
+    unpackedTimeline = { timeline, rows: rowsOf(timeline) };
   }
   const { timeline, rows } = unpackedTimeline;
-  const { labels } = timeline;
   const remarks = h("div", "notes", timeline.remarks.map(remark));
   if (rows.length === 0) return [remarks, h("p", "empty", "Nothing is on the timeline. The overview says why.")];
 
-  const [status, chosen] = [h("span", { role: "status" }), h("div", { class: "selection", "aria-live": "polite" })];
+  const [status, found] = [h("span", { role: "status" }), h("span", { class: "found", "aria-live": "polite" })];
+  const chosen = h("div", { class: "selection", "aria-live": "polite" });
+  const [figures, tables] = [h("section", { class: "on-screen", "aria-label": "On screen" }), h("div", "pairs")];
+  /** @type {Uint8Array | null} */
+  let matched = null;
   let pending = 0;
-  const moved = () => {
-    fill(status, `${duration(viewport.widthNs)} from ${instant(viewport.fromNs, viewport.widthNs / 100)}`);
-    clearTimeout(pending);
-    const note = () => signal.aborted || remember({ from: Math.round(viewport.fromNs), to: Math.round(viewport.toNs) });
-    pending = setTimeout(note, LINK_AFTER_MS);
-  };
-  const chose = (/** @type {import("./rows.js").Span | null} */ span) => {
-    if (!span) return void fill(chosen, h("small", "", "Choose a span to see its details and its stack."));
-    const label = labels[span.label];
-    const stack = span.count === 1 ? label.stack : null;
-    fill(
-      chosen,
-      spanFacts(profile, label, span),
-      label.kind === "kernel" &&
-        h("a", { href: kernelLink(profile, profile.kernels[label.kernel]) }, "Open the kernel"),
-      stack !== null && h("details", "", h("summary", "", "Stack"), stackList(profile, stack)),
-    );
-  };
-  const chart = timelineChart(profile, labels, rows, { moved, chose, signal });
+  const chose = (/** @type {import("./rows.js").Span | null} */ span) =>
+    fill(chosen, chosenFacts(page, timeline.labels, span));
+  const chart = timelineChart(page, timeline, rows, { moved, chose, signal });
   const { viewport } = chart;
-  const streams = rows.filter(({ onGpu, spans }) => onGpu && labels[spans[0].label].kind !== "gap");
-  const showWork = () => {
-    const fromNs = streams.reduce((first, { spans }) => Math.min(first, spans[0].startNs), Infinity);
-    const toNs = streams.reduce((last, { spans }) => Math.max(last, spans[spans.length - 1].reachNs), 0);
-    if (streams.length > 0) viewport.show(fromNs, toNs, 0.03);
-    else viewport.show(0, viewport.endNs);
-  };
+  const search = searchBox("Search spans", searched, (backwards) => {
+    const [at, way] = [chart.chosen(), backwards ? -1 : 1];
+    const from = at ? { ns: rows[at.row].starts[at.position], row: at.row } : { ns: viewport.fromNs, row: -1 };
+    const next = matched && nextMatch(rows, matched, from, way > 0 ? 1 : -1);
+    if (next) chart.panTo(next);
+  });
+
+  function moved() {
+    fill(status, `${duration(viewport.widthNs)} from ${instant(viewport.fromNs, viewport.widthNs / 100)}`);
+    figures.ariaBusy = "true";
+    clearTimeout(pending);
+    pending = setTimeout(() => {
+      if (signal.aborted) return;
+      remember({ from: Math.round(viewport.fromNs), to: Math.round(viewport.toNs) });
+      showSums();
+    }, SETTLED_AFTER_MS);
+  }
+  function showSums() {
+    const sums = sumUp(rows, timeline, viewport);
+    fill(figures, busyFigures(sums, viewport)).ariaBusy = null;
+    fill(
+      tables,
+      kernelsOnScreen(page, sums, search.set),
+      gapsOnScreen(page, timeline.labels, rows, sums, chart.reveal),
+      gpusOnScreen(sums),
+    );
+    fill(found, matched && matchText(rows, matched, viewport));
+  }
+  /** @param {string} query */
+  function searched(query, bringOnScreen = true) {
+    matched = query ? matchingLabels(page, timeline.labels, query) : null;
+    chart.mark(matched);
+    fill(found, matched && matchText(rows, matched, viewport));
+    const first = bringOnScreen && matched && nextMatch(rows, matched, { ns: viewport.fromNs, row: -1 }, 1);
+    if (first) chart.panTo(first);
+  }
+  const showAll = () => viewport.show(0, viewport.endNs);
+  const showWork = () => (timeline.work_ns ? viewport.show(...timeline.work_ns, 0.03) : showAll());
   const [fromNs, toNs] = [Number(state.get("from")), Number(state.get("to"))];
-  if (Number.isFinite(toNs - fromNs) && toNs > fromNs) viewport.show(fromNs, toNs);
+  const isLinked = Number.isFinite(toNs - fromNs) && toNs > fromNs;
+  if (isLinked) viewport.show(fromNs, toNs);
   else showWork();
   chose(null);
-  const search = searchBox("Search spans", state.get("q") ?? "", (query) => {
-    remember({ q: query });
-    chart.search(query);
-  });
-  chart.search(search.value);
+  searched(search.query(), false);
+  showSums();
+  // Scrolling to a row needs the chart to be in the document.
+  if (!isLinked) requestAnimationFrame(() => signal.aborted || searched(search.query()));
 
   const controls = h(
     "div",
@@ -72,49 +97,30 @@ export async function timelineView(profile, state, signal) {
     button("+", () => viewport.zoom(0.5), { "aria-label": "Zoom in" }),
     button("−", () => viewport.zoom(2), { "aria-label": "Zoom out" }),
     button("GPU work", showWork),
-    button("Whole run", () => viewport.show(0, viewport.endNs)),
+    button("Whole run", showAll),
   );
-  const present = new Set(/** @type {string[]} */ (labels.map(({ kind }) => kind)));
-  const keys = Object.entries(SPAN_KINDS).filter(([kind]) => present.has(kind));
-  const legend = h(
-    "div",
-    "legend",
-    keys.map(([, { colour, words }]) => legendKey(colour, words)),
-  );
-  const help =
-    "The wheel or W and S zoom; dragging or A and D pan. The arrow keys choose a span, and Enter or a double click fits it.";
-  return [
-    h(
-      "section",
-      "card",
-      h("div", "card-head", controls, status, h("div", "aside", search)),
-      chart.element,
-      chosen,
-      legend,
-      h("p", "hint", help),
-    ),
-    remarks,
-    gapsCard(profile, labels, rows, chart.reveal),
-  ];
+  const head = h("div", "card-head", controls, status, h("div", "aside", found, search.box));
+  const help = h("p", "hint", TIMELINE_HELP);
+  return [h("section", "card", head, figures, chart.element, chosen, spanLegend(timeline), help), remarks, tables];
 }
 
-/** @param {Profile} profile @param {Label[]} labels @param {import("./rows.js").Row[]} rows @param {(row: number, position: number) => void} reveal */
-function gapsCard(profile, labels, rows, reveal) {
-  const gaps = rows
-    .flatMap(({ spans }, row) =>
-      spans[0] && labels[spans[0].label].kind === "gap" ? spans.map((span, position) => ({ span, row, position })) : [],
-    )
-    .sort((a, b) => b.span.totalNs - a.span.totalNs);
-  /** @type {import("../base/table.js").Column<typeof gaps[0]>[]} */
-  const columns = [
-    {
-      title: "Main cause",
-      kind: "name",
-      cell: ({ span, row, position }) =>
-        button(spanName(profile, labels[span.label]), () => reveal(row, position), { class: "link" }),
-    },
-    figureColumn("At", ({ span }) => span.startNs),
-    figureColumn("Idle", ({ span }) => span.totalNs),
+/** @param {import("./rows.js").Row[]} rows @param {Uint8Array} matched @param {Stretch} onScreen */
+function matchText(rows, matched, onScreen) {
+  const [all, here] = [{ fromNs: 0, toNs: Infinity }, onScreen].map((stretch) => countMatches(rows, matched, stretch));
+  const shown = `${about(here.estimated)}${count(here.spans)} on screen`;
+  return all.spans > 0 ? `${counted(all.spans, "match", "matches")}, ${duration(all.timeNs)}; ${shown}` : "No match";
+}
+
+/** @param {Page} page @param {Label[]} labels @param {import("./rows.js").Span | null} span */
+function chosenFacts(page, labels, span) {
+  if (!span) return h("small", "", "Choose a span to see its details and its stack.");
+  if (span.merged) return spanFacts(page, labels, span);
+  const { kernel, site, stack } = labels[span.parts[0].label];
+  const href = site !== null && siteLink(page, site);
+  return [
+    ...spanFacts(page, labels, span),
+    kernel !== null && h("a", { href: kernelLink(page, kernel) }, "Open the kernel"),
+    href && h("a", { href }, "Open the line"),
+    stack !== null && h("details", "", h("summary", "", "Stack"), stackList(page, stack)),
   ];
-  return gaps.length > 0 && card("Longest idle gaps", null, table(columns, gaps));
 }

@@ -15,6 +15,7 @@ mod idle;
 mod kernel;
 mod lines;
 mod needs;
+pub mod page;
 mod ranks;
 mod report;
 mod rule;

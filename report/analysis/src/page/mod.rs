@@ -1,0 +1,15 @@
+//! What only the HTML page shows. [`page`] adds it to the report.
+
+mod activity;
+mod code;
+mod flame;
+mod heat_map;
+mod listing;
+mod sites;
+mod sources;
+mod spots;
+mod stacks;
+mod timeline;
+mod whole;
+
+pub use whole::{PageError, page};

@@ -1,0 +1,117 @@
+//! The lines of host code that the report names, and where each finding leads.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use gpuprof_model::{FrameId, StackId};
+use gpuprof_report_types::page::{Lead, Places, Site};
+use gpuprof_report_types::{Finding, Report, Rule};
+use gpuprof_terms::sum::{add, total};
+
+use super::sources::Files;
+use crate::context::Context;
+
+/// The heaviest, beside those of findings.
+const MOST_SITES: usize = 1_000;
+
+pub fn places<'a>(cx: &Context<'a>, report: &Report, files: &mut Files<'a, '_>) -> Places {
+    let findings = &report.findings;
+    let stacks = stacks_by_site(cx);
+    let mut ranked: Vec<_> = stacks.iter().collect();
+    ranked.sort_by_cached_key(|&(frame, stacks)| {
+        let is_found = findings
+            .iter()
+            .any(|finding| finding.frame == Some(frame.0));
+        Reverse((is_found, total(stacks.values().copied())))
+    });
+    let site = |(&frame, stacks): (&FrameId, &BTreeMap<StackId, u64>)| {
+        let site = Site {
+            place: files.host_place(&cx.profile[frame]),
+            idle: Vec::new(),
+            stack: stacks.iter().max_by_key(|&(_, ns)| ns).map(|(id, _)| id.0),
+        };
+        (frame.0, site)
+    };
+    let mut sites: BTreeMap<u32, Site> = ranked.into_iter().take(MOST_SITES).map(site).collect();
+    add_idle(cx, &mut sites);
+    Places {
+        sites,
+        findings: findings.iter().map(|own| lead(cx, report, own)).collect(),
+        call_sites: (report.call_sites.iter())
+            .map(|site| site.frame.as_ref().map(|frame| frame.id))
+            .collect(),
+        idle_causes: report.idle_causes.iter().map(|row| row.frame).collect(),
+        waiting_lines: report.waiting_lines.iter().map(|row| row.frame).collect(),
+    }
+}
+
+/// The time of each stack in GPU work, in CUDA calls and in GPU idle time.
+fn stacks_by_site(cx: &Context) -> BTreeMap<FrameId, BTreeMap<StackId, u64>> {
+    let profile = cx.profile;
+    let work = profile.work.iter().filter_map(|work| {
+        let site = &profile[work.site?];
+        Some((site.captured_by.or(site.stack), work.durations.total_ns))
+    });
+    let calls = profile.sites.iter().map(|site| (site.stack, site.host_ns));
+    let idle = profile.idle.iter().map(|row| (row.stack, row.idle_ns));
+    let mut sites = BTreeMap::<FrameId, BTreeMap<StackId, u64>>::new();
+    for (stack, ns) in work.chain(calls).chain(idle) {
+        if let Some((frame, stack)) = cx.labels.site(stack).zip(stack) {
+            add(
+                sites.entry(frame).or_default().entry(stack).or_default(),
+                ns,
+            );
+        }
+    }
+    sites
+}
+
+fn add_idle(cx: &Context, sites: &mut BTreeMap<u32, Site>) {
+    for row in &cx.profile.idle {
+        let frame = cx.labels.site(row.stack);
+        let Some(Site { idle, .. }) = frame.and_then(|frame| sites.get_mut(&frame.0)) else {
+            continue;
+        };
+        let cause = row.cause.describe();
+        match idle.iter_mut().find(|(own, _)| *own == cause) {
+            Some((_, ns)) => add(ns, row.idle_ns),
+            None => idle.push((cause, row.idle_ns)),
+        }
+    }
+    for site in sites.values_mut() {
+        site.idle.sort_by_key(|&(_, ns)| Reverse(ns));
+    }
+}
+
+fn lead(cx: &Context, report: &Report, finding: &Finding) -> Lead {
+    let frame = finding.frame;
+    let search = match finding.rule {
+        Rule::PageableCopies => Some("copy pageable".into()),
+        Rule::TinyKernels => finding.kernel.clone(),
+        Rule::SyncsInLoop => (report.waiting_lines.iter())
+            .find(|line| line.blocks && line.frame == frame)
+            .map(|line| format!("{} {}", &*line.api, line.place)),
+        _ => None,
+    };
+    let gaps = cx.profile.gpus.iter().flat_map(|gpu| &gpu.longest_gaps);
+    let telling = gaps
+        .filter(|_| finding.rule == Rule::StarvedGpu)
+        .max_by_key(|gap| {
+            let is_own = cx.labels.site(gap.stack).map(|site| site.0) == frame;
+            (is_own && gap.for_host_ns > 0, gap.for_host_ns)
+        });
+    Lead {
+        frame,
+        search,
+        stretch_ns: telling.map(|gap| {
+            let (margin_ns, end_ns) = (
+                gap.duration_ns / 4,
+                gap.start_ns.saturating_add(gap.duration_ns),
+            );
+            (
+                gap.start_ns.saturating_sub(margin_ns),
+                end_ns.saturating_add(margin_ns),
+            )
+        }),
+    }
+}

@@ -1,0 +1,85 @@
+//! Gathers the page.
+
+use gpuprof_model::{KernelId, Profile};
+use gpuprof_record::file;
+use gpuprof_report_types::page::{Filter, Page};
+use gpuprof_report_types::{Needs, Report};
+use gpuprof_terms::format::{count, counted, shortened};
+use gpuprof_terms::stalls::REASONS;
+
+use super::sources::Files;
+use super::{activity, code, flame, heat_map, sites, stacks, timeline};
+use crate::context::Context;
+use crate::report::report;
+use crate::selection::{NoSuchKernel, matching_kernels};
+
+/// The full names of some C++ kernels take megabytes.
+const LONGEST_NAME: usize = 4_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PageError {
+    #[error(transparent)]
+    NoSuchKernel(#[from] NoSuchKernel),
+    #[error("cannot read the profile again for its timeline: {0}")]
+    Unreadable(#[from] file::Error),
+}
+
+/// `pattern` chooses the kernels that are listed, and `all` has each of them disassembled.
+pub fn page(profile: &Profile, pattern: Option<&str>, all: bool) -> Result<Page, PageError> {
+    let needs = Needs {
+        stack_ids: true,
+        ..Needs::DETAILS
+    };
+    let mut cx = Context::whole(profile, needs);
+    cx.request.kernel = pattern.map(String::from);
+    let listed = match pattern {
+        Some(pattern) => matching_kernels(profile, pattern)?,
+        None => cx.listed.clone(),
+    };
+    let (mut report, mut files) = (report(&cx), Files::new(&cx.labels));
+    let activity = activity::of_gpus(profile);
+    Ok(Page {
+        filter: pattern.map(|pattern| filter(profile, pattern, &listed)),
+        code: code::of_kernels(&cx, &report, (&listed, all), &mut files),
+        places: sites::places(&cx, &report, &mut files),
+        flames: flame::graphs(&cx, &report, &mut files),
+        files: files.finish(),
+        stacks: stacks::tree(&cx),
+        heat_map: heat_map::of(&report, &listed),
+        stall_words: (REASONS.iter())
+            .map(|reason| (reason.name, reason.words))
+            .collect(),
+        timeline: timeline::read(&cx, &report, &activity)?,
+        activity,
+        report: {
+            drop_undrawn(&mut report);
+            report
+        },
+    })
+}
+
+fn filter(profile: &Profile, pattern: &str, listed: &[KernelId]) -> Filter {
+    Filter {
+        kernels: listed.iter().map(|id| id.0).collect(),
+        note: format!(
+            "Filtered by `--kernel {}`: the lists of kernels have {} of {}. Shares, findings, flame graphs and the timeline are of the whole run.",
+            shortened(pattern, 60),
+            count(listed.len() as u64),
+            counted(profile.kernels.len() as u64, "kernel")
+        ),
+    }
+}
+
+/// The longest lists, which the page has in another form.
+fn drop_undrawn(report: &mut Report) {
+    (report.idle, report.waits, report.gpu_counters) = Default::default();
+    for site in &mut report.call_sites {
+        site.hot_lines = Vec::new();
+    }
+    for kernel in &mut report.kernels {
+        (kernel.lines, kernel.own_files) = Default::default();
+        (kernel.ptx_lines, kernel.offsets, kernel.ranks) = Default::default();
+        kernel.demangled = shortened(&kernel.demangled, LONGEST_NAME);
+        kernel.symbol = shortened(&kernel.symbol, LONGEST_NAME).as_str().into();
+    }
+}

@@ -1,0 +1,132 @@
+// `gpuprof report --format json`, as far as the page reads it, with stacks as positions. Null means not measured.
+
+interface TypedReport {
+  wall_ns: number;
+  summary: {
+    captured: string;
+    time: string;
+    kernels: number;
+    launches: number;
+    busy_ns: number;
+    busy_share: number | null;
+    host_samples: number;
+  };
+  verdict: Verdict | null;
+  notes: Note[];
+  findings: Finding[];
+  not_judged: string | null;
+  gpus: { label: string; about: string; busy_share: number | null }[];
+  sampling: { samples: number | null };
+  kernels: Kernel[];
+  transfers: { kind: string; count: number; bytes: number; gpu_time_ns: number | null; bytes_per_s: number | null }[];
+  call_sites: CallSite[];
+  operators: { name: string; operations: number; gpu_time_ns: number | null; share: number | null }[];
+  ranges: NvtxRange[];
+  host: { label: string; samples: number; time_ns: number | null; share: number }[];
+  idle_causes: { label: string; place: string; idle_ns: number; share: number }[];
+  waiting_lines: { api: string; place: string; calls: number; host_ns: number; share: number }[];
+  ranks: RankTotal[];
+  slowest_rank: number | null;
+  rank_comparison: { headline: string; figures: string; communication: string | null } | null;
+}
+
+interface Verdict {
+  headline: string;
+  figures: string;
+  parts: { bound: "gpu" | "host" | "launches" | "copies"; label: string; time_ns: number; share: number }[];
+}
+
+interface Note {
+  code: string;
+  message: string;
+}
+
+interface Finding {
+  rule: string;
+  title: string;
+  share: number;
+  at_stake_ns: number;
+  place: string;
+  kernel: string | null;
+  function: string | null;
+  file: string | null;
+  line: number | null;
+  rank: number | null;
+  other_kernels: string[];
+  evidence: string;
+  advice: string;
+}
+
+interface Share {
+  value: number;
+  low: number;
+  high: number;
+}
+
+interface Kernel {
+  id: string;
+  name: string;
+  demangled: string;
+  symbol: string;
+  launches: number;
+  gpu_time_ns: number | null;
+  share: number | null;
+  mean_ns: number | null;
+  min_ns: number | null;
+  max_ns: number | null;
+  samples: number | null;
+  few_samples: boolean | null;
+  causes_known: boolean;
+  line_kind: "source" | "ptx" | "none";
+  stall_shares: { reason: string; label: string; share: Share }[];
+  findings: Finding[];
+  configs: Config[];
+  callers: Caller[];
+}
+
+interface Config {
+  grid: number[];
+  block: number[];
+  registers: number;
+  shared_bytes: number;
+  local_bytes_per_thread: number;
+  in_graph: boolean;
+  launches: number;
+  gpu_time_ns: number | null;
+}
+
+interface Caller {
+  label: string;
+  stack: number | null;
+  captured_by: number | null;
+  launches: number;
+  gpu_time_ns: number | null;
+  share: number | null;
+}
+
+interface CallSite {
+  label: string;
+  gpu_time_ns: number | null;
+  share: number | null;
+  launches: number;
+  transfers: number;
+  kernels: { id: string; name: string; launches: number; gpu_time_ns: number | null }[];
+}
+
+interface NvtxRange {
+  name: string;
+  depth: number;
+  count: number;
+  host_ns: number | null;
+  partial: boolean;
+  gpu_time_ns: number;
+  other_threads: string | null;
+}
+
+interface RankTotal {
+  rank: number;
+  launches: number;
+  compute_ns: number;
+  collective_ns: number;
+  mpi_ns: number | null;
+}

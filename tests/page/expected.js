@@ -1,0 +1,186 @@
+// What each table and figure of the page must hold, from the JSON report. A string is the exact text, an array has
+// the text's figures, and WORDS is a cell that has none.
+
+import { total } from "./browser.js";
+
+export const WORDS = [];
+const dimensions = (size) => size.join("×").replace(/(×1)+$/, "");
+
+function kernelRows(report, full) {
+  return report.kernels.map((kernel) => ({
+    Kernel: kernel.name,
+    "GPU time": [kernel.gpu_time_ns],
+    Share: [kernel.share],
+    Launches: [kernel.launches],
+    Mean: [kernel.mean_ns],
+    ...(full && { Longest: [kernel.max_ns], Samples: [kernel.samples] }),
+    Stalls: kernel.few_samples && kernel.samples ? "few samples" : (kernel.stall_shares[0]?.label ?? ""),
+    "Hottest line": hottestLine(kernel),
+  }));
+}
+
+/** The line of the kernel's own file with the most samples. */
+function hottestLine({ lines }) {
+  const shares = new Map();
+  for (const line of lines) {
+    const chain = [line, ...line.inlined_at];
+    const own = chain.find(({ file }) => file === chain.at(-1).file).line;
+    shares.set(own, line.share.value + (shares.get(own) ?? 0));
+  }
+  return lines.length > 0 ? new RegExp(`:${[...shares].sort((a, b) => b[1] - a[1])[0][0]}$`) : "";
+}
+
+function findings(rows) {
+  return rows.flatMap((row) => [[row.share], [row.at_stake_ns], row.evidence.replaceAll("`", "")]);
+}
+
+export function overview(report) {
+  const { summary, verdict, gpus } = report;
+  const busy = [summary.busy_share, summary.busy_ns];
+  return {
+    figures: {
+      Recorded: [report.wall_ns],
+      "GPU busy": busy,
+      "Mean GPU busy": busy,
+      Launches: [summary.launches, summary.kernels],
+      "PC samples": [report.sampling.samples],
+    },
+    texts: {
+      ".verdict > div > p": [verdict?.figures ?? WORDS],
+      ".verdict .key b": verdict?.parts.filter((part) => part.time_ns > 0).map((part) => [part.time_ns]) ?? [],
+      ".facts > span": [`Captured: ${summary.captured} `, `Time: ${summary.time} `],
+      ".stake > *, .finding p:not(.advice)": findings(report.findings),
+      ".activity > div > .series b": gpus.map((gpu, at) => [/\d/.test(gpu.label) ? at : null, gpu.busy_share]),
+    },
+    tables: {
+      "Top kernels": kernelRows(report, false),
+      "Why the GPU was idle": report.idle_causes.map((row) => ({
+        Cause: row.label + row.place,
+        Idle: [row.idle_ns],
+        Share: [row.share],
+      })),
+      "Who launched the work": report.call_sites.map((row) => ({
+        "Call site": row.label,
+        "GPU time": [row.gpu_time_ns],
+        Share: [row.share],
+      })),
+      "Where the host waited for the GPU": report.waiting_lines.map((row) => ({
+        Call: row.api + row.place,
+        "Host time": [row.host_ns],
+        "Of the run": [row.share],
+      })),
+      "Where the host ran": report.host.map((row) => ({
+        Function: row.label,
+        Samples: [row.samples],
+        Time: [row.time_ns],
+        Share: [row.share],
+      })),
+      "NVTX ranges": report.ranges.map((row) => ({
+        Range: row.name,
+        Count: [row.host_ns === null ? null : row.count],
+        "Host time": [row.host_ns],
+        "GPU time": [row.gpu_time_ns, row.other_threads_ns || null],
+      })),
+      "PyTorch operators": report.operators.map((row) => ({
+        Operator: row.name,
+        Operations: [row.operations],
+        "GPU time": [row.gpu_time_ns],
+      })),
+      Copies: report.transfers.map((row) => ({
+        Kind: row.kind,
+        Count: [row.count],
+        Size: [row.bytes],
+        "GPU time": [row.gpu_time_ns],
+        Rate: [row.bytes_per_s],
+      })),
+    },
+  };
+}
+
+export function kernels(report) {
+  return { tables: { Kernels: kernelRows(report, true) } };
+}
+
+export function kernel(own) {
+  const range = own.min_ns === own.max_ns ? [] : [own.min_ns, own.max_ns];
+  return {
+    figures: {
+      "GPU time": [own.gpu_time_ns, own.share || null],
+      Launches: [own.launches],
+      Mean: [own.mean_ns, ...range],
+      Samples: [own.samples],
+    },
+    texts: {
+      ".kernel-head .key b": own.stall_shares.map(({ share }) => [share.value]).filter(([share]) => share >= 0.005),
+      ".stake > *, .finding p:not(.advice)": findings(own.findings),
+    },
+    tables: {
+      Callers: own.callers.map((row) => ({
+        "Call site": row.label,
+        Launches: [row.launches],
+        "GPU time": [row.gpu_time_ns],
+        Share: [row.share],
+      })),
+      "Launch configurations": own.configs.map((row) => ({
+        Grid: dimensions(row.grid) + (row.in_graph ? "in a graph" : ""),
+        Block: dimensions(row.block),
+        Registers: [row.registers],
+        Shared: [row.shared_bytes],
+        Local: [row.local_bytes_per_thread],
+        Launches: [row.launches],
+        "GPU time": [row.gpu_time_ns],
+      })),
+    },
+  };
+}
+
+/** The kernel's view at one of its lines. Each line of the file has the samples of all that is inlined into it. */
+export function source(own, file, chosen) {
+  const through = (number) =>
+    own.lines.filter((row) => [row, ...row.inlined_at].some((at) => at.file === file && at.line === number));
+  const places = own.lines.flatMap((row) => [row, ...row.inlined_at]).filter((at) => at.file === file);
+  const numbers = [...new Set(places.map(({ line }) => line))].sort((a, b) => a - b);
+  const sum = (number, field) => through(number).reduce((all, row) => all + (row[field]?.value ?? 0), 0) || null;
+  const texts = {
+    "[data-sampled] .heat": numbers.flatMap((number) => [[sum(number, "share")], [sum(number, "caused_share")]]),
+  };
+  const [only, other] = through(chosen);
+  if (!other && only.samples > 0) {
+    texts[".inspector > p:first-of-type"] = [[only.share.value, only.samples, 0.95, only.share.low, only.share.high]];
+  }
+  return { texts, isPart: true };
+}
+
+export function flame(report, mode) {
+  const ns = mode === "idle" ? report.summary.idle_ns : total([...report.kernels, ...report.transfers], "gpu_time_ns");
+  return { texts: { ".selection span": ns > 0 ? [[ns, 1]] : [] } };
+}
+
+/** With the whole run on screen, the timeline's own sums are the report's. */
+export function timeline({ summary, gpus, kernels }) {
+  const busy = [summary.busy_share, summary.busy_ns / gpus.length, total(gpus, "observed_ns") / gpus.length];
+  const timed = kernels.filter((row) => row.gpu_time_ns !== null);
+  const launches = (row) => row.launches - row.untimed_launches;
+  return {
+    isPart: true,
+    figures: {
+      "GPU busy": busy,
+      "Mean GPU busy": busy,
+      Launches: [timed.reduce((all, row) => all + launches(row), 0)],
+    },
+    tables: {
+      "Longest kernels on screen": timed.map((row) => ({
+        Kernel: row.name,
+        "GPU time": [row.gpu_time_ns],
+        Launches: [launches(row)],
+        "": WORDS,
+      })),
+      "GPUs on screen": gpus.map((row) => ({
+        GPU: row.label,
+        Observed: [row.observed_ns],
+        Busy: [row.busy_ns],
+        Share: [row.busy_share],
+      })),
+    },
+  };
+}
