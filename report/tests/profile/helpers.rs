@@ -161,3 +161,23 @@ fn threads_that_take_turns_on_one_cpu_are_unrelated() {
         .for_each(|at| _ = run.launch(at, at + 5));
     assert_eq!(run.rows(), ["own: 1, 25"]);
 }
+
+#[test]
+fn a_new_helper_for_each_span_is_waited_for_too() {
+    let mut run = Threads::new();
+    for step in 0..5 {
+        let at = u64::from(step) * 20;
+        run.on(MAIN).range("backward", at, at + 10);
+        run.on(HELPER + step).launch(at + 1, at + 9);
+    }
+    assert_eq!(run.rows(), ["backward: 5, 40"]);
+}
+
+#[test]
+fn a_sample_taken_after_a_short_wait_says_nothing_of_it() {
+    let mut run = Threads::new();
+    run.on(MAIN).range("backward", 2, 5);
+    run.0
+        .host_samples(ThreadState::Running, &["main"], 0..10 * MS, 10 * MS);
+    assert_eq!(run.on(HELPER).launch(2, 5).rows(), ["backward: 1, 3"]);
+}

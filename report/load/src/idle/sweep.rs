@@ -78,6 +78,14 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
     for gap in watched.within(busy_until..extent.end) {
         charger.gap(gap, previous, None);
     }
+    if previous.is_none() {
+        // Its work is all summed or untimed, so no gap has an end.
+        let why = match observed.unseen_ns(Blind::Capped) {
+            0 => Blind::LostRecords,
+            _ => Blind::Capped,
+        };
+        observed.hide(&extent.into(), why);
+    }
     let untraced: Intervals = charger.untraced.drain(..).collect();
     observed.hide(&untraced, Blind::Untraced);
     let (mut usage, rows, longest_gaps) = charger.finish();

@@ -27,7 +27,8 @@ pub struct Burst<'a> {
     pub launches: Range<usize>,
 }
 
-pub fn launches(scan: &Scan, trace: &Trace, thread: &Thread) -> Vec<Launch> {
+/// [`Launch::is_free`], by position in [`Trace::sites`].
+pub fn free_sites(scan: &Scan, trace: &Trace) -> Vec<bool> {
     let mut is_free = vec![true; trace.sites.len()];
     for total in scan.sites.values() {
         let mut ranges = scan.tables.enclosing(total.site.range);
@@ -36,6 +37,10 @@ pub fn launches(scan: &Scan, trace: &Trace, thread: &Thread) -> Vec<Launch> {
                 .is_some_and(|threads| threads.contains(&total.site.thread))
         });
     }
+    is_free
+}
+
+pub fn launches(trace: &Trace, thread: &Thread, is_free: &[bool]) -> Vec<Launch> {
     let (mut launches, mut rest_ns, mut at_ns) = (Vec::<Launch>::new(), 0, u64::MAX);
     for (call, made) in thread.calls.iter() {
         add(&mut rest_ns, call.start.saturating_sub(at_ns));

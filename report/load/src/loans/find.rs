@@ -11,7 +11,7 @@ use gpuprof_record::RangeId;
 use gpuprof_terms::sum::add;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bursts::{Burst, Launch, bursts, launches};
+use super::bursts::{Burst, Launch, bursts, free_sites, launches};
 use super::graft::{Loan, Loans};
 use super::waits::{self, Pause, Samples};
 use crate::idle::{Thread, Trace};
@@ -51,15 +51,28 @@ pub fn find(scan: &Scan, trace: &Trace, sidecar: impl FnOnce() -> Sidecar) -> Lo
         .collect();
     let stem = |range: RangeId| stems.get(&range).map_or("", String::as_str);
 
-    let count_spans = |thread: &Thread| {
-        let mut counts = FxHashMap::<&str, usize>::default();
-        (thread.ranges.iter()).for_each(|(_, range)| *counts.entry(stem(range)).or_default() += 1);
-        counts
+    // The starts and the ends of a thread's spans, each rising, by stem.
+    let edges = |thread: &Thread| {
+        let mut edges = FxHashMap::<&str, [Vec<u64>; 2]>::default();
+        for (span, range) in thread.ranges.iter() {
+            let [starts, ends] = edges.entry(stem(range)).or_default();
+            starts.push(span.start);
+            ends.push(span.end);
+        }
+        edges
+            .values_mut()
+            .flatten()
+            .for_each(|ns| ns.sort_unstable());
+        edges
     };
-    let spans: Vec<_> = trace.threads.iter().map(count_spans).collect();
+    let is_free = free_sites(scan, trace);
+    let spans: Vec<_> = trace.threads.iter().map(edges).collect();
 
     for (index, helper) in threads().filter(|(index, _)| launchers.contains(index)) {
-        let launches = launches(scan, trace, helper);
+        let launches = launches(trace, helper, &is_free);
+        let (Some(first), Some(last)) = (launches.first(), launches.last()) else {
+            continue;
+        };
         // Threads that mark the same ranges are peers.
         let own = &spans[index];
         let mut offers = Vec::new();
@@ -78,7 +91,10 @@ pub fn find(scan: &Scan, trace: &Trace, sidecar: impl FnOnce() -> Sidecar) -> Lo
                     .push(burst);
             }
             by_stem.retain(|stem, bursts| {
-                let (thread, spans) = (&trace.threads[*waiter], spans[*waiter][stem]);
+                let (thread, [starts, ends]) = (&trace.threads[*waiter], &spans[*waiter][stem]);
+                // A helper may be made for one span, and end with it.
+                let spans = starts.partition_point(|&ns| ns <= last.start_ns)
+                    - ends.partition_point(|&ns| ns < first.start_ns);
                 !own.contains_key(stem) && waited(thread, spans, bursts, &launches, &samples)
             });
             let helped: Vec<Burst> = by_stem.into_values().flatten().collect();
@@ -107,7 +123,8 @@ pub fn find(scan: &Scan, trace: &Trace, sidecar: impl FnOnce() -> Sidecar) -> Lo
     loans
 }
 
-/// Whether `waiter` waited for these bursts, which fell in its `spans` ranges of one name.
+/// Whether `waiter` waited for these bursts, which fell in its ranges of one name. `spans` of those
+/// were open between the helper's first launch and its last.
 fn waited(
     waiter: &Thread,
     spans: usize,
@@ -134,10 +151,11 @@ fn waited(
     let are_few = |count: usize| count * 2 < bursts.len();
     let was_seen_waiting = waiting_ns > paused_ns / 4;
     // Without samples, it takes the look of one hand-over in each span.
-    let looks_like_waiting = (!samples.show_waits || paused_ns < SAMPLED_NS)
+    let looks_like_waiting = (!samples.show_only_waits || paused_ns < SAMPLED_NS)
         && (spans.div_ceil(2)..=spans * 2).contains(&bursts.len())
         && are_few(unlikely);
-    waiting_ns >= occupied_ns && are_few(ran_on) && (was_seen_waiting || looks_like_waiting)
+    let was_occupied = occupied_ns > waiting_ns.max(paused_ns / 4);
+    !was_occupied && are_few(ran_on) && (was_seen_waiting || looks_like_waiting)
 }
 
 /// A thread that launches now and then meets a pause by chance, and is as often outside one.

@@ -92,16 +92,17 @@ fn sleeps(tables: &Tables, sidecar: &Sidecar) -> FxHashSet<StackId> {
 /// What the host's samples say of waits.
 pub struct Samples {
     sleeps: FxHashSet<StackId>,
-    /// Whether blocked threads were sampled at all.
-    pub show_waits: bool,
+    /// Blocked threads were sampled and running ones were not, so no sample may mean computing.
+    pub show_only_waits: bool,
 }
 
 impl Samples {
     pub fn new(trace: &Trace, tables: &Tables, sidecar: &Sidecar) -> Self {
-        let mut all = trace.threads.iter().flat_map(|thread| &thread.samples);
+        let all = || trace.threads.iter().flat_map(|thread| &thread.samples);
+        let has = |state| all().any(|sample| sample.state == state);
         Self {
             sleeps: sleeps(tables, sidecar),
-            show_waits: all.any(|sample| sample.state == ThreadState::Blocked),
+            show_only_waits: has(ThreadState::Blocked) && !has(ThreadState::Running),
         }
     }
 
@@ -114,7 +115,10 @@ impl Samples {
             let ns = (sample.time_ns.min(span.end)).saturating_sub(from_ns.max(span.start));
             let waits =
                 sample.state == ThreadState::Blocked && !self.sleeps.contains(&sample.stack);
-            gpuprof_terms::sum::add(&mut sums[usize::from(!waits)], ns);
+            // A running sample stands for CPU time, which may all have been spent after the span.
+            if sample.state == ThreadState::Blocked || sample.time_ns <= span.end {
+                gpuprof_terms::sum::add(&mut sums[usize::from(!waits)], ns);
+            }
             if sample.time_ns >= span.end {
                 break;
             }
