@@ -138,3 +138,12 @@ impl Name {
         self.0.as_ptr()
     }
 }
+
+/// Reads a parameter struct, whose first field must give its size.
+pub fn sized<T: Copy>(parameters: Ptr<T>) -> Outcome<T> {
+    if parameters.cast::<usize>().get()? == size_of::<T>() {
+        parameters.get()
+    } else {
+        Err(INVALID_VALUE)
+    }
+}

@@ -1,18 +1,13 @@
 //! Every object that the driver has handed out, behind one lock that no callback runs under.
 
 use crate::cubin::{Code, Cubin};
-use crate::cupti::samples::Sampler;
-use crate::driver::jit::JitOptions;
 use crate::ffi::{Name, Outcome};
 use crate::handles::{Handle, Table};
-use crate::work::{Run, Work};
+use crate::jit::JitOptions;
+use crate::sampler::samples::Sampler;
+use crate::work::{MemoryKind, Run, Work};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
-
-pub const NAME: &std::ffi::CStr = c"Stand-in GPU";
-pub const SM_COUNT: u32 = 132;
-pub const CLOCK_KHZ: u32 = 1_980_000;
-pub const MEMORY_BYTES: usize = 80 << 30;
 
 pub const INVALID_CONTEXT: i32 = 201;
 
@@ -78,14 +73,6 @@ pub struct Graph {
     pub invalidated: bool,
     /// While it is captured again: how many of its nodes have been replaced.
     pub recaptured: Option<usize>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum MemoryKind {
-    Pageable = 1,
-    Pinned = 2,
-    Device = 3,
-    Managed = 5,
 }
 
 #[derive(Clone, Copy)]

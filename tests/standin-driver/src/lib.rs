@@ -6,6 +6,8 @@
 
 #![allow(non_snake_case, reason = "the exported names are NVIDIA's")]
 
+mod caller;
+mod catalog;
 mod clock;
 mod cubin;
 mod cupti;
@@ -13,9 +15,14 @@ mod driver;
 mod ffi;
 mod gpu;
 mod handles;
+mod hardware;
+mod ids;
+mod jit;
 mod meter;
+mod overlap;
 mod process;
 mod replay;
-mod scripted;
+mod sampler;
 mod settings;
+mod tape;
 mod work;

@@ -23,14 +23,22 @@ pub fn fail(harm: Harm, why: &str) -> ! {
     }
 }
 
-pub fn take_ownership() {
+pub fn take_ownership(also_in_child: extern "C" fn()) {
     extern "C" fn in_child() {
         FORKED.store(true, SeqCst);
-        crate::cupti::claim::forget_inherited();
     }
     OWNER_PID.store(std::process::id(), SeqCst);
-    // SAFETY: the handler is never unmapped, as the library is linked with `nodelete`.
-    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    // SAFETY: the handlers are never unmapped, as the library is linked with `nodelete`.
+    unsafe {
+        libc::pthread_atfork(None, None, Some(in_child));
+        libc::pthread_atfork(None, None, Some(also_in_child));
+    }
+}
+
+pub static INITIALIZED: AtomicBool = AtomicBool::new(false);
+
+pub fn initialized() -> bool {
+    INITIALIZED.load(SeqCst)
 }
 
 /// Cheap, but blind to `vfork`.

@@ -1,6 +1,6 @@
 //! A DWARF 2 line table as ptxas writes it: one sequence per function, each relocated from zero.
 
-use super::INSTRUCTION_BYTES;
+pub const INSTRUCTION_BYTES: u64 = 16;
 
 const COPY: u8 = 1;
 const ADVANCE_PC: u8 = 2;

@@ -1,18 +1,20 @@
 //! Cubins, and where in them samples fall.
 
+pub mod checksum;
 mod elf;
 pub mod fatbin;
 mod lines;
 mod ptx;
+pub mod stalls;
 
-use crate::cupti::checksum;
-use crate::cupti::stalls::{BARRIER, LONG_SCOREBOARD, WAIT};
+pub use lines::INSTRUCTION_BYTES;
+
 use crate::ffi::Name;
 use object::{Object, ObjectSection};
+use stalls::{BARRIER, LONG_SCOREBOARD, WAIT};
 use std::collections::BTreeMap;
 
 pub const ELF_MAGIC: &[u8] = b"\x7fELF";
-pub const INSTRUCTION_BYTES: u64 = 16;
 pub const REGISTERS: u16 = 32;
 
 /// How an instruction draws samples.

@@ -1,15 +1,17 @@
 //! Activity records on their way to the tool's buffers.
 
 use super::buffers::{Buffers, Complete, Request};
-use super::records::{self, DEVICE, KERNEL, SERIAL_KERNEL};
-use super::{INVALID_OPERATION, NOT_INITIALIZED, callbacks, claim};
+use super::errors::{INVALID_OPERATION, NOT_INITIALIZED};
+use super::{callbacks, records};
+use crate::caller;
 use crate::clock::{now_ns, read_ns};
-use crate::driver::{call, device};
 use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr, status};
 use crate::handles::Handle;
-use crate::process::{Harm, fail};
-use crate::replay::{self, TapedRecord};
+use crate::ids::{DEVICE, KERNEL, SERIAL_KERNEL};
+use crate::process::{self, Harm, fail};
+use crate::sampler::claim;
 use crate::settings::{BadTimes, SETTINGS};
+use crate::tape::{self, TapedRecord};
 use crate::work::{Run, Work};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, LazyLock, Mutex, Once};
@@ -122,9 +124,8 @@ pub fn record(run: Run) {
             Some(BadTimes::Zero) => [0, 0],
             Some(BadTimes::Reversed) => [run.end_ns, run.start_ns],
             Some(BadTimes::Huge) => [run.start_ns, 1 << 63],
-            Some(BadTimes::Early) => {
-                [0, run.work.duration_ns()].map(|after_ns| call::entered_ns() - EARLY_NS + after_ns)
-            }
+            Some(BadTimes::Early) => [0, run.work.duration_ns()]
+                .map(|after_ns| caller::entered_ns() - EARLY_NS + after_ns),
         };
     }
     queue.push(kind, run.end_ns, Record::Run(run, times));
@@ -140,7 +141,7 @@ pub fn record_taped(record: &'static TapedRecord, finished_ns: u64) {
 pub fn announce_devices() {
     let mut queue = QUEUE.lock().unwrap();
     if queue.wanted(DEVICE).is_some() {
-        match replay::tape() {
+        match tape::tape() {
             Some(tape) => tape
                 .devices
                 .iter()
@@ -179,7 +180,7 @@ fn flush(forced: bool) -> Outcome {
             Record::Device { id, visible } => records::write_device(bytes, *id, *visible),
             Record::Run(run, times) => records::write(bytes, *kind, run, times.map(on_tool_clock)),
             Record::Taped(record) => record.write(bytes, *kind, |time_ns| {
-                on_tool_clock(replay::shifted(time_ns))
+                on_tool_clock(tape::shifted(time_ns))
             }),
         }
     };
@@ -251,7 +252,7 @@ cupti_api! {
         let is_new = queue.enabled_kinds & kind_bit(kind)? == 0;
         queue.enabled_kinds |= kind_bit(kind)?;
         drop(queue);
-        if is_new && kind == DEVICE && device::initialized() {
+        if is_new && kind == DEVICE && process::initialized() {
             announce_devices();
         }
         Ok(())
@@ -261,7 +262,7 @@ cupti_api! {
         Ok(())
     }
     cuptiActivityConfigureUnifiedMemoryCounter(counters: Ptr<[u32; 4]>, count: u32) {
-        if !device::initialized() {
+        if !process::initialized() {
             return Err(NOT_INITIALIZED);
         }
         (0..count as usize).try_for_each(|index| counters.at(index).get().map(drop))

@@ -1,19 +1,18 @@
 //! The one subscriber, and the callbacks that it has enabled.
 
-use super::claim;
-use crate::driver::{catalog, context};
+use crate::caller::{self, IN_CALLBACK, in_callback};
 use crate::ffi::{Code, INVALID_VALUE, Name, Outcome, Ptr};
 use crate::gpu::gpu;
 use crate::handles::Handle;
-use crate::meter;
+use crate::ids::{DRIVER_DOMAIN, Resource};
+use crate::sampler::claim;
 use crate::settings::SETTINGS;
-use std::cell::Cell;
+use crate::{catalog, meter, tape};
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-pub const DRIVER_DOMAIN: u32 = 1;
 const RESOURCE_DOMAIN: u32 = 3;
 const DOMAINS: usize = 7;
 const IDS: usize = 1024;
@@ -21,36 +20,11 @@ const MULTIPLE_SUBSCRIBERS: Code = 39;
 const UNKNOWN: Code = 999;
 const SUBSCRIBER_HANDLE: Handle = Handle(0x5ab5_0000);
 
-#[derive(Clone, Copy)]
-pub enum Resource {
-    ContextCreated = 1,
-    ContextDestroyStarting = 2,
-    StreamCreated = 3,
-    StreamDestroyStarting = 4,
-    InitFinished = 5,
-    ModuleLoaded = 6,
-    ModuleUnloadStarting = 7,
-    GraphCreated = 9,
-    GraphDestroyStarting = 10,
-    NodeCreateStarting = 12,
-    NodeCreated = 13,
-    ExecutableCreateStarting = 17,
-    ExecutableCreated = 18,
-    ExecutableDestroyStarting = 19,
-    NodeCloned = 20,
-}
-
 type Callback = extern "C" fn(usize, u32, u32, *const c_void);
 
 static SUBSCRIBER: RwLock<Option<(Callback, usize)>> = RwLock::new(None);
 static ENABLED: [[AtomicBool; IDS]; DOMAINS] =
     [const { [const { AtomicBool::new(false) }; IDS] }; DOMAINS];
-
-thread_local!(static IN_CALLBACK: Cell<bool> = const { Cell::new(false) });
-
-pub fn in_callback() -> bool {
-    IN_CALLBACK.get()
-}
 
 fn switch(domain: u32, id: u32) -> Option<&'static AtomicBool> {
     ENABLED
@@ -163,7 +137,7 @@ impl ApiCall {
     }
 
     fn deliver(&mut self) {
-        self.data.context = context::current();
+        self.data.context = caller::context();
         self.data.context_id = gpu()
             .context(self.data.context)
             .map_or(0, |context| context.id);
@@ -195,7 +169,7 @@ fn check_subscriber(handle: Handle) -> Outcome {
 cupti_api! {
     cuptiSubscribe(handle: Ptr<Handle>, callback: Option<Callback>, user_data: usize) {
         if SETTINGS.devices == 0 {
-            return Err(if SETTINGS.cupti_version < 130_000 { super::NOT_INITIALIZED } else { UNKNOWN });
+            return Err(if SETTINGS.cupti_version < 130_000 { super::errors::NOT_INITIALIZED } else { UNKNOWN });
         }
         let mut subscriber = SUBSCRIBER.write().unwrap();
         if subscriber.is_some() || SETTINGS.other_subscriber {
@@ -224,7 +198,7 @@ cupti_api! {
     }
     cuptiGetCallbackName(domain: u32, id: u32, name: Ptr<*const c_char>) {
         let served = catalog::callback_name(id).filter(|_| domain == DRIVER_DOMAIN);
-        let taped = || Some(crate::replay::tape()?.callback_names.get(&(domain, id))?.as_ptr());
+        let taped = || Some(tape::tape()?.callback_names.get(&(domain, id))?.as_ptr());
         name.set(served.or_else(taped).ok_or(INVALID_VALUE)?)
     }
 }

@@ -1,13 +1,13 @@
 //! PM sampling. The images are ours to define: a configuration is its number of passes, and counter data is a
 //! count followed by samples.
 
-use super::claim::{self, Claim};
-use super::sampling::{check_profiler, permitted};
-use super::{INVALID_OPERATION, sized};
+use super::errors::INVALID_OPERATION;
+use super::profiler::{check_profiler, permitted};
 use crate::clock::{now_ns, read_ns};
-use crate::driver::call::while_stopping_sampler;
-use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr};
+use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr, sized};
 use crate::gpu::gpu;
+use crate::overlap::while_stopping_sampler;
+use crate::sampler::claim::{self, Claim};
 use crate::settings::{Counters, SETTINGS};
 use crate::work::{Run, Work};
 use std::collections::BTreeMap;

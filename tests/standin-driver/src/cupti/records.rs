@@ -1,17 +1,11 @@
 //! Activity records as bytes. Each function lists its fields in the order of NVIDIA's struct.
 
 use crate::cubin::REGISTERS;
-use crate::gpu::{CLOCK_KHZ, MEMORY_BYTES, MemoryKind, NAME, SM_COUNT};
+use crate::hardware::{CLOCK_KHZ, MEMORY_BYTES, NAME, SM_COUNT};
+use crate::ids::{COPY, DEVICE, FILL, KERNEL, MIGRATION, PEER_COPY, SERIAL_KERNEL};
 use crate::settings::SETTINGS;
-use crate::work::{Run, Work};
-
-pub const COPY: u32 = 1;
-pub const FILL: u32 = 2;
-pub const SERIAL_KERNEL: u32 = 3;
-pub const DEVICE: u32 = 8;
-pub const KERNEL: u32 = 10;
-pub const PEER_COPY: u32 = 22;
-pub const MIGRATION: u32 = 25;
+use crate::tape;
+use crate::work::{MemoryKind, Run, Work};
 
 pub fn kind(work: &Work) -> u32 {
     match work {
@@ -24,7 +18,7 @@ pub fn kind(work: &Work) -> u32 {
 }
 
 pub fn size(kind: u32) -> Option<usize> {
-    if let Some(tape) = crate::replay::tape() {
+    if let Some(tape) = tape::tape() {
         return tape
             .record_sizes
             .get(&if kind == SERIAL_KERNEL { KERNEL } else { kind })

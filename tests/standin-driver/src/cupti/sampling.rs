@@ -1,24 +1,25 @@
 //! The PC sampling API.
 
-use super::pool::{SampleBuffer, check_buffer};
-use super::samples::{Loads, Sampler};
-use super::{INVALID_CONTEXT, INVALID_OPERATION, NOT_INITIALIZED, claim, sized, stalls};
+use super::errors::{INVALID_CONTEXT, INVALID_OPERATION};
+use super::profiler::{PROFILER_INITIALIZED, check_profiler, permitted};
 use crate::clock::{now_ns, sleep_until};
-use crate::driver::{call::while_stopping_sampler, context};
-use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr};
+use crate::cubin::stalls;
+use crate::ffi::{Code, INVALID_VALUE, Outcome, Ptr, sized};
 use crate::gpu::{Context, gpu};
 use crate::handles::Handle;
+use crate::overlap::while_stopping_sampler;
 use crate::process::{Harm, fail};
-use crate::replay;
+use crate::sampler::claim;
+use crate::sampler::pool::{SampleBuffer, check_buffer};
+use crate::sampler::samples::{Loads, Sampler};
 use crate::settings::{SETTINGS, Sampling};
+use crate::{caller, tape};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 const OUT_OF_MEMORY: Code = 8;
 const HARDWARE_BUSY: Code = 26;
-const NOT_SUPPORTED: Code = 27;
-const INSUFFICIENT_PRIVILEGES: Code = 35;
 const LEGACY_PROFILER_NOT_SUPPORTED: Code = 38;
 const UNKNOWN: Code = 999;
 
@@ -34,8 +35,6 @@ const WORKER_SLEEP: u32 = 9;
 
 const REASON_NAME_BYTES: usize = 128;
 const AVAILABILITY_IMAGE_BYTES: usize = 64;
-
-static PROFILER_INITIALIZED: AtomicBool = AtomicBool::new(false);
 
 /// The shape of every parameter struct here.
 #[repr(C)]
@@ -65,7 +64,7 @@ pub struct ReasonArrays(Ptr<u32>, Ptr<Ptr<u8>>);
 
 /// The real calls are slow, which is what opens their races. A replay must keep its pace instead.
 fn take_time(milliseconds: u64) {
-    if replay::tape().is_none() {
+    if tape::tape().is_none() {
         std::thread::sleep(Duration::from_millis(milliseconds));
     }
 }
@@ -73,21 +72,6 @@ fn take_time(milliseconds: u64) {
 fn device_of(context: Handle) -> Outcome<u32> {
     let device = gpu().context(context).or(Err(INVALID_CONTEXT))?.device;
     permitted(device)
-}
-
-pub fn check_profiler() -> Outcome {
-    PROFILER_INITIALIZED
-        .load(Relaxed)
-        .then_some(())
-        .ok_or(NOT_INITIALIZED)
-}
-
-pub fn permitted(device: u32) -> Outcome<u32> {
-    match SETTINGS.sampling(device) {
-        Sampling::Forbidden => Err(INSUFFICIENT_PRIVILEGES),
-        Sampling::Unsupported => Err(NOT_SUPPORTED),
-        _ => Ok(device),
-    }
 }
 
 fn with_sampler<T: Copy>(
@@ -115,7 +99,7 @@ fn with_sampler<T: Copy>(
 }
 
 fn reasons(device: u32) -> BTreeMap<u32, String> {
-    match replay::sampler_setup() {
+    match tape::sampler_setup() {
         _ if SETTINGS.sampling(device) == Sampling::NoStallReasons => BTreeMap::new(),
         Some(setup) => setup.reasons.clone(),
         None => stalls::names(),
@@ -172,7 +156,7 @@ fn set_attribute(sampler: &mut Sampler, place: Ptr<Attribute>) -> Outcome {
 }
 
 fn get_attribute(sampler: &mut Sampler, place: Ptr<Attribute>) -> Outcome {
-    let (attribute, taped) = (place.get()?, replay::sampler_setup());
+    let (attribute, taped) = (place.get()?, tape::sampler_setup());
     let value = match attribute.kind {
         PERIOD => taped.map_or(sampler.period, |setup| setup.period) as usize,
         MODE => taped.map_or(1 + u32::from(sampler.serialized), |setup| setup.mode) as usize,
@@ -212,7 +196,7 @@ fn collect(sampler: &mut Sampler, disabling: bool) -> Outcome {
     sampler.decode(now_ns(), disabling);
     sampler
         .ready
-        .absorb(replay::take_samples(capacity, disabling));
+        .absorb(tape::take_samples(capacity, disabling));
     Ok(())
 }
 
@@ -254,7 +238,7 @@ cupti_api! {
             return Err(INVALID_VALUE);
         }
         check_profiler()?;
-        let device = device_of(if parameters.context == Handle::NULL { context::current() } else { parameters.context })?;
+        let device = device_of(if parameters.context == Handle::NULL { caller::context() } else { parameters.context })?;
         if SETTINGS.sampling(device) == Sampling::Unaskable {
             return Err(LEGACY_PROFILER_NOT_SUPPORTED);
         }

@@ -1,13 +1,15 @@
 //! What happens around every driver call: checks, callbacks, and the watch for a fatal overlap.
 
+use crate::caller::{CURRENT, Current};
 use crate::clock::now_ns;
-use crate::cupti::callbacks::{self, ApiCall, DRIVER_DOMAIN};
+use crate::cupti::callbacks::{self, ApiCall};
 use crate::ffi::{Code, Name, Outcome, Ptr, status};
 use crate::gpu::gpu;
 use crate::handles::Handle;
+use crate::ids::DRIVER_DOMAIN;
+use crate::overlap::{ACTIVE_CALLS, SAMPLERS_STOPPING};
 use crate::process::{self, Harm, fail};
 use crate::settings::{BadTimes, SETTINGS};
-use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed, Ordering::SeqCst};
 
 const NOT_INITIALIZED: Code = 3;
@@ -73,43 +75,14 @@ macro_rules! driver_api {
     };
 }
 
-#[derive(Clone, Copy)]
-struct Current {
-    correlation: u32,
-    per_thread_stream: bool,
-    entered_ns: u64,
-    /// How many of `ACTIVE_CALLS` are this thread's.
-    active_calls: u32,
-}
-
-thread_local! {
-    static CURRENT: Cell<Current> =
-        const { Cell::new(Current { correlation: 0, per_thread_stream: false, entered_ns: 0, active_calls: 0 }) };
-}
-
 static NEXT_CORRELATION: AtomicU32 = AtomicU32::new(1);
-static ACTIVE_CALLS: AtomicU32 = AtomicU32::new(0);
-static SAMPLERS_STOPPING: AtomicU32 = AtomicU32::new(0);
-
-pub fn correlation() -> u32 {
-    CURRENT.get().correlation
-}
-
-pub fn uses_per_thread_stream() -> bool {
-    CURRENT.get().per_thread_stream
-}
-
-/// Known only where the settings ask for early timestamps.
-pub fn entered_ns() -> u64 {
-    CURRENT.get().entered_ns
-}
 
 pub fn dispatch<P: Copy>(
     entry: &Entry,
     mut parameters: P,
     body: impl FnOnce(P) -> Outcome,
 ) -> Code {
-    let ready = entry.class == Class::Anytime || super::device::initialized();
+    let ready = entry.class == Class::Anytime || process::initialized();
     if process::forked_after_init() || !ready {
         return NOT_INITIALIZED;
     }
@@ -172,26 +145,6 @@ fn launched_symbol(class: Class, block: *const Handle) -> Option<Name> {
     // SAFETY: the class says that the block has a handle there, after nothing but a pointer.
     let function = unsafe { block.add(position).read() };
     Some(gpu().functions.get(function).ok()?.name)
-}
-
-/// Runs `stop`, failing the test wherever stopping the real sampler would harm the program.
-pub fn while_stopping_sampler<T>(stop: impl FnOnce() -> T) -> T {
-    SAMPLERS_STOPPING.fetch_add(1, SeqCst);
-    if ACTIVE_CALLS.load(SeqCst) > CURRENT.get().active_calls {
-        fail(
-            Harm::Hang,
-            "the PC sampler was stopped while another thread was inside a driver call",
-        );
-    }
-    if gpu().open_captures != 0 {
-        fail(
-            Harm::RuinedCapture,
-            "the PC sampler was stopped during a stream capture",
-        );
-    }
-    let result = stop();
-    SAMPLERS_STOPPING.fetch_sub(1, SeqCst);
-    result
 }
 
 /// An output parameter for a handle.

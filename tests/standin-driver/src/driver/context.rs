@@ -2,11 +2,13 @@
 
 use super::call::OutHandle;
 use super::{device, graph, module};
+use crate::caller::{self, CONTEXT};
 use crate::clock::sleep_until;
-use crate::cupti::callbacks::{self, Resource};
+use crate::cupti::callbacks;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::{Context, INVALID_CONTEXT, gpu};
 use crate::handles::Handle;
+use crate::ids::Resource;
 use std::cell::Cell;
 use std::sync::Mutex;
 
@@ -14,32 +16,27 @@ const MAX_DEPTH: usize = 64;
 
 // No destructors here: programs call CUDA from static destructors too.
 thread_local! {
-    static CURRENT: Cell<Handle> = const { Cell::new(Handle::NULL) };
     static BELOW: Cell<([Handle; MAX_DEPTH], usize)> = const { Cell::new(([Handle::NULL; MAX_DEPTH], 0)) };
 }
 
 /// Keeps a second thread from using a primary context before its creation has been announced.
 static PRIMARY_CHANGE: Mutex<()> = Mutex::new(());
 
-pub fn current() -> Handle {
-    CURRENT.get()
-}
-
 pub fn set_current(context: Handle) {
-    CURRENT.set(context);
+    CONTEXT.set(context);
 }
 
 fn push(context: Handle) {
     let (mut below, depth) = BELOW.get();
     // A program that only ever pushes loses the bottom of its stack.
     below.rotate_right(1);
-    below[0] = CURRENT.replace(context);
+    below[0] = CONTEXT.replace(context);
     BELOW.set((below, MAX_DEPTH.min(depth + 1)));
 }
 
 fn pop() -> Handle {
     let (mut below, depth) = BELOW.get();
-    let popped = CURRENT.replace(if depth == 0 { Handle::NULL } else { below[0] });
+    let popped = CONTEXT.replace(if depth == 0 { Handle::NULL } else { below[0] });
     below.rotate_left(1);
     BELOW.set((below, depth.saturating_sub(1)));
     popped
@@ -85,7 +82,7 @@ pub fn create(device: u32) -> Outcome<Handle> {
 
 pub fn destroy(handle: Handle) -> Outcome {
     deactivate(handle)?;
-    if current() == handle {
+    if caller::context() == handle {
         pop();
     }
     gpu().contexts.remove(handle).map(drop)
@@ -112,7 +109,7 @@ fn primary(device: u32) -> Outcome<(Handle, bool, u32)> {
 
 fn or_current(context: Handle) -> Handle {
     if context == Handle::NULL {
-        current()
+        caller::context()
     } else {
         context
     }
@@ -160,7 +157,7 @@ driver_api! {
         flags.set(0)?;
         active.set(primary(device)?.1.into())
     }
-    Query cuCtxGetCurrent = 304 => (context: OutHandle) { context.set(current()) }
+    Query cuCtxGetCurrent = 304 => (context: OutHandle) { context.set(caller::context()) }
     Query cuCtxSetCurrent = 303 => (context: Handle) {
         if context == Handle::NULL {
             pop();
@@ -176,13 +173,13 @@ driver_api! {
         Ok(())
     }
     Query cuCtxPopCurrent_v2 = 324 => (context: OutHandle) {
-        if current() == Handle::NULL {
+        if caller::context() == Handle::NULL {
             return Err(INVALID_CONTEXT);
         }
         context.set_if_wanted(pop());
         Ok(())
     }
-    Query cuCtxGetDevice = 16 => (device: Ptr<u32>) { device.set(gpu().context(current())?.device) }
+    Query cuCtxGetDevice = 16 => (device: Ptr<u32>) { device.set(gpu().context(caller::context())?.device) }
     Query cuCtxGetDevice_v2 = 795 => (device: Ptr<u32>, context: Handle) { device.set(gpu().context(or_current(context))?.device) }
     Query cuCtxGetId = 695 => (context: Handle, id: Ptr<u64>) { id.set(gpu().context(or_current(context))?.id.into()) }
     Query cuCtxGetApiVersion = 296 => (context: Handle, version: Ptr<u32>) {
@@ -191,12 +188,12 @@ driver_api! {
     }
     // As on a GPU without priorities.
     Query cuCtxGetStreamPriorityRange = 370 => (least: Ptr<i32>, greatest: Ptr<i32>) {
-        gpu().context(current())?;
+        gpu().context(caller::context())?;
         least.set_if_wanted(0);
         greatest.set_if_wanted(0);
         Ok(())
     }
     Active cuCtxEnablePeerAccess = 313 => (peer: Handle, _flags: u32) { gpu().context(peer).map(drop) }
-    Active cuCtxSynchronize = 17 => () { synchronize(current()) }
+    Active cuCtxSynchronize = 17 => () { synchronize(caller::context()) }
     Active cuCtxSynchronize_v2 = 800 => (context: Handle) { synchronize(or_current(context)) }
 }

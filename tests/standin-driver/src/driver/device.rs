@@ -1,24 +1,20 @@
 //! `cuInit` and questions about devices.
 
-use crate::cupti::{activity, callbacks, callbacks::Resource};
+use crate::cupti::{activity, callbacks};
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
-use crate::gpu::{CLOCK_KHZ, MEMORY_BYTES, NAME, SM_COUNT};
 use crate::handles::Handle;
+use crate::hardware::{CLOCK_KHZ, MEMORY_BYTES, NAME, SM_COUNT};
+use crate::ids::Resource;
 use crate::process;
+use crate::sampler::claim;
 use crate::settings::SETTINGS;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Release};
+use std::sync::atomic::Ordering::Release;
 
 const NO_DEVICE: i32 = 100;
 const INVALID_DEVICE: i32 = 101;
-
-static INITIALIZED: AtomicBool = AtomicBool::new(false);
-
-pub fn initialized() -> bool {
-    INITIALIZED.load(Acquire)
-}
 
 pub fn check(device: u32) -> Outcome {
     if device < SETTINGS.devices {
@@ -53,10 +49,10 @@ pub fn initialize() -> Outcome {
     thread_local!(static STARTING: Cell<bool> = const { Cell::new(false) });
     if !STARTING.replace(true) {
         STARTED.call_once(|| {
-            process::take_ownership();
+            process::take_ownership(claim::forget_inherited);
             inject();
             if SETTINGS.devices != 0 {
-                INITIALIZED.store(true, Release);
+                process::INITIALIZED.store(true, Release);
                 activity::announce_devices();
                 callbacks::resource(Resource::InitFinished, Handle::NULL, Handle::NULL, &());
             }

@@ -1,21 +1,22 @@
 //! Stream capture and graphs. A graph is a chain of nodes in the order of their capture.
 
 use super::call::OutHandle;
-use super::{catalog, context};
-use crate::cupti::callbacks::{self, Resource};
+use super::schedule::wait_for_room;
+use crate::cupti::callbacks;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::{Graph, Stream, gpu};
 use crate::handles::Handle;
+use crate::ids::{Resource, node_handle, node_id};
 use crate::process::{Harm, fail};
 use crate::settings::SETTINGS;
-use crate::work::{Work, wait_for_room};
+use crate::work::Work;
+use crate::{caller, catalog};
 
 const ILLEGAL_STATE: i32 = 401;
 const CAPTURE_UNSUPPORTED: i32 = 900;
 const CAPTURE_INVALIDATED: i32 = 901;
 
 const CONDITIONAL_NODE: u32 = 13;
-const NODE_TAG: usize = 1 << 62;
 
 /// `CUpti_GraphData`.
 #[repr(C)]
@@ -32,23 +33,7 @@ pub struct GraphData {
 
 impl GraphData {
     pub fn announce(&self, what: Resource) {
-        callbacks::resource(what, context::current(), Handle::NULL, self);
-    }
-}
-
-fn node_id(graph_id: u32, index: usize) -> u64 {
-    u64::from(graph_id) << 32 | index as u64
-}
-
-pub fn node_handle(graph_id: u32, index: usize) -> Handle {
-    Handle(NODE_TAG | node_id(graph_id, index) as usize)
-}
-
-pub fn id_of_node(node: Handle) -> Outcome<u64> {
-    if node.0 & NODE_TAG == 0 {
-        Err(INVALID_VALUE)
-    } else {
-        Ok((node.0 & !NODE_TAG) as u64)
+        callbacks::resource(what, caller::context(), Handle::NULL, self);
     }
 }
 
@@ -128,7 +113,7 @@ pub fn refuse_sync_in_capture(covers: impl Fn(&Stream) -> bool) -> Outcome {
         .streams
         .matching(|stream| stream.capture.is_some() && covers(stream))
     {
-        if callbacks::in_callback() {
+        if caller::in_callback() {
             fail(
                 Harm::RuinedCapture,
                 "a callback synchronized during a stream capture",
@@ -151,7 +136,7 @@ fn begin_capture(stream: Handle, graph: impl FnOnce() -> Outcome<Handle>) -> Out
     let (stream, None) = capture_of(stream)? else {
         return Err(ILLEGAL_STATE);
     };
-    if gpu().context(context::current())?.default_stream == stream {
+    if gpu().context(caller::context())?.default_stream == stream {
         return Err(CAPTURE_UNSUPPORTED);
     }
     let graph = graph()?;

@@ -1,11 +1,12 @@
 //! Kernel launches. A kernel takes time and computes nothing.
 
 use super::module::code_of;
+use super::scripted::standin_next_kernel;
+use super::stream::submit;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::gpu;
 use crate::handles::Handle;
-use crate::scripted::standin_next_kernel;
-use crate::work::{Work, submit};
+use crate::work::Work;
 use std::ffi::CStr;
 
 #[repr(C)]

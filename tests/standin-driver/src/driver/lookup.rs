@@ -1,6 +1,6 @@
 //! Finding functions and error texts by name or number.
 
-use super::catalog::{FUNCTIONS, Function};
+use crate::catalog::{FUNCTIONS, Function};
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::settings::SETTINGS;
 use std::ffi::{CStr, c_char, c_void};

@@ -1,19 +1,21 @@
 //! Device memory, which is host memory. Bytes move at once; only the clock is asynchronous.
 
-use super::{context, stream};
+use super::stream::{self, submit};
+use crate::caller;
 use crate::clock::sleep_until;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
-use crate::gpu::{Allocation, MEMORY_BYTES, MemoryKind, gpu};
+use crate::gpu::{Allocation, gpu};
 use crate::handles::Handle;
+use crate::hardware::MEMORY_BYTES;
 use crate::settings::SETTINGS;
-use crate::work::{Work, submit};
+use crate::work::{MemoryKind, Work};
 
 const OUT_OF_MEMORY: i32 = 2;
 const ALREADY_REGISTERED: i32 = 712;
 
 fn allocate(bytes: usize, kind: MemoryKind) -> Outcome<usize> {
     let mut gpu = gpu();
-    gpu.context(context::current())?;
+    gpu.context(caller::context())?;
     if bytes == 0 {
         return Err(INVALID_VALUE);
     }
@@ -113,7 +115,7 @@ fn blocking(work: Work) -> Outcome {
     let mut gpu = gpu();
     let (stream, busy_until_ns) = (
         gpu.resolve_stream(Handle::NULL)?,
-        gpu.context(context::current())?.busy_until_ns,
+        gpu.context(caller::context())?.busy_until_ns,
     );
     gpu.hold(stream, busy_until_ns)?;
     drop(gpu);

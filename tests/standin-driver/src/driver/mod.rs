@@ -2,13 +2,13 @@
 
 #[macro_use]
 pub mod call;
-pub mod catalog;
 pub mod context;
 pub mod device;
 pub mod graph;
-pub mod jit;
 mod launch;
 mod lookup;
 mod memory;
 pub mod module;
+mod schedule;
+mod scripted;
 mod stream;

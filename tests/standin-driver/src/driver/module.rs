@@ -1,13 +1,15 @@
 //! Modules, links, and libraries with their lazy loading.
 
 use super::call::OutHandle;
-use super::context;
-use super::jit::{JitOptions, read_file, read_image};
+use crate::caller;
 use crate::cubin::{Code, Cubin, ELF_MAGIC, REGISTERS};
-use crate::cupti::callbacks::{self, Resource};
+use crate::cupti::callbacks;
 use crate::ffi::{INVALID_VALUE, Name, Outcome, Ptr};
-use crate::gpu::{Link, Module, SM_COUNT, gpu};
+use crate::gpu::{Link, Module, gpu};
 use crate::handles::{Handle, INVALID_HANDLE};
+use crate::hardware::SM_COUNT;
+use crate::ids::Resource;
+use crate::jit::{JitOptions, read_file, read_image};
 use std::ffi::c_char;
 use std::sync::Arc;
 
@@ -40,7 +42,7 @@ pub fn announce(what: Resource, context: Handle, id: u32, cubin: &[u8]) {
 
 /// A library is loaded into a context once.
 fn load(cubin: Arc<Cubin>, library: Handle) -> Outcome<Handle> {
-    let (mut gpu, context) = (gpu(), context::current());
+    let (mut gpu, context) = (gpu(), caller::context());
     gpu.context(context)?;
     if library != Handle::NULL
         && let Some(known) = gpu

@@ -1,24 +1,54 @@
 //! Streams and events.
 
 use super::call::OutHandle;
-use super::{context, graph};
+use super::graph;
+use super::schedule::wait_for_room;
+use crate::caller;
 use crate::clock::{now_ns, sleep_until};
-use crate::cupti::callbacks::{self, Resource};
+use crate::cupti::callbacks;
 use crate::ffi::{NOT_SUPPORTED, Outcome, Ptr};
 use crate::gpu::{Event, gpu};
 use crate::handles::Handle;
+use crate::ids::Resource;
 use crate::process::{Harm, fail};
 use crate::settings::SETTINGS;
+use crate::work::Work;
 
 const NOT_READY: i32 = 600;
 const FIRST_DRIVER_WITH_CONTEXT_EVENTS: i32 = 12_050;
 
 fn create() -> Outcome<Handle> {
-    let context = context::current();
+    let context = caller::context();
     gpu().context(context)?;
     let stream = gpu().add_stream(context);
     callbacks::resource(Resource::StreamCreated, context, stream, &());
     Ok(stream)
+}
+
+/// Runs `work` on the stream, or adds it to the graph that the stream is capturing.
+pub fn submit(stream: Handle, work: Work) -> Outcome {
+    let mut gpu = gpu();
+    let stream = gpu.resolve_stream(stream)?;
+    if let Some(graph) = gpu.streams.get(stream)?.capture {
+        drop(gpu);
+        return graph::add_node(graph, work);
+    }
+    if matches!(work, Work::Kernel { .. }) {
+        while let Some((address, bytes)) = gpu.unmigrated.pop() {
+            gpu.schedule(
+                stream,
+                Work::Migration {
+                    bytes: bytes as u64,
+                    address: address as u64,
+                },
+                0,
+            )?;
+        }
+    }
+    let held_until_ns = gpu.schedule(stream, work, 0)?;
+    drop(gpu);
+    wait_for_room(held_until_ns);
+    Ok(())
 }
 
 pub fn busy_until_ns(stream: Handle) -> Outcome<u64> {

@@ -1,11 +1,13 @@
 //! Plausible arguments for taped calls, of which the tape keeps only the name.
 
-use super::tape::Call;
-use crate::cupti::callbacks::{self, ApiCall, DRIVER_DOMAIN};
-use crate::driver::jit::FATBIN_MAGIC;
+use crate::caller;
+use crate::cupti::callbacks::{self, ApiCall};
 use crate::ffi::Name;
 use crate::gpu::gpu;
 use crate::handles::Handle;
+use crate::ids::DRIVER_DOMAIN;
+use crate::jit::FATBIN_MAGIC;
+use crate::tape::steps::Call;
 
 const PTX: &std::ffi::CStr = c".version 8.0\n.target sm_90\n.address_size 64\n";
 /// The magic number, version 1, a 16-byte header and no content.
@@ -115,7 +117,7 @@ fn fill(block: &mut Block, call: &Call, recent: &mut Recent) {
         name if name.starts_with(b"cuMemcpy") => {
             vec![made, made, call.shape.bytes as usize, stream]
         }
-        b"cuCtxDestroy" | b"cuCtxSetCurrent" => vec![crate::driver::context::current().0],
+        b"cuCtxDestroy" | b"cuCtxSetCurrent" => vec![caller::context().0],
         _ => vec![output],
     };
     block.words[..words.len()].copy_from_slice(&words);

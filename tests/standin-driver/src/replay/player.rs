@@ -1,15 +1,16 @@
 //! Takes a tape's steps in order and in real time, each on a thread that stands for the taped one.
 
 use super::calls::{OpenCall, Recent};
-use super::tape::{Action, Step, Tape};
-use super::{SAMPLES, SETUP, SHIFT_NS, shifted};
+use crate::caller;
 use crate::clock::{now_ns, sleep_until};
-use crate::cupti::activity;
-use crate::cupti::callbacks::{self, Resource};
+use crate::cupti::{activity, callbacks};
 use crate::driver::graph::{self, GraphData};
 use crate::driver::{context, device, module};
 use crate::gpu::gpu;
 use crate::handles::Handle;
+use crate::ids::{self, Resource};
+use crate::tape::steps::{Action, Step, Tape};
+use crate::tape::{SAMPLES, SETUP, SHIFT_NS, shifted};
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex};
@@ -46,7 +47,7 @@ fn wait_until(time_ns: u64) {
 
 impl Stage {
     fn resource(&mut self, id: u32) {
-        let current = context::current();
+        let current = caller::context();
         match id {
             // `cuInit` has announced it.
             INIT_FINISHED => {}
@@ -67,11 +68,11 @@ impl Stage {
                 let ((graph, graph_id), index) = (self.graph, self.nodes.saturating_sub(1));
                 let mut data = GraphData {
                     graph,
-                    node: graph::node_handle(graph_id, index),
+                    node: ids::node_handle(graph_id, index),
                     ..GraphData::default()
                 };
                 if id == NODE_CLONED {
-                    data.original_node = graph::node_handle(graph_id.saturating_sub(1), index);
+                    data.original_node = ids::node_handle(graph_id.saturating_sub(1), index);
                 }
                 callbacks::resource_by_id(id, current, Handle::NULL, &data);
             }
@@ -90,7 +91,7 @@ impl Stage {
             Action::Resource(id) => self.resource(*id),
             Action::Module { id, cubin } => {
                 self.modules.push((*id, cubin));
-                module::announce(Resource::ModuleLoaded, context::current(), *id, cubin);
+                module::announce(Resource::ModuleLoaded, caller::context(), *id, cubin);
             }
             Action::Setup(setup) => *SETUP.lock().unwrap() = Some(setup),
             Action::Samples {

@@ -66,7 +66,7 @@ fn pc_stride() -> usize {
 }
 
 pub fn check_buffer(buffer: Ptr<SampleBuffer>) -> Outcome<SampleBuffer> {
-    let buffer = super::sized(buffer)?;
+    let buffer = crate::ffi::sized(buffer)?;
     let first = buffer.pcs.cast::<PcData>().get()?;
     if buffer.capacity == 0 || first.size != pc_stride() || first.stalls.is_null() {
         Err(INVALID_VALUE)

@@ -1,7 +1,7 @@
 //! An activity record as the real CUPTI wrote it.
 
-use crate::cupti::records::{COPY, DEVICE, FILL, KERNEL, MIGRATION, PEER_COPY, SERIAL_KERNEL};
 use crate::ffi::Name;
+use crate::ids::{COPY, DEVICE, FILL, KERNEL, MIGRATION, PEER_COPY, SERIAL_KERNEL};
 use crate::settings::SETTINGS;
 
 const KERNEL_NAME_AT: usize = 104;

@@ -4,7 +4,7 @@ use super::claim::Claim;
 use super::pool::{Pc, Pool, SampleBuffer};
 use crate::cubin::{Code, INSTRUCTION_BYTES};
 use crate::ffi::Ptr;
-use crate::gpu::CLOCK_KHZ;
+use crate::hardware::CLOCK_KHZ;
 use crate::settings::{SETTINGS, Sampling};
 use crate::work::Run;
 use std::collections::BTreeMap;

@@ -93,7 +93,7 @@ pub fn poisoned() -> bool {
 }
 
 /// A forked child must not keep its parent's sampler busy.
-pub fn forget_inherited() {
+pub extern "C" fn forget_inherited() {
     if let Ok(claims) = CLAIMS.try_lock() {
         claims
             .values()

@@ -3,10 +3,9 @@
 use super::events::{self, Event};
 use super::record::TapedRecord;
 use crate::cubin::{self, Cubin};
-use crate::cupti::callbacks::{DRIVER_DOMAIN, Resource};
-use crate::cupti::pool::{Pc, Pool};
-use crate::cupti::records::DEVICE;
 use crate::ffi::Name;
+use crate::ids::{DEVICE, DRIVER_DOMAIN, Resource};
+use crate::sampler::pool::{Pc, Pool};
 use std::collections::BTreeMap;
 use std::path::Path;
 

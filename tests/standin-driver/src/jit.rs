@@ -1,7 +1,7 @@
 //! JIT options, their outputs, and turning an image into a cubin.
 
+use crate::caller;
 use crate::cubin::{self, Cubin, fatbin};
-use crate::cupti::callbacks;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::process::{Harm, fail};
 use crate::settings::{InCallbacks, SETTINGS};
@@ -113,8 +113,8 @@ impl JitOptions {
 
     pub fn compile(&self, image: Vec<u8>) -> Outcome<Cubin> {
         match SETTINGS.compiling_in_callbacks {
-            InCallbacks::Refused if callbacks::in_callback() => return Err(NOT_PERMITTED),
-            InCallbacks::Hangs if callbacks::in_callback() => {
+            InCallbacks::Refused if caller::in_callback() => return Err(NOT_PERMITTED),
+            InCallbacks::Hangs if caller::in_callback() => {
                 fail(Harm::Hang, "code was compiled inside a callback")
             }
             _ => {}
