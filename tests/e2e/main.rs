@@ -28,4 +28,5 @@ mod report;
 mod sampler;
 mod schema;
 mod stat;
+mod structure;
 mod window;
