@@ -225,6 +225,22 @@ class Bench:
                 raise Failed(f"the report of {ranks} ranks miscounts their launches")
             self.summary(f"{ranks:,} ranks of 10,000 launches", profile, goal_s, None)
 
+    def stacks(self) -> None:
+        stacks = 10_000 if self.quick else 100_000
+        run(self.built / "bench-stacks", "stacks", stacks)
+        what = f"{stacks:,} distinct stacks"
+        text, as_json = (
+            run(self.gpuprof, "report", "stacks", "--format", kind, "-o", "/dev/null")
+            for kind in ("text", "json")
+        )
+        figure(f"{what}: summary", f"{text.wall_s:.2f} s, {text.peak_mb:.0f} MB")
+        figure(
+            f"{what}: JSON",
+            f"{as_json.wall_s:.1f} s, {as_json.peak_mb:.0f} MB",
+            "twice the summary's memory",
+            as_json.peak_mb <= 2 * text.peak_mb,
+        )
+
     def long(self) -> None:
         self.memory("ten minutes", self.storm("defaults", 1, 10_000, blocks=60))
 
@@ -244,7 +260,7 @@ class Bench:
 
 
 def main() -> None:
-    usual = ["launch", "steady", "start", "scale", "ranks"]
+    usual = ["launch", "steady", "start", "scale", "ranks", "stacks"]
     parser = argparse.ArgumentParser(prog="tests/bench/standin", description=__doc__)
     parser.add_argument("built", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, a tenth of the size")

@@ -7,6 +7,7 @@ mod demo;
 mod diff;
 mod doctor;
 mod exports;
+mod figures;
 mod findings;
 mod generated;
 mod golden;

@@ -1,21 +1,21 @@
-//! The published JSON Schema against real reports.
+//! The published JSON Schemas against real reports.
 
 use gpuprof_record::{Record, ThreadState};
 use gpuprof_report::synthetic::Recording;
 
 use crate::harness::{Ran, Run, Sandbox, in_tests};
 
-fn check(sandbox: &Sandbox, reports: &[String]) -> Ran {
+fn check(sandbox: &Sandbox, schema: &str, reports: &[String]) -> Ran {
     let tools = std::env::var("TEST_TOOLS").expect("tests/run sets TEST_TOOLS");
     let mut python = sandbox.command(format!("{tools}/venv/bin/python"));
     python
         .arg(in_tests("programs/check_schema.py"))
-        .arg(in_tests("../docs/report.schema.json"));
+        .arg(in_tests(&format!("../docs/{schema}.schema.json")));
     python.args(reports).run()
 }
 
 /// What no recording has: ranks, ranges, a cap, operators, and a stack borrowed from a thread that waits.
-fn write_training_job(sandbox: &Sandbox) {
+pub fn write_training_job(sandbox: &Sandbox) {
     for rank in 0..2 {
         let mut run = Recording::rank(rank, 2);
         let range = run.enter_range("step");
@@ -41,7 +41,7 @@ fn write_training_job(sandbox: &Sandbox) {
 
 #[test]
 #[ignore = "needs Python's jsonschema: run tests/run"]
-fn reports_have_exactly_the_fields_of_the_schema() {
+fn reports_fit_the_schema_and_have_no_other_fields() {
     let sandbox = Sandbox::new();
     let mut reports = Vec::new();
     let mut keep = |folder: &str| {
@@ -63,7 +63,7 @@ fn reports_have_exactly_the_fields_of_the_schema() {
     }
     write_training_job(&sandbox);
     keep("job");
-    let ran = check(&sandbox, &reports);
+    let ran = check(&sandbox, "report", &reports);
     assert!(ran.status.success(), "{}", ran.stderr);
 
     let text = std::fs::read_to_string(sandbox.path(&reports[0])).unwrap();
@@ -72,10 +72,30 @@ fn reports_have_exactly_the_fields_of_the_schema() {
         text.replacen("\"symbol\":", "\"novel\": 1, \"symbol\":", 1),
     )
     .unwrap();
-    let ran = check(&sandbox, &reports);
+    let ran = check(&sandbox, "report", &reports);
     assert!(
         !ran.status.success() && ran.stderr.contains("'novel' was unexpected"),
         "{}",
         ran.stderr
     );
+}
+
+#[test]
+#[ignore = "needs Python's jsonschema: run tests/run"]
+fn a_comparison_fits_its_schema() {
+    let sandbox = Sandbox::new();
+    sandbox.replay("lines").succeeds();
+    sandbox
+        .gpuprof(&[
+            "diff",
+            "profile",
+            "profile",
+            "-f",
+            "json",
+            "-o",
+            "diff.json",
+        ])
+        .succeeds();
+    let ran = check(&sandbox, "diff", &["diff.json".into()]);
+    assert!(ran.status.success(), "{}", ran.stderr);
 }

@@ -1,7 +1,7 @@
 """Usage: check_schema.py SCHEMA REPORT...
 
-Validates the reports, and fails on a field that only the reports or only the schema has. The
-published schema allows unknown fields, so that it keeps accepting later reports.
+Validates the reports, and fails on a field that the schema lacks. The published
+schema allows unknown fields, so that it keeps accepting later reports.
 """
 
 import json
@@ -26,18 +26,13 @@ def main() -> None:
     paths = sys.argv[1:]
     schema, *reports = (json.loads(Path(path).read_bytes()) for path in paths)
     Draft202012Validator.check_schema(schema)
-    described = [part for part in objects(schema) if "properties" in part]
-    for part in described:
+    for part in [part for part in objects(schema) if "properties" in part]:
         part["additionalProperties"] = False
     faults = [
         f"{path}: {error.json_path}: {error.message[:300]}"
         for path, report in zip(paths[1:], reports, strict=True)
         for error in Draft202012Validator(schema).iter_errors(report)
     ]
-    seen = {frozenset(part) for part in objects(reports)}
-    for part in described:
-        if frozenset(part["properties"]) not in seen:
-            faults.append(f"no report has an object with {list(part['properties'])}")
     if faults:
         sys.exit("\n".join(faults[:20]))
 

@@ -9,6 +9,7 @@ mod findings;
 mod helpers;
 mod idle;
 mod kernels;
+mod labels;
 mod lines;
 mod observed;
 mod ranges;

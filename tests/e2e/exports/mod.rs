@@ -5,6 +5,7 @@ mod failures;
 mod folded;
 mod otf2;
 mod parquet;
+mod parquet_report;
 mod perfetto;
 mod pprof;
 mod runs;

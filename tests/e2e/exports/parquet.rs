@@ -109,7 +109,7 @@ fn the_manual_has_queries_that_work_and_names_every_column() {
         .split("```sql\n")
         .skip(1)
         .map(|rest| rest.split_once("```").unwrap().0);
-    let [durations, lines, copies] =
+    let [durations, lines, copies, callers] =
         query(&sandbox, blocks.collect::<Vec<_>>().try_into().unwrap());
 
     assert_eq!(durations.len(), 6);
@@ -138,13 +138,19 @@ fn the_manual_has_queries_that_work_and_names_every_column() {
         json!(["main", 65, "copy host to device, pageable", 6, 6.291456])
     );
 
+    assert_eq!(
+        json!(callers[0]),
+        json!(["large", "forward (job.c:19)", 24, 48.0])
+    );
+
     let [columns] = query(
         &sandbox,
         [
-            "SELECT DISTINCT parse_filename(file_name, true), name FROM parquet_schema('*.parquet') WHERE type IS NOT NULL",
+            "SELECT DISTINCT parse_filename(file_name, true), name FROM parquet_schema(['launches.parquet', 'copies.parquet',
+             'line_samples.parquet', 'host_samples.parquet', 'stacks.parquet']) WHERE type IS NOT NULL",
         ],
     );
-    assert_eq!(sums(columns.iter().map(|row| (text(&row[0]), 1))).len(), 7);
+    assert_eq!(sums(columns.iter().map(|row| (text(&row[0]), 1))).len(), 5);
     for name in columns.iter().flatten() {
         assert!(manual.contains(&format!("`{}`", text(name))), "{name}");
     }

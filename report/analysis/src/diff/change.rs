@@ -3,7 +3,7 @@
 use gpuprof_model::Durations;
 use gpuprof_report_types::diff::Trend;
 
-use super::Settings;
+use super::settings::Settings;
 
 /// The margin of a launch that has no others to be compared with, as a fraction of its time.
 const LONE_MARGIN: f64 = 0.1;

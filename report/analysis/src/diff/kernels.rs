@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, Kernel, KernelId, Profile};
-use gpuprof_report_types::diff::LineMatch;
+use gpuprof_report_types::diff::{LineMatch, Trend};
 use gpuprof_terms::sum::ratio;
 
 use super::alignment::Alignments;
 use super::builds;
 use super::change::{Change, Estimate};
 use super::lines::{self, LineDiff, StallDiff};
-use super::{LEAST_KERNEL_SHARE, Settings};
+use super::settings::{LEAST_KERNEL_SHARE, Settings};
 use crate::work::kernel_work;
 
 /// All builds of one symbol in one profile.
@@ -174,7 +174,7 @@ fn sort(kernels: &mut [KernelDiff]) {
         let rank = |kernel: &KernelDiff| {
             let steady = kernel
                 .mean
-                .is_some_and(|mean| mean.trend() == super::Trend::NoChange)
+                .is_some_and(|mean| mean.trend() == Trend::NoChange)
                 && kernel.old.as_ref().map(|side| side.launches.count)
                     == kernel.new.as_ref().map(|side| side.launches.count);
             (

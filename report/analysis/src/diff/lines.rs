@@ -6,8 +6,8 @@ use gpuprof_model::names::file_name;
 use gpuprof_model::{Kernel, LineKind, Place, Samples, Share, SourceState, Text};
 use gpuprof_report_types::diff::LineMatch;
 
-use super::Change;
 use super::alignment::Alignments;
+use super::change::Change;
 
 /// Samples of two runs differ by more than counting explains, up to this share of a launch.
 const LEAST_NOISE: f64 = 0.02;

@@ -3,55 +3,23 @@
 mod alignment;
 mod builds;
 mod change;
+mod compared;
 mod kernels;
 mod lines;
 mod report;
+mod settings;
 mod warnings;
 
-use gpuprof_model::{Note, Profile, Transfer, Work};
+use gpuprof_model::{Profile, Transfer, Work};
 
 pub use change::Change;
 use change::Estimate;
+pub use compared::Diff;
 pub use gpuprof_report_types::diff::{LineMatch, Outcome, Trend};
 pub use kernels::{KernelDiff, KernelSide};
 pub use lines::{LineDiff, Part, StallDiff};
 pub use report::report;
-
-/// A kernel with less of the kernel time than this, in both profiles, is no regression by itself.
-pub const LEAST_KERNEL_SHARE: f64 = 0.01;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Settings {
-    /// The rise that is tolerated, as a fraction.
-    pub threshold: f64,
-    /// The runs differ in length on purpose: OLD's totals are scaled to NEW's launch counts.
-    pub per_launch: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            threshold: 0.05,
-            per_launch: false,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Diff<'a> {
-    pub old: &'a Profile,
-    pub new: &'a Profile,
-    pub settings: Settings,
-    /// Kernels, copies and memsets together.
-    pub gpu_time: Change,
-    pub kernel_time: Change,
-    /// One of those two totals regressed.
-    pub total_regressed: bool,
-    /// Regressions first, then by how much their total time changed.
-    pub kernels: Vec<KernelDiff<'a>>,
-    pub warnings: Vec<Note>,
-    pub outcome: Outcome,
-}
+pub use settings::{LEAST_KERNEL_SHARE, Settings};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot compare: the {side} profile has no timed kernel launch; `{command}` says why")]

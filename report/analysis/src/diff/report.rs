@@ -7,8 +7,8 @@ use gpuprof_report_types::diff::{
 use gpuprof_terms::format::{duration, name_list, percent};
 use gpuprof_terms::stalls::plain_words;
 
-use super::Diff;
 use super::change::Change;
+use super::compared::Diff;
 use super::kernels::{KernelDiff, KernelSide};
 use super::lines::{LineDiff, Part};
 use crate::files::FileLabels;

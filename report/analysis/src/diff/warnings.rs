@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use gpuprof_model::{JitInfo, Note, Profile};
+use gpuprof_report_types::diff::Trend;
 use gpuprof_terms::format::{count, name_list, percent};
 use gpuprof_terms::sum::{ratio, total};
 
-use super::{Diff, KernelDiff, Trend};
+use super::compared::Diff;
+use super::kernels::KernelDiff;
 
 /// Notes which say that an unknown amount of GPU work is missing.
 const HOLES: &[&str] = &[

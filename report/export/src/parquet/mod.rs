@@ -1,5 +1,8 @@
 //! A folder of Parquet tables. A null means not measured.
 
+mod layout;
+mod report;
+mod sections;
 mod table;
 mod timeline;
 mod totals;
@@ -7,15 +10,23 @@ mod totals;
 use std::io;
 use std::path::Path;
 
+use gpuprof_analysis::Context;
 use gpuprof_model::Profile;
+use gpuprof_report_types::Needs;
 
-use crate::Progress;
+use crate::events::Progress;
 
-/// Into a folder that exists.
+/// Into an empty folder.
 pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Result<()> {
     timeline::write(profile, progress, folder)?;
-    totals::kernels(profile, folder)?;
     totals::line_samples(profile, folder)?;
     totals::stacks(profile, folder)?;
-    totals::notes(profile, folder)
+    let needs = Needs {
+        stack_ids: true,
+        ..Needs::DETAILS
+    };
+    report::write(
+        &gpuprof_analysis::report(&Context::whole(profile, needs)),
+        folder,
+    )
 }

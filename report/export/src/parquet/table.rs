@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
-use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
@@ -15,17 +15,22 @@ use rustc_hash::FxHashMap;
 
 const GROUP_ROWS: usize = 65_536;
 
-/// A column's name and type. Every column may hold nulls.
+/// A column's type. Every column may hold nulls.
 #[derive(Clone, Copy)]
 pub enum Column {
-    Number(&'static str),
-    Text(&'static str),
+    Number,
+    Fraction,
+    Flag,
+    Text,
 }
 
 #[derive(Clone, Copy)]
 pub enum Cell<'a> {
     Null,
     Number(u64),
+    Signed(i64),
+    Fraction(f64),
+    Flag(bool),
     Text(&'a str),
 }
 
@@ -66,6 +71,8 @@ pub(super) use cells;
 struct Values {
     present: Vec<i16>,
     numbers: Vec<i64>,
+    fractions: Vec<f64>,
+    flags: Vec<bool>,
     texts: Vec<ByteArray>,
 }
 
@@ -78,24 +85,26 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn create(folder: &Path, name: &str, columns: &[&[Column]]) -> io::Result<Self> {
+    pub fn create(folder: &Path, name: &str, columns: &[&[(&str, Column)]]) -> io::Result<Self> {
         let columns = columns.concat();
-        let field = |column: &Column| match column {
-            Column::Number(name) => format!("OPTIONAL INT64 {name};"),
-            Column::Text(name) => format!("OPTIONAL BYTE_ARRAY {name} (UTF8);"),
+        let field = |(name, column): &(&str, Column)| match column {
+            Column::Number => format!("OPTIONAL INT64 {name};"),
+            Column::Fraction => format!("OPTIONAL DOUBLE {name};"),
+            Column::Flag => format!("OPTIONAL BOOLEAN {name};"),
+            Column::Text => format!("OPTIONAL BYTE_ARRAY {name} (UTF8);"),
         };
         let fields: String = columns.iter().map(field).collect();
         let schema = parse_message_type(&format!("message {name} {{ {fields} }}"))?;
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .build();
-        let file = File::create(folder.join(format!("{name}.parquet")))?;
+        let file = File::create_new(folder.join(format!("{name}.parquet")))?;
         Ok(Self {
             writer: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))
                 .map_err(cause)?,
             columns: columns
                 .into_iter()
-                .map(|column| (column, Values::default()))
+                .map(|(_, column)| (column, Values::default()))
                 .collect(),
             rows: 0,
             texts: FxHashMap::default(),
@@ -109,6 +118,9 @@ impl Table {
             match cell {
                 Cell::Null => {}
                 Cell::Number(number) => values.numbers.push(number.try_into().unwrap_or(i64::MAX)),
+                Cell::Signed(number) => values.numbers.push(number),
+                Cell::Fraction(fraction) => values.fractions.push(fraction),
+                Cell::Flag(flag) => values.flags.push(flag),
                 Cell::Text(text) => values.texts.push(match self.texts.get(text) {
                     Some(shared) => shared.clone(),
                     None => self.texts.entry(text.into()).or_insert(text.into()).clone(),
@@ -128,23 +140,30 @@ impl Table {
             let Some(mut writer) = group.next_column()? else {
                 break;
             };
-            let Values {
-                present,
-                numbers,
-                texts,
-            } = std::mem::take(values);
+            let values = std::mem::take(values);
+            let present = Some(&values.present[..]);
             match column {
-                Column::Number(_) => {
+                Column::Number => {
                     writer
                         .typed::<Int64Type>()
-                        .write_batch(&numbers, Some(&present), None)?
+                        .write_batch(&values.numbers, present, None)
                 }
-                Column::Text(_) => {
+                Column::Fraction => {
+                    writer
+                        .typed::<DoubleType>()
+                        .write_batch(&values.fractions, present, None)
+                }
+                Column::Flag => {
+                    writer
+                        .typed::<BoolType>()
+                        .write_batch(&values.flags, present, None)
+                }
+                Column::Text => {
                     writer
                         .typed::<ByteArrayType>()
-                        .write_batch(&texts, Some(&present), None)?
+                        .write_batch(&values.texts, present, None)
                 }
-            };
+            }?;
             writer.close()?;
         }
         self.rows = 0;

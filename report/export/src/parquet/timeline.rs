@@ -14,34 +14,38 @@ use super::table::{Table, cells};
 use crate::events::{self, Progress};
 use crate::tracks::range_name;
 
-const PROCESS: &[Column] = &[Text("host"), Number("pid"), Number("rank")];
-const OPERATION: &[Column] = &[
-    Number("gpu"),
-    Number("stream"),
-    Number("start_ns"),
-    Number("duration_ns"),
-    Number("correlation"),
-    Number("thread"),
-    Text("api"),
-    Number("stack_id"),
-    Text("nvtx_range"),
+const PROCESS: &[(&str, Column)] = &[("host", Text), ("pid", Number), ("rank", Number)];
+const OPERATION: &[(&str, Column)] = &[
+    ("gpu", Number),
+    ("stream", Number),
+    ("start_ns", Number),
+    ("duration_ns", Number),
+    ("correlation", Number),
+    ("thread", Number),
+    ("api", Text),
+    ("stack_id", Number),
+    ("nvtx_range", Text),
 ];
-const KERNEL: &[Column] = &[
-    Text("kernel_id"),
-    Text("kernel"),
-    Number("registers"),
-    Number("shared_bytes"),
+const KERNEL: &[(&str, Column)] = &[
+    ("kernel_id", Text),
+    ("kernel", Text),
+    ("registers", Number),
+    ("shared_bytes", Number),
 ];
-const GRID: &[Column] = &[Number("grid_x"), Number("grid_y"), Number("grid_z")];
-const BLOCK: &[Column] = &[Number("block_x"), Number("block_y"), Number("block_z")];
-const COPY: &[Column] = &[Text("kind"), Number("bytes")];
-const SAMPLE: &[Column] = &[
-    Number("thread"),
-    Number("time_ns"),
-    Number("weight_ns"),
-    Text("state"),
-    Text("function"),
-    Number("stack_id"),
+const GRID: &[(&str, Column)] = &[("grid_x", Number), ("grid_y", Number), ("grid_z", Number)];
+const BLOCK: &[(&str, Column)] = &[
+    ("block_x", Number),
+    ("block_y", Number),
+    ("block_z", Number),
+];
+const COPY: &[(&str, Column)] = &[("kind", Text), ("bytes", Number)];
+const SAMPLE: &[(&str, Column)] = &[
+    ("thread", Number),
+    ("time_ns", Number),
+    ("weight_ns", Number),
+    ("state", Text),
+    ("function", Text),
+    ("stack_id", Number),
 ];
 
 pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! The tables that cover the whole run, whatever `--max-size` did to the timeline.
+//! The tables of samples by line and stall reason, and of stacks. They cover the whole run.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -9,46 +9,19 @@ use gpuprof_model::{Line, Profile, StackId, Stalls};
 use super::table::Column::{Number, Text};
 use super::table::{Cell, Table, cells};
 
-pub fn kernels(profile: &Profile, folder: &Path) -> io::Result<()> {
-    let columns = [
-        Text("kernel_id"),
-        Text("kernel"),
-        Text("symbol"),
-        Number("launches"),
-        Number("gpu_time_ns"),
-        Number("samples"),
-    ];
-    let mut table = Table::create(folder, "kernels", &[&columns])?;
-    for kernel in &profile.kernels {
-        let (launches, samples) = (
-            &kernel.launches,
-            kernel.sampled.then(|| kernel.samples().count),
-        );
-        table.push(&[&cells![
-            &kernel.id,
-            &kernel.name,
-            &kernel.symbol,
-            launches.count,
-            launches.measured_ns(),
-            samples
-        ]])?;
-    }
-    table.finish()
-}
-
 /// A row for each line and stall reason. Samples that have no line get a null file.
 pub fn line_samples(profile: &Profile, folder: &Path) -> io::Result<()> {
     let columns = [
-        Text("kernel_id"),
-        Text("kernel"),
-        Text("file"),
-        Number("line"),
-        Text("inlined_at"),
-        Text("source"),
-        Text("stall"),
-        Number("samples"),
-        Number("cycles"),
-        Number("caused_samples"),
+        ("kernel_id", Text),
+        ("kernel", Text),
+        ("file", Text),
+        ("line", Number),
+        ("inlined_at", Text),
+        ("source", Text),
+        ("stall", Text),
+        ("samples", Number),
+        ("cycles", Number),
+        ("caused_samples", Number),
     ];
     let mut table = Table::create(folder, "line_samples", &[&columns])?;
     for kernel in &profile.kernels {
@@ -109,12 +82,12 @@ fn inlined_at(line: &Line) -> Option<String> {
 /// A row for each frame. Depth 0 is the innermost.
 pub fn stacks(profile: &Profile, folder: &Path) -> io::Result<()> {
     let columns = [
-        Number("stack_id"),
-        Number("depth"),
-        Text("function"),
-        Text("file"),
-        Number("line"),
-        Text("image"),
+        ("stack_id", Number),
+        ("depth", Number),
+        ("function", Text),
+        ("file", Text),
+        ("line", Number),
+        ("image", Text),
     ];
     let mut table = Table::create(folder, "stacks", &[&columns])?;
     for (stack, _) in StackId::all(profile) {
@@ -128,14 +101,6 @@ pub fn stacks(profile: &Profile, folder: &Path) -> io::Result<()> {
                 frame.image.as_ref()
             ]])?;
         }
-    }
-    table.finish()
-}
-
-pub fn notes(profile: &Profile, folder: &Path) -> io::Result<()> {
-    let mut table = Table::create(folder, "notes", &[&[Text("code"), Text("message")]])?;
-    for note in &profile.notes {
-        table.push(&[&cells![&note.code, &note.message]])?;
     }
     table.finish()
 }
