@@ -2,9 +2,13 @@
 //! profile then opens anywhere. The result is a sidecar beside each process file.
 #![forbid(unsafe_code)]
 
+mod binary;
+mod cubin_files;
 mod debug_file;
+mod dwarf;
 mod lookup;
 mod needs;
+mod settings;
 mod sidecar;
 mod source_file;
 mod source_map;
@@ -23,31 +27,14 @@ use gpuprof_record::resolved::Resolved;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub use settings::Settings;
 pub use source_file::source_lines;
 
-use lookup::{CubinFiles, Images};
+use cubin_files::CubinFiles;
+use lookup::Images;
 use needs::Needs;
 use sidecar::Sidecar;
 use sources::Sources;
-
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// `(from, to)` rules from the command line. The text that they find is shown, and not saved.
-    pub source_map: Vec<(String, String)>,
-    /// Whether the files that the profile names may be opened, and the profile added to. Otherwise
-    /// nothing outside it is read but what lies beneath the targets of `source_map`.
-    pub trusted: bool,
-}
-
-impl Settings {
-    /// Trusts only a folder that this user recorded.
-    pub fn for_profile(profile: &Path, source_map: Vec<(String, String)>) -> Self {
-        Self {
-            source_map,
-            trusted: folder::is_own(profile),
-        }
-    }
-}
 
 /// What was looked up for a profile, whether or not it could be saved there.
 pub struct Resolution {
@@ -134,7 +121,14 @@ pub fn run(
     total.fetch_add(wanted.len() + jobs.len(), Relaxed);
     let (images, cubins) = rayon::join(
         || Images::look_up(wanted, &step),
-        || CubinFiles::read(profile, jobs.iter().map(|job| &job.needs)),
+        || {
+            CubinFiles::read(
+                profile,
+                jobs.iter()
+                    .flat_map(|job| job.needs.cubins.keys().copied())
+                    .collect(),
+            )
+        },
     );
 
     let sources = Sources::new(profile, settings);

@@ -1,44 +1,15 @@
-//! Work that the processes of a job share: each binary and each cubin is read once.
+//! Work that the processes of a job share: each binary is read once.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use gpuprof_cubin::{Cubin, SourceFile};
-use gpuprof_record::blob::{self, BlobId};
 use gpuprof_record::{Image, ImageId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::binary::Binary;
 use super::needs::Needs;
 use super::sidecar::Sidecar;
 use super::symbols::{self, ImageSymbols};
-
-/// A binary as it was when it ran. Unlike an image's id, it means the same in every process.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Binary {
-    pub path: String,
-    pub build_id: Vec<u8>,
-    pub size_bytes: u64,
-    pub modified_unix_ns: u64,
-}
-
-impl From<&Image> for Binary {
-    fn from(image: &Image) -> Self {
-        let Image {
-            path,
-            build_id,
-            size_bytes,
-            modified_unix_ns,
-            ..
-        } = image.clone();
-        Self {
-            path,
-            build_id,
-            size_bytes,
-            modified_unix_ns,
-        }
-    }
-}
 
 type Wanted = FxHashMap<Binary, BTreeSet<u64>>;
 
@@ -92,24 +63,4 @@ fn unnamed<'a>(needs: &'a Needs, sidecar: &Sidecar) -> Vec<(&'a Image, Vec<u64>)
         .into_iter()
         .filter_map(|(image, addresses)| Some((needs.images.get(&image)?, addresses)))
         .collect()
-}
-
-/// The file table of each cubin. One that cannot be read has none: the report says why.
-pub(super) struct CubinFiles(FxHashMap<BlobId, Vec<SourceFile>>);
-
-impl CubinFiles {
-    pub fn read<'a>(profile: &Path, processes: impl Iterator<Item = &'a Needs>) -> Self {
-        let cubins: BTreeSet<_> = processes
-            .flat_map(|needs| needs.cubins.keys().copied())
-            .collect();
-        let files = |id| {
-            let bytes = blob::load(profile, id).ok()?;
-            Some((id, Cubin::parse(&bytes).ok()?.source_files().to_vec()))
-        };
-        Self(cubins.into_par_iter().filter_map(files).collect())
-    }
-
-    pub fn of(&self, cubin: BlobId) -> &[SourceFile] {
-        self.0.get(&cubin).map_or(&[], Vec::as_slice)
-    }
 }

@@ -9,7 +9,7 @@ use gpuprof_record::file::Reader;
 use gpuprof_record::{Frame, Image, ImageId, Process, Record};
 use rustc_hash::FxHashSet;
 
-use super::lookup::CubinFiles;
+use super::cubin_files::CubinFiles;
 use super::sidecar::Sidecar;
 use super::source_file::{Evidence, SECOND_NS, modified_unix_ns};
 

@@ -10,9 +10,10 @@ use gpuprof_record::{Process, ptx_path};
 use rustc_hash::FxHashMap;
 
 use super::needs::{NamedSources, Needs};
+use super::settings::Settings;
 use super::sidecar::Sidecar;
 use super::source_file::{self, Evidence, Facts};
-use super::{Settings, source_map};
+use super::source_map;
 
 /// Device code and host code each get this much, so that neither crowds out the other.
 const LIMIT_FILES: usize = 4096;

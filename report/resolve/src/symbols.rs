@@ -1,23 +1,23 @@
 //! Functions, files and lines for the addresses of one host binary.
 
-use std::borrow::Cow;
 use std::path::Path;
 
-use gimli::{DwarfSections, EndianSlice, LittleEndian, SectionId};
+use gimli::{EndianSlice, LittleEndian};
 use gpuprof_record::limits::name_text;
 use gpuprof_record::resolved::{ImageState, Symbol};
-use object::{Object, ObjectSection};
+use object::Object;
 use rustc_hash::FxHashMap;
 
-use super::debug_file::{self, Elf, ElfOnDisk};
-use super::lookup::Binary;
+use super::binary::Binary;
+use super::debug_file::{self, ElfOnDisk};
+use super::dwarf::{self, Bytes};
 use super::source_file::modified_unix_ns;
 use super::symbol_table::{self, is_mangled, readable};
 
 /// Deeper inlining keeps its innermost frames and the function that was called.
 const MAX_INLINED_FRAMES: usize = 48;
 
-type Context<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
+type Context<'a> = addr2line::Context<Bytes<'a>>;
 
 pub(super) struct ImageSymbols {
     pub state: ImageState,
@@ -50,28 +50,29 @@ pub(super) fn look_up(binary: &Binary, addresses: &[u64]) -> ImageSymbols {
         };
     };
 
-    let supplement = files[0].supplement();
-    let supplement = supplement
-        .as_ref()
-        .and_then(ElfOnDisk::parse)
-        .map(|elf| dwarf_sections(&elf));
-    let sections = dwarf_sections(best);
-    let dwarf = sections.borrow_with_sup(supplement.as_ref(), |section| {
-        EndianSlice::new(section, LittleEndian)
-    });
-    let context = Context::from_dwarf(dwarf).ok();
     let tables: Vec<_> = elves
         .iter()
         .map(|elf| symbol_table::names(elf, addresses))
         .collect();
+    let name_at = |index: usize| tables.iter().find_map(|names| names[index]);
+    let named: Vec<_> = (addresses.iter().enumerate())
+        .map(|(index, &address)| (address, name_at(index).is_some()))
+        .collect();
+
+    let supplement = files[0].supplement();
+    let supplement = supplement
+        .as_ref()
+        .and_then(ElfOnDisk::parse)
+        .map(|elf| dwarf::load(&elf, None));
+    let sections = dwarf::load(best, Some(&named));
+    let dwarf = sections.borrow_with_sup(supplement.as_ref(), |section| {
+        EndianSlice::new(section, LittleEndian)
+    });
+    let context = Context::from_dwarf(dwarf).ok();
 
     let mut frames = FxHashMap::default();
     for (index, &address) in addresses.iter().enumerate() {
-        let found = frames_at(
-            context.as_ref(),
-            address,
-            tables.iter().find_map(|names| names[index]),
-        );
+        let found = frames_at(context.as_ref(), address, name_at(index));
         if !found.is_empty() {
             frames.insert(address, found);
         }
@@ -98,24 +99,6 @@ fn is_same_build(file: &ElfOnDisk, binary: &Binary) -> bool {
 
 fn has_dwarf(file: &ElfOnDisk) -> bool {
     file.parse().is_some_and(|elf| elf.has_debug_symbols())
-}
-
-/// Leaves out what describes variables, macros and types, which is much of it.
-fn dwarf_sections<'a>(elf: &Elf<'a>) -> DwarfSections<Cow<'a, [u8]>> {
-    use SectionId::*;
-    let Ok(sections) = DwarfSections::load(|id| {
-        let is_needed = !matches!(
-            id,
-            DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes
-        );
-        let section = elf.section_by_name(id.name()).filter(|_| is_needed);
-        Ok::<_, std::convert::Infallible>(
-            section
-                .and_then(|section| section.uncompressed_data().ok())
-                .unwrap_or_default(),
-        )
-    });
-    sections
 }
 
 /// The function that was called, then those inlined into it.

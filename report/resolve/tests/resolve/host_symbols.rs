@@ -38,6 +38,7 @@ impl Run {
     fn new(flags: &str) -> Self {
         let profile = Profile::new();
         profile.write("app.c", SOURCE);
+        profile.write("other.c", "int other(int x) { return x + 1; }");
         fs::create_dir_all(profile.path("prefix/lib")).unwrap();
         let mut run = Self {
             profile,
@@ -175,6 +176,27 @@ fn debug_info_gives_inlined_frames_and_source() {
             Text::Saved(SOURCE.into())
         );
     }
+}
+
+#[test]
+fn lines_are_found_among_other_units_and_where_the_index_lacks_them() {
+    for (flags, is_indexed) in [("-g", true), ("-g -gz", true), ("-g -gz", false)] {
+        let run = Run::new(&format!("{flags} other.c"));
+        if !is_indexed {
+            run.shell(&format!(
+                "objcopy --remove-section .debug_aranges {LIBRARY}"
+            ));
+        }
+        run.record();
+        run.expect_lines();
+    }
+}
+
+#[test]
+fn a_function_that_is_described_in_another_unit_keeps_its_inlined_frames() {
+    let run = Run::new("-g -gz -flto");
+    run.record();
+    run.expect_lines();
 }
 
 #[test]
