@@ -88,9 +88,9 @@ impl<'a> Sampler<'a> {
         self.tasks.take_samples()
     }
 
-    /// Whether a thread of gpuprof's has been seen in the program.
-    pub fn sees_own_thread(&self) -> bool {
-        self.tasks.sees_own_thread()
+    /// Whether the program has been seen to have a sampler of its own.
+    pub fn sees_sampler(&self) -> bool {
+        self.tasks.sees_sampler()
     }
 }
 

@@ -12,6 +12,8 @@ use crate::program::Program;
 use gpuprof_process::{Aside, clock, threads};
 use gpuprof_record::window::Window;
 
+/// That of the sampler inside a program, after the prefix of all our threads.
+pub const THREAD_NAME: &str = "host";
 const NAME_INTERVAL_NS: u64 = 200_000_000;
 /// When memory is short, a thread that has not run for this long gives up its large buffer.
 const IDLE_AFTER_NS: u64 = 2_000_000_000;
@@ -40,7 +42,7 @@ pub struct Task {
     pub watch: Option<Watch>,
     /// The size last asked for, whether or not a buffer came of it.
     asked: Option<Size>,
-    pub is_ours: bool,
+    is_ours: bool,
     name: Vec<u8>,
     next_naming_ns: u64,
     found_ns: u64,
@@ -63,6 +65,10 @@ impl Task {
             last_sample_ns: None,
             sampled_cpu_ns: None,
         }
+    }
+
+    pub fn is_sampler(&self) -> bool {
+        self.is_ours && self.name.ends_with(THREAD_NAME.as_bytes())
     }
 
     pub fn drain(&mut self, period_ns: u64, sink: &mut Sink) {

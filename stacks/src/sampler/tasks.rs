@@ -206,9 +206,8 @@ impl<'a> Tasks<'a> {
         }
     }
 
-    /// Whether one of the threads is gpuprof's.
-    pub fn sees_own_thread(&self) -> bool {
-        self.tasks.values().any(|task| task.is_ours)
+    pub fn sees_sampler(&self) -> bool {
+        self.tasks.values().any(Task::is_sampler)
     }
 
     pub fn take_samples(&mut self) -> Vec<HostSample> {

@@ -12,6 +12,7 @@ use gpuprof_record::window::Window;
 use gpuprof_record::{HostSample, Record, Series};
 
 use super::rounds::Sampler;
+use super::task::THREAD_NAME;
 use crate::program::Program;
 
 const SEND_INTERVAL_NS: u64 = 50_000_000;
@@ -38,7 +39,7 @@ impl SamplerThread {
     ) -> std::io::Result<Self> {
         let flushes = Arc::<Flushes>::default();
         let theirs = flushes.clone();
-        let thread = threads::spawn("host", Descriptors::Private, move |aside| {
+        let thread = threads::spawn(THREAD_NAME, Descriptors::Private, move |aside| {
             guest::enter(|_| {
                 let mut sampler = Sampler::new(aside, program, window, &options);
                 let now_ns = clock::now_ns();

@@ -3,3 +3,4 @@
 mod launch_stacks;
 mod recorder;
 mod samples;
+mod thread_rules;

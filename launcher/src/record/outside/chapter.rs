@@ -104,7 +104,7 @@ impl Chapter<'_> {
             }
             // After the samples were taken, so that those are older than any news that it lacks.
             let is_running = self.listen(unread);
-            if self.sampler.as_ref().is_some_and(Sampler::sees_own_thread)
+            if self.sampler.as_ref().is_some_and(Sampler::sees_sampler)
                 && self.stage == Stage::Watching
             {
                 // It samples itself, and could not say so: it has changed its user, say.
