@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
 import { badInputTests } from "./bad-input.js";
-import { start, takeFaults } from "./browser.js";
+import { launch, start, takeFaults } from "./browser.js";
 import { diffTests } from "./diff.js";
 import { figureTests } from "./figures.js";
 import { flameTests } from "./flame.js";
@@ -17,7 +17,7 @@ import { timelineTests } from "./timeline.js";
 
 describe("the HTML report", () => {
   let browser;
-  before(async () => (browser = await start()));
+  before(async () => start((browser = await launch())));
   after(() => browser?.close());
   afterEach(() => assert.deepEqual(takeFaults(), []));
 

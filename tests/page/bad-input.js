@@ -30,7 +30,7 @@ export function badInputTests() {
     await assertText(page.locator(".flame"), hostile);
     await page.getByRole("searchbox").fill(hostile.split("\n")[0]);
     assert.match(await page.getByRole("status").textContent(), /match, /);
-    await page.getByRole("link", { name: "Timeline" }).click();
+    await page.getByRole("link", { name: "Timeline", exact: true }).click();
     await shown("timeline");
   });
 

@@ -25,6 +25,7 @@ export function launch() {
   const timeout = 180_000;
   if (inFirefox) {
     // This channel drives an ordinary Firefox over WebDriver BiDi, where the default needs Playwright's own build.
+    // package.json holds Playwright at 1.64: 1.66 sends a command that Firefox ESR 153 does not know.
     const executablePath = installed("FIREFOX", ["firefox-esr", "firefox"]);
     return firefox.launch({ channel: "moz-firefox", executablePath, timeout, firefoxUserPrefs: LIGHT });
   }
@@ -35,8 +36,7 @@ export function launch() {
 let page;
 let faults = [];
 
-export async function start() {
-  const browser = await launch();
+export async function start(browser) {
   page = await browser.newPage({ viewport: WINDOW, colorScheme: inFirefox ? null : "light" });
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("console", (message) => faults.push(`console: ${message.text()}`));
@@ -46,7 +46,6 @@ export async function start() {
     const isOwn = request.isNavigationRequest() && request.url().startsWith("file:");
     if (!isOwn) faults.push(`request: ${request.url()}`);
   });
-  return browser;
 }
 
 export function takeFaults() {

@@ -39,10 +39,16 @@ export function inkTests() {
   it("inks a real run's rows in proportion to busy and idle time", async () => {
     const page = await open("train", "#timeline?from=0&to=1e15");
     assertNear((await inkOf(page, 2)).covered, reportOf("train").summary.busy_share, "the whole run's ink");
-    await open("train", "#timeline?from=8650000000&to=8760000000");
-    assertNear(await busyShare(), 0.087, "the busy share");
-    assertNear((await inkOf(page, 2)).covered, 0.087, "the stream's ink");
-    assertNear((await inkOf(page, 1)).covered, 1 - 0.087, "the idle row's ink");
+    // Its last steps are many small kernels. The view opens on the GPU work, with 3% more on each side.
+    await open("train", "#timeline");
+    await page.waitForFunction(() => location.hash.includes("to="));
+    const [fromNs, toNs] = (await page.evaluate("location.hash")).match(/\d+/g).map(Number);
+    const endNs = Math.round(toNs - ((toNs - fromNs) * 0.03) / 1.06);
+    await open("train", `#timeline?from=${endNs - 110e6}&to=${endNs}`);
+    const busy = await busyShare();
+    assertNear(busy, 0.087, "the busy share");
+    assertNear((await inkOf(page, 2)).covered, busy, "the stream's ink");
+    assertNear((await inkOf(page, 1)).covered, 1 - busy, "the idle row's ink");
   });
 
   it("keeps that proportion at every zoom, merged or not", async () => {

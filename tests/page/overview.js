@@ -53,7 +53,7 @@ export function overviewTests() {
     const { dram_read_bytes_per_s } = reportOf("counters").kernels[0].gpu_counters;
     const figure = (await page.locator(".kernel-head").textContent()).match(/DRAM read([\d,]+) GB/)[1];
     assert(Math.abs(figure.replace(",", "") - dram_read_bytes_per_s / 1e9) <= 5);
-    await page.getByRole("link", { name: "Timeline" }).click();
+    await page.getByRole("link", { name: "Timeline", exact: true }).click();
     await shown("timeline");
   });
 

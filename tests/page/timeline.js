@@ -39,9 +39,12 @@ export function timelineTests() {
   it("paints a kernel where it ran, and opens it", async () => {
     const page = await open("lines", "#timeline");
     await page.locator("canvas").focus();
-    for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowRight", "Enter"]) await page.keyboard.press(key);
     const name = await page.locator(".selection b").textContent();
-    assert(reportOf("lines").kernels.some((kernel) => kernel.name === name));
+    assert(
+      reportOf("lines").kernels.some((kernel) => kernel.name === name),
+      name,
+    );
     const { width } = await page.locator("canvas").boundingBox();
     const middle = { x: Math.round((width + 160) / 2), y: rowMiddle(2) };
     await page.waitForFunction(({ x, y }) => {
@@ -64,7 +67,7 @@ export function timelineTests() {
     assert.match(await page.locator(".note").first().textContent(), /merged: GPU work under 8\.19 µs/);
     await page.getByRole("searchbox").fill("br*f");
     assert.equal(await page.locator(".found").textContent(), "400,000 matches, 80.0 ms; 400,000 on screen");
-    assert.match(await chosen(page), /^5 merged spans3\.20 µs in all.*2 × long, 2\.00 µs/);
+    assert.match(await chosen(page), /^5 merged spans2\.90 µs in all.*2 × long, 2\.00 µs.*2 × brief, 400 ns/);
   });
 
   it("goes to a search's match, by name or by id", async () => {

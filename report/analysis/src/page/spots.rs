@@ -146,7 +146,7 @@ fn summed(kernel: &Kernel) -> BTreeMap<&Place, Sums<'_>> {
 }
 
 /// A function that is inlined into itself passes a place twice.
-fn once_each<'a, T: PartialEq>(places: &'a [T]) -> impl Iterator<Item = (usize, &'a T)> {
+fn once_each<T: PartialEq>(places: &[T]) -> impl Iterator<Item = (usize, &T)> {
     (places.iter().enumerate()).filter(|&(depth, place)| !places[..depth].contains(place))
 }
 
