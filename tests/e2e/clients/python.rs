@@ -94,3 +94,15 @@ fn pycuda_gets_source_lines() {
         |row: &Value| row["line"] == 4 && row["file"].as_str().unwrap().ends_with("/kernel.cu");
     assert!(sampled(&kernel, "lines").any(is_hot), "{kernel:#}");
 }
+
+#[test]
+fn pycudas_own_flags_are_kept_and_line_info_joins_them_once() {
+    const FLAGS: &str = "PYCUDA_DEFAULT_NVCC_FLAGS";
+    let sandbox = Sandbox::new();
+    for (given, seen) in [("-O2", "-O2 -lineinfo\n"), ("-G", "-G\n")] {
+        // Through `env`, so that two processes in turn load the library.
+        let mut command = sandbox.preloaded("env");
+        command.args(["printenv", FLAGS]).env(FLAGS, given);
+        assert_eq!(command.succeeds().stdout, seen);
+    }
+}
