@@ -230,8 +230,7 @@ class Bench:
         run(self.built / "bench-stacks", "stacks", stacks)
         what = f"{stacks:,} distinct stacks"
         text, as_json = (
-            run(self.gpuprof, "report", "stacks", "--format", kind, "-o", "/dev/null")
-            for kind in ("text", "json")
+            run(self.gpuprof, "report", "stacks", "--format", kind, "-o", "/dev/null") for kind in ("text", "json")
         )
         figure(f"{what}: summary", f"{text.wall_s:.2f} s, {text.peak_mb:.0f} MB")
         figure(
