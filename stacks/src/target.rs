@@ -80,11 +80,16 @@ impl Target {
         match self.read_file(thread, "syscall", &mut [0; 256]) {
             Ok(line) => Ok(parse_activity(line).unwrap_or(Activity::Ended)),
             Err(error) if error.raw_os_error() == Some(libc::ESRCH) => Ok(Activity::Ended),
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.has_thread(thread) => {
-                Ok(Activity::Ended)
-            }
+            Err(_) if self.has_ended(thread) => Ok(Activity::Ended),
             Err(error) => Err(error),
         }
+    }
+
+    /// A thread that has given up its memory may stay listed, and its files then belong to root.
+    pub fn has_ended(self, thread: ThreadId) -> bool {
+        let mut buffer = [0; 8];
+        let sizes = self.read_file(thread, "statm", &mut buffer);
+        sizes.is_ok_and(|sizes| sizes.starts_with(b"0 ")) || !self.has_thread(thread)
     }
 
     /// A thread's CPU time, which stands still only for as long as the thread does.

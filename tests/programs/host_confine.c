@@ -1,4 +1,4 @@
-/* Runs a command as a container would: `host_confine no-perf|no-peeking|no-memlock COMMAND...` */
+/* Runs a command as a container would: `host_confine no-perf|no-peeking|no-privilege|no-memlock COMMAND...` */
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
@@ -28,11 +28,17 @@ static int lock_no_memory(void) {
   return setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){0, 0});
 }
 
+static int drop_capabilities(void) {
+  for (int capability = 0; !prctl(PR_CAPBSET_DROP, capability, 0, 0, 0);) capability++;
+  return 0;
+}
+
 int main(int count, char **arguments) {
   if (count < 3) return 2;
-  int failed = !strcmp(arguments[1], "no-perf")      ? deny(SYS_perf_event_open)
-               : !strcmp(arguments[1], "no-peeking") ? deny(SYS_process_vm_readv)
-                                                     : lock_no_memory();
+  int failed = !strcmp(arguments[1], "no-perf")        ? deny(SYS_perf_event_open)
+               : !strcmp(arguments[1], "no-peeking")   ? deny(SYS_process_vm_readv)
+               : !strcmp(arguments[1], "no-privilege") ? drop_capabilities()
+                                                       : lock_no_memory();
   if (!failed) execvp(arguments[2], arguments + 2);
   perror("host_confine");
   return 1;

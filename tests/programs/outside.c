@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -98,6 +99,7 @@ static void *run(void *unused) {
     if (!strcmp(step, "cuda-beside")) wait_through_start();
     if (!strcmp(step, "stock")) take_stock();
     if (strstr(step, ".so")) through_plugin(step);
+    if (!strcmp(step, "hide")) CHECK(prctl(PR_SET_DUMPABLE, 0));
     if (!strcmp(step, "kill")) raise(SIGKILL);
     if (!strcmp(step, "raw-exit")) syscall(SYS_exit_group, 0);
     if (!strcmp(step, "exec")) CHECK(execv("/proc/self/exe", steps - 1));

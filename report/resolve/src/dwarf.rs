@@ -122,7 +122,11 @@ impl<'a> Info<'a> {
         let (bytes, rest) = match packed.format {
             CompressionFormat::Zlib => {
                 let rest = flate2::bufread::ZlibDecoder::new(packed.data);
-                (Cow::default(), Some(rest.take(packed.uncompressed_size)))
+                // Growing would copy it again and again, and pages that stay untouched cost nothing.
+                let mut room = Vec::new();
+                room.try_reserve_exact(packed.uncompressed_size as usize)
+                    .ok();
+                (room.into(), Some(rest.take(packed.uncompressed_size)))
             }
             _ => (packed.decompress().unwrap_or_default(), None),
         };

@@ -10,7 +10,7 @@ use crate::unwind::SlotValue;
 
 /// 4 MB.
 const MAX_CHECKS: usize = 1 << 18;
-/// A run is checked this many slots at a time, with one branch.
+/// A run is checked this many slots at a time, which spreads the cost of the loop.
 const GROUP: usize = 4;
 /// Where the runs that start a walk branch off, by stack pointer.
 const ROOT: u32 = u32::MAX;
@@ -48,30 +48,30 @@ impl<T> Default for Trie<T> {
 
 impl<T: Copy> Trie<T> {
     /// `read` is asked only for slots that a walk from `sp` has read before.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, sp: u64, mut read: impl FnMut(u64) -> u64) -> Result<T, Fork> {
         let mut fork = Fork {
             branch: (ROOT, sp),
             known_reads: 0,
         };
-        'runs: while let Some(run) = self.branches.get(&fork.branch) {
+        while let Some(run) = self.branches.get(&fork.branch) {
             let groups = &self.groups[run.start as usize..run.end as usize];
-            for (passed, group @ [a, b, c, d]) in groups.iter().enumerate() {
-                let mut change = |check: &SlotValue| read(check.slot) ^ check.value;
-                if change(a) | change(b) | change(c) | change(d) == 0 {
-                    continue;
-                }
-                let within = group.iter().take_while(|it| change(it) == 0).count();
-                // A word that changed and changed back is in no frame of this thread.
-                let Some(failed) = group.get(within) else {
-                    continue;
-                };
-                let index = passed * GROUP + within;
-                fork.branch = (run.start * GROUP as u32 + index as u32, read(failed.slot));
-                fork.known_reads += index + 1;
-                continue 'runs;
-            }
-            return Ok(run.leaf);
+            let mut holds = |check: &SlotValue| read(check.slot) == check.value;
+            let passes = |[a, b, c, d]: &&[_; GROUP]| holds(a) && holds(b) && holds(c) && holds(d);
+            let passed = groups.iter().take_while(passes).count();
+            let Some(group) = groups.get(passed) else {
+                return Ok(run.leaf);
+            };
+            // A word that has changed back is in no frame of this thread, and the run is learnt anew.
+            let Some(within) = group.iter().position(|check| !holds(check)) else {
+                break;
+            };
+            let index = passed * GROUP + within;
+            fork.branch = (
+                run.start * GROUP as u32 + index as u32,
+                read(group[within].slot),
+            );
+            fork.known_reads += index + 1;
         }
         Err(fork)
     }

@@ -11,11 +11,14 @@ use gpuprof_record::{Notice, ThreadId};
 use super::event::Event;
 use super::ring::Ring;
 use crate::target::Target;
+use gpuprof_process::{clock, threads};
 use gpuprof_record::outbox::Outbox;
 
 const BUDGET_BYTES: usize = 16 << 20;
 /// While less than this is mapped, a new thread gets a buffer with stacks at once.
 const PLENTY_BYTES: usize = 2 << 20;
+/// Until it has handed over, the launcher's buffers take the same user's allowance of locked memory.
+const SECOND_TRY_AFTER_NS: u64 = 100_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
@@ -51,6 +54,9 @@ pub struct Buffers {
     mapped_bytes: usize,
     has_private_descriptors: bool,
     last_errno: Option<i32>,
+    target: Target,
+    was_locked_out: bool,
+    second_try_ns: Option<u64>,
 }
 
 impl Buffers {
@@ -61,7 +67,7 @@ impl Buffers {
             || (0..3).all(|number| unsafe { libc::fcntl(number, libc::F_GETFD) } < 0);
         let mut refusal = None;
         for event in events {
-            match event.open(gpuprof_process::threads::current_id(), 0) {
+            match event.open(threads::current_id(), 0) {
                 Ok(_) => {
                     return Some(Self {
                         outbox,
@@ -69,6 +75,11 @@ impl Buffers {
                         mapped_bytes: 0,
                         has_private_descriptors,
                         last_errno: None,
+                        target,
+                        was_locked_out: false,
+                        second_try_ns: target
+                            .is_own()
+                            .then(|| clock::now_ns() + SECOND_TRY_AFTER_NS),
                     });
                 }
                 Err(error) => refusal = Some((event, error)),
@@ -85,6 +96,14 @@ impl Buffers {
         } else {
             Size::Idle
         }
+    }
+
+    /// True once at most, if buffers that could not be had at first may be had now.
+    pub fn is_due_for_second_try(&mut self, now_ns: u64) -> bool {
+        self.second_try_ns
+            .take_if(|due_ns| now_ns >= *due_ns)
+            .is_some()
+            && self.was_locked_out
     }
 
     pub fn is_short(&self) -> bool {
@@ -108,10 +127,10 @@ impl Buffers {
             let descriptor = self
                 .event
                 .open(thread, copy_bytes)
-                .map_err(|error| self.note(&error))
+                .map_err(|error| self.note(thread, &error))
                 .ok()?;
             let Ok(ring) = Ring::map(&descriptor, ring_bytes) else {
-                is_memory_locked_out = true;
+                (is_memory_locked_out, self.was_locked_out) = (true, true);
                 continue;
             };
             if size == Size::Idle && wanted > size {
@@ -134,12 +153,20 @@ impl Buffers {
         self.mapped_bytes -= buffer.ring.mapped_bytes();
     }
 
-    fn note(&mut self, error: &io::Error) {
+    fn note(&mut self, thread: ThreadId, error: &io::Error) {
         let errno = error.raw_os_error();
         // A thread that has just ended is no failure.
-        if !matches!(errno, Some(libc::ESRCH | libc::ENOENT)) && errno != self.last_errno {
-            self.last_errno = errno;
-            self.outbox.note(self.event.explain(error));
+        let has_ended = matches!(errno, Some(libc::ESRCH | libc::ENOENT));
+        if has_ended || errno == self.last_errno || self.target.has_ended(thread) {
+            return;
         }
+        self.last_errno = errno;
+        self.outbox.note(match (self.target, error.kind()) {
+            // The same event opened on a thread of the launcher's.
+            (Target::Other(_), io::ErrorKind::PermissionDenied) => Notice::ProgramUnreadable {
+                error: format!("perf_event_open: {error}"),
+            },
+            _ => self.event.explain(error),
+        });
     }
 }

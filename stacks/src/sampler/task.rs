@@ -186,6 +186,11 @@ impl Task {
         }
     }
 
+    /// Makes the next [`Self::fit_buffer`] open a new one.
+    pub fn ask_again(&mut self) {
+        self.asked = None;
+    }
+
     pub fn close_buffer(&mut self, buffers: &mut Buffers) {
         if let Some(buffer) = self.buffer.take() {
             buffers.close(buffer);

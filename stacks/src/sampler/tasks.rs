@@ -92,8 +92,6 @@ impl<'a> Tasks<'a> {
                 && self.sees_waits
                 && program.definitions.has_room()
                 && let Err(error) = watch.look(tick, &mut task.subject, stacks, samples)
-                // The files of a process that is ending are closed to everyone.
-                && program.is_running()
             {
                 self.sees_waits = false;
                 let target = program.target;
@@ -109,8 +107,12 @@ impl<'a> Tasks<'a> {
             return;
         };
         let now_ns = clock::now_ns();
+        let is_second_try = buffers.is_due_for_second_try(now_ns);
         for task in self.tasks.values_mut() {
             task.drain(buffers.event.period_ns(), &mut self.sink);
+            if is_second_try {
+                task.ask_again();
+            }
             task.fit_buffer(buffers, now_ns);
         }
     }

@@ -193,6 +193,29 @@ fn where_the_program_cannot_be_read_perf_still_gives_stacks_and_a_note_says_so()
     );
 }
 
+/// Root may read any process, so it gives up the capabilities that let it.
+fn unprivileged(steps: &[&str]) -> Recorded {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile("outside.c", &[]);
+    let mut command = sandbox.standin(sandbox.compile("host_confine.c", &[]));
+    command.args(["no-privilege", GPUPROF, "-o", "profile", &program]);
+    Recorded::read(&sandbox, command.args(steps).succeeds())
+}
+
+#[test]
+fn a_program_that_makes_itself_undumpable_keeps_its_samples_and_gets_a_note() {
+    let recorded = unprivileged(&["spin", "hide", "spin-more", "nap"]);
+    recorded.assert_spun("spin");
+    recorded.assert_spun("spin_more");
+    recorded.report.note("program_unreadable");
+    assert!(!recorded.report.has_note("perf_refused"));
+    assert!(
+        !unprivileged(&["leave", "spin"])
+            .report
+            .has_note("program_unreadable")
+    );
+}
+
 #[test]
 #[ignore = "needs Python 3.10 to 3.14: run tests/run"]
 fn python_frames_are_read_from_outside() {

@@ -16,6 +16,8 @@ use super::spans::Spans;
 
 /// Between two looks at a process that is not being sampled.
 pub const REST: Duration = Duration::from_millis(5);
+/// The same once it records itself, when the launcher's wake-ups should cost it nothing.
+const LONG_REST: Duration = Duration::from_millis(25);
 const SEND_INTERVAL_NS: u64 = 50_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +87,7 @@ pub fn record(
     chapter.finish(is_running);
     // It records itself now, but may yet exec a program that does not.
     while is_running {
-        std::thread::park_timeout(REST);
+        std::thread::park_timeout(LONG_REST);
         is_running = chapter.listen(unread);
     }
     chapter.running_ns
