@@ -10,7 +10,7 @@ use gpuprof_writer::Request;
 use crate::cuda::Cuda;
 use crate::recorder::Recorder;
 
-const OPENING_LIMIT: Duration = Duration::from_millis(500);
+const OPENING_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Session {
     pub recorder: Recorder,

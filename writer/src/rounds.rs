@@ -75,7 +75,10 @@ fn run(setup: Setup) {
 fn open(setup: &Setup) -> io::Result<(Frames, PathBuf)> {
     let sink = Sink::open(setup)?;
     let (folder, path) = (sink.folder.clone(), sink.path.clone());
-    let frames = Frames::create(sink)?;
+    let mut frames = Frames::create(sink)?;
+    // At once, since a file that does not describe its process cannot be read.
+    frames.push(&Record::Process(setup.description.clone()));
+    frames.end_frame();
     setup.inbox.counts.share(&path);
     Ok((frames, folder))
 }
@@ -86,8 +89,7 @@ impl Writer {
             .inspect_err(|error| setup.inbox.announcements.push(format!("cannot write the profile ({error}); the program runs on. Choose another folder with GPUPROF_OUTPUT")))
             .ok()
             .unzip();
-        let mut frames = frames.unwrap_or_default();
-        frames.push(&Record::Process(setup.description.clone()));
+        let frames = frames.unwrap_or_default();
         Self {
             timeline: Timeline::new(&setup),
             setup,
