@@ -11,7 +11,7 @@ use gpuprof_terms::sum::add;
 use super::labels::{Origin, SpanLabels};
 use super::spans::{Lanes, Span};
 
-/// Together about 7 MB of page.
+/// Together about 9 MB of page, at the 6.5 bytes that a span of a real run takes.
 const MOST_OPS: usize = 1_000_000;
 const MOST_GAPS: usize = 100_000;
 const MOST_HOST_SPANS: usize = 250_000;
