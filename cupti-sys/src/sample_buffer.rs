@@ -23,14 +23,16 @@ unsafe impl Send for SampleBuffer {}
 impl SampleBuffer {
     pub(crate) fn new(version: Version, capacity: usize, reason_count: usize) -> Self {
         let record_bytes = version.pc_data_bytes();
+        // Zeroed by the allocator, so that of these megabytes only the pages in use are touched.
+        // SAFETY: a stall is two integers.
+        let stalls =
+            unsafe { Box::<[PcStall]>::new_zeroed_slice(capacity * reason_count).assume_init() };
         let mut buffer = Self {
             header: Box::leak(Box::<PcSamplingData>::default()).into(),
             records: vec![0; capacity * record_bytes / size_of::<u64>()]
                 .leak()
                 .into(),
-            stalls: vec![PcStall::default(); capacity * reason_count]
-                .leak()
-                .into(),
+            stalls: Box::leak(stalls).into(),
             capacity,
             record_bytes,
             reason_count,

@@ -31,7 +31,9 @@ LOSS_NOTES = {
     "lost_ranges",
     "lost_transfers",
     "pcs_discarded",
+    "sampler_beside_kernel",
     "sampler_not_quiet",
+    "sampler_out_of_time",
     "sampler_overflow",
     "write_failed",
 }

@@ -2,7 +2,9 @@
  * a launch of the kernel NAME. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,6 +109,14 @@ static void await_no_sampler(void) {
   } while (count_reasons(parameters) == 0);
 }
 
+/* A child takes the remaining steps and is ended by SIGTERM, of which it must die. */
+static void under_a_parent(void) {
+  int status;
+  if (fork() == 0) return;
+  wait(&status);
+  exit(!WIFSIGNALED(status) || WTERMSIG(status) != SIGTERM);
+}
+
 static void take(const char *step) {
   char name[32];
   unsigned blocks, number;
@@ -122,6 +132,7 @@ static void take(const char *step) {
   else if (!strcmp(step, "capture")) begin_capture();
   else if (!strcmp(step, "destroy")) CHECK(cuCtxDestroy_v2(context));
   else if (!strcmp(step, "await-no-sampler")) await_no_sampler();
+  else if (!strcmp(step, "terminate")) raise(SIGTERM);
   else if (!strcmp(step, "_exit")) _exit(0);
   else if (sscanf(step, "context=%u", &number) == 1) CHECK(cuCtxCreate_v2(&context, 0, (int)number));
   else if (sscanf(step, "sleep=%u", &number) == 1) usleep(number * 1000);
@@ -130,6 +141,7 @@ static void take(const char *step) {
 }
 
 int main(int count, char **steps) {
+  if (!strcmp(steps[count - 1], "terminate")) under_a_parent();
   context = standin_start();
   for (int at = 1; at < count; at++) take(steps[at]);
 }

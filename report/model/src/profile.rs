@@ -132,6 +132,12 @@ impl Profile {
 
 /// The cure for too few samples.
 pub fn more_samples(profile: &Profile) -> String {
+    let is_gap = |code: &str| {
+        code.starts_with("sampler_") || ["second_context", "exact_skips_graphs"].contains(&code)
+    };
+    if profile.notes.iter().any(|note| is_gap(&note.code)) {
+        return "The sampler missed part of the run, and another note says why.".into();
+    }
     match profile.sampling.periods.last() {
         Some(&period) if period > 5 => format!(
             "For more samples, run longer or record with --period {}.",

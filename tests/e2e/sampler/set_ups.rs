@@ -78,6 +78,7 @@ fn a_second_context_on_a_gpu_keeps_its_timings() {
     scene.assert_whole("work", 132, 50_000);
     assert_eq!(scene.report.kernel("other")["gpu_time_ns"], 30_000_000);
     assert_eq!(scene.notes(), ["second_context"]);
+    assert!(!scene.report.note("unsampled_kernels").contains("--period"));
 }
 
 #[test]

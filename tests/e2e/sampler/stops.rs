@@ -35,6 +35,12 @@ fn a_program_ends_beside_a_kernel_that_does_not() {
     }
 }
 
+/// A signal's ending has a second, which a loaded machine can use up before the note is written.
+#[test]
+fn sigterm_ends_a_program_beside_a_kernel_that_never_ends() {
+    play("done:2000:50000 sync sleep=1500 endless terminate").assert_whole("done", 132, 50_000);
+}
+
 #[test]
 fn a_kernel_that_ends_soon_after_the_program_is_sampled() {
     play("last:2000:100000").assert_whole("last", 132, 100_000);

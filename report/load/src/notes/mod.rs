@@ -113,9 +113,10 @@ fn missing_ranks(scans: &[&Scan]) -> Option<Note> {
 }
 
 /// Adds the notes that the model alone gives rise to, and drops repeats.
-pub fn finish(profile: &mut Profile, mut notes: Vec<Note>) {
-    notes.extend(coverage::notes(profile));
-    let mut seen = BTreeSet::new();
-    notes.retain(|note| seen.insert(note.clone()));
+pub fn finish(profile: &mut Profile, notes: Vec<Note>) {
     profile.notes = notes;
+    let coverage = coverage::notes(profile);
+    profile.notes.extend(coverage);
+    let mut seen = BTreeSet::new();
+    profile.notes.retain(|note| seen.insert(note.clone()));
 }
