@@ -77,7 +77,7 @@ impl Sampler {
             device,
             scratch_bytes: 1 << 20,
             sleep_ns: 100_000_000,
-            woke_ns: crate::clock::now_ns(),
+            woke_ns: 0,
             silent: SETTINGS.sampling(device) == Sampling::Silent,
             code: Loads::Read,
             period: 11,
@@ -118,7 +118,10 @@ impl Sampler {
     }
 
     pub fn observe(&mut self, code: &'static Code, sms: u64, run: &Run) {
-        self.running = true;
+        if !std::mem::replace(&mut self.running, true) {
+            // At worst the decoder has just gone to sleep.
+            self.woke_ns = crate::clock::now_ns();
+        }
         if self.overflowed || self.buffer.is_null() || self.start_stop_control && !self.started {
             return;
         }
