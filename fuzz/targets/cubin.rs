@@ -1,7 +1,7 @@
 //! The cubin reader: container, line tables, control flow and causes.
 #![no_main]
 
-use gpuprof_report::cubin::{Blame, Cubin, MAX_INLINE_DEPTH};
+use gpuprof_report::cubin::{Blame, Cubin, MAX_INLINE_DEPTH, Observed, Queue};
 
 /// Looking at more of a large function finds nothing new, and slows the search.
 const OFFSETS_PER_FUNCTION: usize = 48;
@@ -30,6 +30,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             continue;
         };
         code.weigh_by_issues(offsets.clone().map(|offset| (offset, offset << 55)));
+        let observed = |offset| Observed {
+            is_sampled: true,
+            mio_throttle: offset << 50,
+            lg_throttle: offset << 40,
+            awaited: offset,
+        };
+        for queue in [Queue::LoadStore, Queue::Global] {
+            code.filling(queue, 1, observed, |offset| offset / 64);
+        }
         for offset in offsets {
             code.successors(offset);
             for stall in ["long_scoreboard", "short_scoreboard", "barrier"] {

@@ -19,15 +19,11 @@ function kernelRows(report, full) {
   }));
 }
 
-/** The line of the kernel's own file with the most samples. */
-function hottestLine({ lines }) {
+/** The user's line that is most to blame, through all of its calls. */
+function hottestLine({ hot_lines }) {
   const shares = new Map();
-  for (const line of lines) {
-    const chain = [line, ...line.inlined_at];
-    const own = chain.find(({ file }) => file === chain.at(-1).file).line;
-    shares.set(own, line.share.value + (shares.get(own) ?? 0));
-  }
-  return lines.length > 0 ? new RegExp(`:${[...shares].sort((a, b) => b[1] - a[1])[0][0]}$`) : "";
+  for (const { line, share } of hot_lines) shares.set(line, share.value + (shares.get(line) ?? 0));
+  return shares.size > 0 ? new RegExp(`:${[...shares].sort((a, b) => b[1] - a[1])[0][0]}$`) : "";
 }
 
 function findings(rows) {
@@ -113,6 +109,7 @@ export function kernel(own) {
     texts: {
       ".kernel-head .key b": own.stall_shares.map(({ share }) => [share.value]).filter(([share]) => share >= 0.005),
       ".stake > *, .finding p:not(.advice)": findings(own.findings),
+      ".character:not(.blamed) span": own.character.facts.map(({ text }) => text),
     },
     tables: {
       Callers: own.callers.map((row) => ({

@@ -48,7 +48,9 @@ export function kernelTests() {
     const page = await open("lines");
     await region("Top kernels").getByRole("link", { name: "gather", exact: true }).click();
     await shown("kernel");
-    assert.equal(await chosenLine(page), "31");
+    assert.equal(await chosenLine(page), "29");
+    assert.match(await region("Lines").textContent(), /93%truth\.cu:29line 31 waits for the global load/);
+    await page.getByRole("group", { name: "Holds up" }).getByRole("button", { name: "truth.cu:31" }).click();
     const { lines } = reportOf("lines").kernels.find((kernel) => kernel.name === "gather");
     const heat = await page.locator('[data-line="31"] .heat').first().textContent();
     assert.equal(heat, `${Math.round(lines[0].share.value * 100)}%`);
@@ -113,8 +115,11 @@ export function kernelTests() {
 
   it("shows PTX for a line whose source is missing", async () => {
     const [page, [kernel]] = [await open("no-source", "#kernels"), reportOf("no-source").kernels];
-    await page.getByRole("link", { name: kernel.lines[0].place }).first().click();
+    await page
+      .getByRole("link", { name: kernel.hot_lines[0].label.split(" ")[0] })
+      .first()
+      .click();
     await shown("kernel");
-    assert((await page.locator(".source [aria-current]").textContent()).includes(`PTX: ${kernel.lines[0].ptx}`));
+    assert((await page.locator(".source [aria-current]").textContent()).includes(`PTX: ${kernel.hot_lines[0].ptx}`));
   });
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gpuprof_cubin::{self as cubin, Blame, Cubin, Function};
+use gpuprof_cubin::{self as cubin, Cubin};
 use gpuprof_model::chains::{owned, ptx_chain};
 use gpuprof_model::{Kernel, LineKind, Place, Samples, Stalls};
 use gpuprof_report_types::{Assembly, AssemblyLine, Instruction};
@@ -78,20 +78,20 @@ fn rows(kernel: &Kernel) -> Result<Vec<Row>, String> {
             _ => ptx_chain(&function, offset),
         };
         chain.reverse();
-        let stalls = kernel
-            .instructions
-            .get(&offset)
-            .map(|own| own.stalls.clone())
-            .unwrap_or_default();
+        let own = kernel.instructions.get(&offset);
+        let cause = kernel
+            .code
+            .as_ref()
+            .and_then(|code| code.causes.get(&offset));
         (
             offset,
             Row {
                 offset,
                 text,
                 chain,
-                stalls,
-                caused: Samples::default(),
-                waits_for: None,
+                stalls: own.map(|own| own.stalls.clone()).unwrap_or_default(),
+                caused: cause.map(|cause| cause.total).unwrap_or_default(),
+                waits_for: own.and_then(|own| own.waits_for),
             },
         )
     };
@@ -103,40 +103,5 @@ fn rows(kernel: &Kernel) -> Result<Vec<Row>, String> {
     {
         rows.pop_last();
     }
-    add_causes(kernel, &function, &mut rows);
     Ok(rows.into_values().collect())
-}
-
-/// Nothing for an architecture that cannot be decoded, which the profile has a note on.
-fn add_causes(kernel: &Kernel, function: &Function, rows: &mut BTreeMap<u64, Row>) {
-    let Ok(mut code) = function.machine_code() else {
-        return;
-    };
-    code.weigh_by_issues(
-        kernel
-            .instructions
-            .iter()
-            .map(|(&offset, own)| (offset, own.stalls.of("selected").count)),
-    );
-    for (&offset, instruction) in &kernel.instructions {
-        let parts = instruction.stalls.0.iter().flat_map(|(reason, &samples)| {
-            match code.blame(offset, reason, samples.count) {
-                Blame::Causes(causes) => causes
-                    .iter()
-                    .map(|cause| (cause.offset, samples.part(cause.samples)))
-                    .collect(),
-                Blame::Itself | Blame::NotFound => vec![(offset, samples)],
-            }
-        });
-        let mut heaviest = (offset, instruction.stalls.total().cycles / 4.0);
-        for (cause, samples) in parts {
-            rows.entry(cause)
-                .and_modify(|row| row.caused.merge(samples));
-            if cause != offset && samples.cycles > heaviest.1 {
-                heaviest = (cause, samples.cycles);
-            }
-        }
-        rows.entry(offset)
-            .and_modify(|row| row.waits_for = Some(heaviest.0).filter(|&cause| cause != offset));
-    }
 }

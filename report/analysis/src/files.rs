@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::names::file_name;
-use gpuprof_model::{Kernel, Line, LineKind, Place, Profile};
+use gpuprof_model::{Kernel, LineKind, Place, Profile};
 use gpuprof_terms::format::shortened;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -55,13 +55,13 @@ impl<'a> FileLabels<'a> {
         }
     }
 
-    /// A line, and for an inlined one the kernel's own line too.
-    pub fn line(&self, kernel: &Kernel, line: &Line) -> String {
-        let place = self.place(kernel, &line.place);
-        match line.inlined_at.last() {
-            None => place,
-            Some(own) if own.file == line.place.file => format!("{place} from {}", own.line),
-            Some(own) => format!("{place} from {}", self.place(kernel, own)),
+    /// A place, and the call that it is inlined into if that is elsewhere.
+    pub fn called(&self, kernel: &Kernel, place: &Place, from: &Place) -> String {
+        let label = self.place(kernel, place);
+        match from {
+            _ if from == place => label,
+            _ if from.file == place.file => format!("{label} from {}", from.line),
+            _ => format!("{label} from {}", self.place(kernel, from)),
         }
     }
 }

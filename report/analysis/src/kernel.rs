@@ -2,6 +2,7 @@
 
 use gpuprof_model::{
     Durations, Kernel, KernelId, LaunchConfig, LineKind, Maker, SourceState, more_samples,
+    residency,
 };
 use gpuprof_report_types::{self as types, Config, StallShare};
 use gpuprof_terms::format::{counted, percent};
@@ -10,11 +11,14 @@ use gpuprof_terms::sum::{ratio, total};
 
 use crate::context::Context;
 use crate::rank_comparison::KernelRanks;
-use crate::{assembly, callers, counters, findings, lines};
+use crate::{assembly, callers, character, counters, findings, hot_lines, lines};
+
+const HOT_LINES: usize = 100;
 
 pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
     let callers = cx.detail(|| callers::callers(cx.profile));
     let mut found = cx.detail(|| findings::of_kernels(cx.profile));
+    let devices = cx.detail(|| residency::devices(cx.profile));
     let time_ns = |id: KernelId| cx.profile[id].launches.total_ns;
     let mut after_ns = total(cx.listed.iter().map(|&id| time_ns(id)));
     let row = |(position, &id): (usize, &KernelId)| {
@@ -63,6 +67,7 @@ pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
             basis: sampled.then(|| basis(kernel)),
             caveat: caveat(cx, kernel),
             gpu_counters: kernel.counters.as_ref().map(counters::means),
+            character: (devices.get(id.index())).map(|&device| character::of(kernel, device)),
             stalls: lines::stalls(&kernel.stalls),
             stall_shares: stall_shares(kernel),
             line_kind: match kernel.line_kind {
@@ -71,6 +76,7 @@ pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
                 LineKind::None => types::LineKind::None,
             },
             causes_known: kernel.causes_known,
+            hot_lines: hot_lines::section(files, kernel, HOT_LINES),
             lines: lines::lines(files, kernel),
             own_files: cx.detail(|| lines::own_files(kernel)),
             ptx_lines: cx.detail(|| lines::ptx_lines(kernel)),
@@ -138,6 +144,9 @@ fn basis(kernel: &Kernel) -> String {
         LineKind::Source => {}
         LineKind::Ptx if kernel.maker() == Maker::Jax => facts.push("PTX lines".into()),
         LineKind::Ptx => facts.push(format!("PTX lines ({cure} for source lines)")),
+        LineKind::None if kernel.maker() == Maker::Other && kernel.library().is_some() => {
+            facts.push("no lines (a library's kernel)".into())
+        }
         LineKind::None if kernel.cubin.is_none() => facts.push("no lines (cubin not saved)".into()),
         LineKind::None => facts.push(format!("no lines ({cure})")),
     }

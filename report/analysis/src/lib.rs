@@ -5,6 +5,7 @@
 mod assembly;
 mod call_sites;
 mod callers;
+mod character;
 mod command;
 mod context;
 mod counters;
@@ -14,6 +15,7 @@ mod explanation;
 mod files;
 pub mod findings;
 mod host;
+mod hot_lines;
 mod idle;
 mod kernel;
 mod labels;

@@ -8,6 +8,24 @@ use gpuprof_report_types::{self as types, Awaited, Offset, OwnFile, OwnLine, Ptx
 use crate::explanation;
 use crate::files::FileLabels;
 
+/// With more of a line's blame shared out by a model, its share is marked as an estimate.
+const LEAST_ESTIMATED: f64 = 0.1;
+
+pub fn is_estimate<'a>(parts: impl Iterator<Item = &'a Line> + Clone) -> bool {
+    let caused: Samples = parts.clone().map(|line| line.caused.total()).sum();
+    let estimated: Samples = parts.map(|line| line.estimated).sum();
+    estimated.share_of(caused).value > LEAST_ESTIMATED
+}
+
+/// Without causes, the samples that fell on it.
+pub fn blamed<'a>(kernel: &Kernel, line: &'a Line) -> &'a Stalls {
+    if kernel.causes_known {
+        &line.caused
+    } else {
+        &line.stalls
+    }
+}
+
 pub fn stalls(stalls: &Stalls) -> types::Stalls {
     let mut ranked: Vec<_> = stalls.0.iter().collect();
     ranked.sort_by(|a, b| b.1.cycles.total_cmp(&a.1.cycles));
@@ -59,7 +77,8 @@ pub fn lines(files: &FileLabels, kernel: &Kernel) -> Vec<types::Line> {
             line: line.place.line,
             inlined_at: line.inlined_at.iter().map(place).collect(),
             place: files.place(kernel, &line.place),
-            label: files.line(kernel, line),
+            label: files.called(kernel, &line.place, line.outermost()),
+            own_place: place(line.own_place()),
             text: kernel.text_at(&line.place).map(String::from),
             ptx: ptx(kernel, line),
             stale: is_stale(kernel, &line.place.file),
@@ -68,6 +87,8 @@ pub fn lines(files: &FileLabels, kernel: &Kernel) -> Vec<types::Line> {
             stalls: stalls(&line.stalls),
             caused_samples: caused.map(|caused| caused.count),
             caused_share: caused.map(|caused| caused.share_of(whole)),
+            caused_estimated: is_estimate(std::iter::once(line)),
+            caused_estimated_samples: known.then_some(line.estimated.count),
             cause_not_found_samples: known.then_some(line.cause_not_found.count),
             waits_for: awaited.collect(),
             explanation: explanation::waits(files, kernel, line),
@@ -101,6 +122,7 @@ pub fn own_files(kernel: &Kernel) -> Vec<OwnFile> {
             stalls: stalls(&sum),
             caused_samples: kernel.causes_known.then_some(caused.count),
             caused_share: kernel.causes_known.then(|| caused.share_of(whole)),
+            caused_estimated: is_estimate(parts.iter().map(|&part| &kernel.lines[part])),
             parts,
         }
     };

@@ -15,10 +15,12 @@ use super::split::split_samples;
 const SEARCH_STEPS: usize = 8192;
 /// A wait is shared among no more instructions than this.
 const MAX_CAUSES: usize = 256;
+/// How much one issue sample per instruction outweighs none.
+const WEIGHT_PER_ISSUE: f64 = 16.0;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Blame {
-    /// This stall reason is not a wait for another instruction.
+    /// This stall reason is not a wait for another instruction. For a throttle see [`MachineCode::queue_of`].
     Itself,
     /// It is such a wait, and no instruction was found that explains it.
     NotFound,
@@ -86,7 +88,8 @@ impl MachineCode {
         if causes.is_empty() {
             return Blame::NotFound;
         }
-        let weights: Vec<_> = causes.iter().map(|&index| self.weights[index]).collect();
+        let weight = |&index: &usize| (self.issues[index] * WEIGHT_PER_ISSUE + 1.0) as u64;
+        let weights: Vec<_> = causes.iter().map(weight).collect();
         let shares = causes.into_iter().zip(split_samples(samples, &weights));
         let shares = shares.filter(|&(_, share)| share > 0 || samples == 0);
         Blame::Causes(

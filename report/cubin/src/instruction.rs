@@ -3,13 +3,14 @@
 //! ```text
 //!   0–11  opcode            110–112  scoreboard set until the result is written (7: none)
 //!  12–15  guard predicate   113–115  scoreboard set until the operands are read (7: none)
+//!  73–75  size of a load or store
 //!  87–90  a branch's second predicate        116–121  mask of scoreboards to wait for
 //! ```
 //!
 //! A scoreboard is a counter: an instruction raises it on issue and lowers it when done.
 
 use super::elf::Architecture;
-use super::kind::InstructionKind;
+use super::kind::{InstructionKind, Variant};
 
 pub(super) const INSTRUCTION_BYTES: usize = 16;
 pub(super) const SCOREBOARDS: u8 = 6;
@@ -17,6 +18,9 @@ pub(super) const SCOREBOARDS: u8 = 6;
 const ALWAYS: u64 = 0x7;
 const NEVER: u64 = 0xf;
 
+const LDSM: u16 = 0x03b;
+const HMMA: u16 = 0x03c;
+const STSM: u16 = 0x044;
 const DEPBAR: u16 = 0x11a;
 const BAR: u16 = 0x11d;
 const CALL_REL: u64 = 0x944;
@@ -26,6 +30,11 @@ const BRX: u16 = 0x149;
 const EXIT: u16 = 0x14d;
 const RET: u16 = 0x150;
 const BRXU: u16 = 0x158;
+const LDG_256: u16 = 0x17e;
+const STG_256: u16 = 0x17f;
+const LD: u16 = 0x180;
+const LDC: u16 = 0x182;
+const STS: u16 = 0x188;
 const LDGSTS: u16 = 0x1ae;
 const LDGDEPBAR: u16 = 0x1af;
 const UCGABAR_WAIT: u64 = 0xdc7;
@@ -57,12 +66,51 @@ impl Instruction {
         self.bits(0, 12)
     }
 
-    fn operation(self) -> u16 {
+    pub fn operation(self) -> u16 {
         self.bits(0, 9) as u16
     }
 
     pub fn kind(self) -> InstructionKind {
         InstructionKind::of(self.operation())
+    }
+
+    /// What one thread moves, for a load, store or copy other than of constants.
+    pub fn access_bytes(self, architecture: Architecture) -> Option<u32> {
+        match self.operation() {
+            LDC => None,
+            LDG_256 | STG_256 => Some(32),
+            // One, two or four matrices.
+            LDSM | STSM => Some(4 << self.bits(72, 2)),
+            LDGSTS if architecture >= Architecture(100) => Some(4 << self.bits(74, 2)),
+            LD..=STS | LDGSTS => [1, 1, 2, 2, 4, 8, 16]
+                .get(self.bits(73, 3) as usize)
+                .copied(),
+            _ => None,
+        }
+    }
+
+    pub fn variant(self) -> Option<Variant> {
+        const STACK_POINTER: u64 = 1;
+        match self.kind() {
+            InstructionKind::LocalLoad | InstructionKind::LocalStore => {
+                (self.bits(24, 8) == STACK_POINTER).then_some(Variant::FixedSlot)
+            }
+            InstructionKind::SpecialFunction => match self.bits(74, 4) {
+                0 | 1 => Some(Variant::Sine),
+                2 => Some(Variant::Exponential),
+                3 => Some(Variant::Logarithm),
+                4 | 6 => Some(Variant::Reciprocal),
+                5 | 7 | 8 => Some(Variant::Root),
+                9 => Some(Variant::Tanh),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// `HMMA.16816`, which does twice the work of `HMMA.1688`.
+    pub fn is_deep_product(self) -> bool {
+        self.operation() == HMMA && self.bits(75, 1) == 1
     }
 
     /// ptxas pads async copies with loads that never run.

@@ -38,12 +38,27 @@ pub enum InstructionKind {
     Other,
 }
 
+/// What tells instructions of one kind apart, where their cures differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Variant {
+    /// Cosine too.
+    Sine,
+    Exponential,
+    Logarithm,
+    Reciprocal,
+    /// Its reciprocal too.
+    Root,
+    Tanh,
+    /// Local memory at a fixed place in the stack frame, as for a spilled register.
+    FixedSlot,
+}
+
 impl InstructionKind {
     /// `operation` is an instruction's low 9 bits; the 3 above them only choose the form of its operands.
     pub(super) fn of(operation: u16) -> Self {
         match operation {
-            0x181 => Self::GlobalLoad,
-            0x186 => Self::GlobalStore,
+            0x181 | 0x17e => Self::GlobalLoad,
+            0x186 | 0x17f => Self::GlobalStore,
             0x180 => Self::GenericLoad,
             0x185 => Self::GenericStore,
             0x184 | 0x03b => Self::SharedLoad,
@@ -71,7 +86,9 @@ impl InstructionKind {
             0x104..=0x107 | 0x110..=0x113 => Self::Conversion,
             0x100 | 0x101 | 0x109 => Self::BitCount,
             0x028..=0x02b => Self::Fp64,
-            0x037 | 0x03c | 0x03f => Self::MatrixMultiply,
+            0x037 | 0x03c | 0x03d | 0x03f | 0x07a | 0x07f | 0x1ea | 0x1f0..=0x1f3 => {
+                Self::MatrixMultiply
+            }
             0x189 | 0x1a1 | 0x1c4 => Self::Shuffle,
             0x119 | 0x1c3 => Self::SpecialRegister,
             0x11c | 0x11d | 0x1c7 => Self::Barrier,

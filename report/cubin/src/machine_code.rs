@@ -3,15 +3,13 @@
 use super::elf::Architecture;
 use super::flow::Flow;
 use super::instruction::{INSTRUCTION_BYTES, Instruction};
-use super::kind::InstructionKind;
+use super::kind::{InstructionKind, Variant};
+use super::pipe::{Pipe, passes};
 
 /// Those whose encoding has been checked against nvdisasm. sm_101 is the earlier name of sm_110.
 const KNOWN_ARCHITECTURES: [u32; 14] = [
     75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 107, 110, 120, 121,
 ];
-
-/// How much one issue sample per instruction outweighs none.
-const WEIGHT_PER_ISSUE: u64 = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -23,8 +21,9 @@ pub struct UnknownArchitecture(pub Architecture);
 pub struct MachineCode {
     pub(super) instructions: Vec<Instruction>,
     pub(super) flow: Flow,
-    /// How often each instruction runs, relative to the others. Never zero.
-    pub(super) weights: Vec<u64>,
+    pub(super) architecture: Architecture,
+    /// The mean `selected` samples of each instruction's basic block.
+    pub(super) issues: Vec<f64>,
 }
 
 impl MachineCode {
@@ -45,7 +44,8 @@ impl MachineCode {
             .collect();
         Ok(Self {
             flow: Flow::new(&instructions, architecture, info),
-            weights: vec![1; instructions.len()],
+            architecture,
+            issues: vec![0.0; instructions.len()],
             instructions,
         })
     }
@@ -59,6 +59,38 @@ impl MachineCode {
     /// `None` where no instruction starts.
     pub fn kind_at(&self, offset: u64) -> Option<InstructionKind> {
         Some(self.instructions[self.index_at(offset)?].kind())
+    }
+
+    pub fn pipe_at(&self, offset: u64) -> Option<Pipe> {
+        Some(Pipe::of(
+            self.instructions[self.index_at(offset)?],
+            self.architecture,
+        ))
+    }
+
+    /// The least time that it holds its pipe, where the pipe's quickest instruction takes 1.
+    pub fn passes_at(&self, offset: u64) -> Option<u32> {
+        Some(passes(
+            self.instructions[self.index_at(offset)?],
+            self.architecture,
+        ))
+    }
+
+    /// What one thread loads or stores there.
+    pub fn access_bytes_at(&self, offset: u64) -> Option<u32> {
+        self.instructions[self.index_at(offset)?].access_bytes(self.architecture)
+    }
+
+    pub fn variant_at(&self, offset: u64) -> Option<Variant> {
+        self.instructions[self.index_at(offset)?].variant()
+    }
+
+    /// Each offset with its part of the samples given to [`Self::weigh_by_issues`], but for padding.
+    pub fn issues(&self) -> impl Iterator<Item = (u64, f64)> {
+        let runs = |&index: &usize| !self.instructions[index].never_runs();
+        (0..self.issues.len())
+            .filter(runs)
+            .map(|index| (offset_of(index), self.issues[index]))
     }
 
     /// The offsets that can run next, within this function. Returns are not followed.
@@ -77,21 +109,20 @@ impl MachineCode {
     /// Lets [`Self::blame`] favour the causes that run more often, such as the load inside a loop over
     /// the one before it. Takes each offset's `selected` samples, which grow with the times that it ran.
     pub fn weigh_by_issues(&mut self, selected: impl IntoIterator<Item = (u64, u64)>) {
-        let mut issues = vec![0u64; self.instructions.len()];
+        self.issues.fill(0.0);
         for (offset, samples) in selected {
             if let Some(index) = self.index_at(offset) {
-                issues[index] = issues[index].saturating_add(samples);
+                self.issues[index] += samples as f64;
             }
         }
         // A block's instructions run equally often, so its mean has less noise than any one of them.
-        let indices: Vec<_> = (0..issues.len()).collect();
-        for block in indices.chunk_by(|_, &next| !self.flow.starts_block(next)) {
-            let total = block
-                .iter()
-                .fold(0u64, |total, &index| total.saturating_add(issues[index]));
-            let weight =
-                (total.saturating_mul(WEIGHT_PER_ISSUE) / block.len() as u64).saturating_add(1);
-            block.iter().for_each(|&index| self.weights[index] = weight);
+        let mut start = 0;
+        for end in 1..=self.issues.len() {
+            if end == self.issues.len() || self.flow.starts_block(end) {
+                let block = &mut self.issues[std::mem::replace(&mut start, end)..end];
+                let mean = block.iter().sum::<f64>() / block.len() as f64;
+                block.fill(mean);
+            }
         }
     }
 }

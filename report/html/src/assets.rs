@@ -56,6 +56,7 @@ const MODULES: &[&str] = page_files![
     "kernels/inspector.js",
     "kernels/listing.js",
     "kernels/callers.js",
+    "kernels/character.js",
     "kernels/panes.js",
     "kernels/view.js",
     "site/view.js",

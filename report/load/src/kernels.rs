@@ -204,6 +204,7 @@ fn row(
         ptx_lines: Vec::new(),
         unplaced: Default::default(),
         causes_known: false,
+        code: None,
         sources: BTreeMap::new(),
     }
 }

@@ -6,6 +6,7 @@
 
 mod axis;
 mod causes;
+mod charges;
 mod counters;
 mod discover;
 mod gpus;

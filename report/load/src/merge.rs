@@ -72,7 +72,7 @@ pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Pr
         .collect();
     gpus::add_idle(&mut profile, hosts, &gpu_ids, &process_ids);
     notes.extend(notes::of_processes(&profile, &only_scans, hosts));
-    notes.extend(lines::place_samples(&mut profile.kernels));
+    notes.extend(lines::place_samples(&mut profile));
     sources::attach(&mut profile.kernels, &saved);
     profile.host_sources = sources::of_call_sites(&profile, &saved);
     notes.extend(notes::of_symbols(&profile, &stacks.images));

@@ -8,6 +8,7 @@ use gpuprof_record::CubinCrc;
 use gpuprof_record::blob::{self, BlobId};
 use gpuprof_terms::Source;
 
+use crate::code::Code;
 use crate::counters::CounterTotals;
 use crate::durations::Durations;
 use crate::ids::{SiteId, Text};
@@ -50,6 +51,8 @@ pub struct Kernel {
     pub unplaced: Samples,
     /// Whether `caused` and `waits` of the lines were worked out.
     pub causes_known: bool,
+    /// `None` without samples, or without a cubin that can be decoded.
+    pub code: Option<Code>,
     /// The files that `lines` name.
     pub sources: BTreeMap<Text, Arc<Source>>,
 }
@@ -121,25 +124,36 @@ pub struct Instruction {
     /// A position in [`Kernel::lines`].
     pub line: Option<usize>,
     pub kind: Option<InstructionKind>,
+    /// The offset of the instruction that it waited for most, if for over a quarter of its samples.
+    pub waits_for: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     /// Spelt as in the cubin.
     pub file: Text,
     pub line: u32,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
     pub place: Place,
     /// The calls that it is inlined into, outward.
     pub inlined_at: Vec<Place>,
+    /// How many places lie inside [`Self::own_place`] and [`Self::outermost`].
+    pub own_depth: usize,
+    pub outermost_depth: usize,
     /// The samples that fell here.
     pub stalls: Stalls,
     /// The samples that this line is to blame for, wherever they fell. Over a kernel's lines they add
     /// up to the same count as `stalls`.
     pub caused: Stalls,
+    /// The part of `caused` that was shared out by a model, and not traced to one line.
+    pub estimated: Samples,
+    /// The positions of lines that hold the same pipe, and cannot be told from this one.
+    pub rivals: Vec<usize>,
+    /// Its samples at the pipe that it queued for most, where one line fills over half of that pipe.
+    pub behind: Option<Wait>,
     /// What the samples here waited for, heaviest first.
     pub waits: Vec<Wait>,
     /// Waiting samples for which no cause was found. They stay in this line's `caused`.
@@ -151,11 +165,6 @@ pub struct Line {
 impl Line {
     pub fn samples(&self) -> Samples {
         self.stalls.total()
-    }
-
-    /// The kernel's own line.
-    pub fn outermost(&self) -> &Place {
-        self.inlined_at.last().unwrap_or(&self.place)
     }
 }
 

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod chains;
+mod code;
 mod counters;
 mod coverage;
 mod durations;
@@ -16,16 +17,20 @@ mod idle;
 mod ids;
 pub mod intervals;
 mod kernel;
+mod library;
 mod maker;
 pub mod names;
 mod observed;
+mod origin;
 mod process;
 mod profile;
+pub mod residency;
 mod samples;
 mod sites;
 pub mod timeline;
 mod work;
 
+pub use code::*;
 pub use counters::*;
 pub use durations::Durations;
 pub use early::EarlyStarts;
@@ -36,8 +41,10 @@ pub use host::*;
 pub use idle::*;
 pub use ids::*;
 pub use kernel::*;
+pub use library::Library;
 pub use maker::Maker;
 pub use observed::{Observed, Unseen};
+pub use origin::Origin;
 pub use process::*;
 pub use profile::*;
 pub use samples::*;

@@ -8,6 +8,7 @@ import { withUnit } from "../base/series.js";
 import { kernelStalls, stallBar, stallLegend } from "../base/stalls.js";
 import { findingsCard } from "../overview/findings.js";
 import { callersCard, configsCard } from "./callers.js";
+import { blamedLinesCard, characterCard } from "./character.js";
 import { codePanes } from "./panes.js";
 
 /** @param {Page} page @param {URLSearchParams} state */
@@ -22,6 +23,7 @@ export function kernelView(page, state) {
     kernelHead(page, kernel, code),
     h("div", "notes", code.notes.map(remark)),
     kernel.stall_shares.length > 0 && codePanes(page, kernel, code, state),
+    h("div", "pairs", blamedLinesCard(kernel), characterCard(kernel)),
     findingsCard(page, kernel.findings),
     h("div", "pairs", callersCard(page, kernel), configsCard(kernel)),
   ];

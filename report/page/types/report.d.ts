@@ -79,9 +79,22 @@ interface Kernel {
   causes_known: boolean;
   line_kind: "source" | "ptx" | "none";
   stall_shares: { reason: string; label: string; share: Share }[];
+  character: { facts: { label: string; text: string }[] } | null;
+  hot_lines: BlamedLine[];
   findings: Finding[];
   configs: Config[];
   callers: Caller[];
+}
+
+interface BlamedLine {
+  file: string;
+  line: number;
+  label: string;
+  share: Share;
+  estimated: boolean;
+  header: { place: string } | null;
+  explanation: string | null;
+  indistinct_from: string[];
 }
 
 interface Config {

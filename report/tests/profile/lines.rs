@@ -16,6 +16,21 @@ pub fn truth_cu() -> Vec<u8> {
 
 /// The kernels, cubins and samples of a real run, launched back to back.
 pub fn recorded(name: &str) -> Recording {
+    replayed(name, |_, _| {})
+}
+
+/// With their real launch configurations too.
+pub fn as_launched(name: &str) -> Recording {
+    replayed(name, |launch, event| {
+        let number = |value: &Value| value.as_u64().unwrap() as u32;
+        [launch.grid, launch.block] =
+            ["grid", "block"].map(|field| [0, 1, 2].map(|axis| number(&event[field][axis])));
+        (launch.registers, launch.shared_bytes) =
+            (number(&event["registers"]), number(&event["shared"]));
+    })
+}
+
+fn replayed(name: &str, configure: fn(&mut gpuprof_record::Kernel, &Value)) -> Recording {
     let tape = std::fs::read_to_string(format!("{RECORDINGS}/{name}/tape.jsonl")).unwrap();
     let (mut run, mut reasons, mut now) = (Recording::new(1), Value::Null, MS);
     let site = run.launch_site(&["main@app.c:7"]);
@@ -36,7 +51,9 @@ pub fn recorded(name: &str) -> Recording {
             }
             "kernel" => {
                 let (shape, ns) = (
-                    run.kernel(event["name"].as_str().unwrap()),
+                    run.kernel_with(event["name"].as_str().unwrap(), |launch| {
+                        configure(launch, &event)
+                    }),
                     number(&event["end"]) - number(&event["start"]),
                 );
                 run.launch(site, shape, now, ns);

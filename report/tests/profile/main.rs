@@ -3,6 +3,8 @@
 mod arbitrary;
 mod builds;
 mod callers;
+mod causes;
+mod character;
 mod diff;
 mod files;
 mod findings;

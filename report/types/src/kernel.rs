@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use crate::assembly::Assembly;
 use crate::callers::Caller;
+use crate::character::Character;
 use crate::counters::Counters;
 use crate::findings::Finding;
+use crate::hot_lines::BlamedLine;
 use crate::lines::{Line, LineKind, Offset, OwnFile, PtxLine, Stalls};
 use crate::ranks::{RankSpread, RankWork};
 use crate::shared::Text;
@@ -63,11 +65,15 @@ pub struct Kernel {
     pub caveat: Option<String>,
     /// From the counter samples in which it ran alone.
     pub gpu_counters: Option<Counters>,
+    /// What kind of kernel it is.
+    pub character: Option<Character>,
     pub stalls: Stalls,
     pub stall_shares: Vec<StallShare>,
     pub line_kind: LineKind,
     /// Whether its lines have caused_samples.
     pub causes_known: bool,
+    /// The lines to change, by their blame: the first 100.
+    pub hot_lines: Vec<BlamedLine>,
     /// A row for each innermost place and inline chain.
     pub lines: Vec<Line>,
     /// The same samples by the kernel's own lines, with all that is inlined into each.

@@ -7,10 +7,12 @@
 
 mod assembly;
 mod callers;
+mod character;
 mod counters;
 pub mod diff;
 mod findings;
 mod host;
+mod hot_lines;
 mod idle;
 mod kernel;
 mod lines;
@@ -29,9 +31,11 @@ mod work;
 
 pub use assembly::*;
 pub use callers::*;
+pub use character::*;
 pub use counters::*;
 pub use findings::*;
 pub use host::*;
+pub use hot_lines::*;
 pub use idle::*;
 pub use kernel::*;
 pub use lines::*;

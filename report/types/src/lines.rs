@@ -52,6 +52,8 @@ pub struct Line {
     pub line: u32,
     /// The calls that it is inlined into, outward.
     pub inlined_at: Vec<Place>,
+    /// The innermost of these places in the user's own code, and not in a library's header.
+    pub own_place: Place,
     /// File and line, with as much of the path as tells the file from the profile's others.
     pub place: String,
     /// The place, and for an inlined line the kernel's own line too.
@@ -68,6 +70,10 @@ pub struct Line {
     /// The samples that this line is to blame for. Over a kernel's lines they add up to the same as samples.
     pub caused_samples: Option<u64>,
     pub caused_share: Option<Share>,
+    /// Those of caused_samples that a model shared out, such as waits for a full pipe.
+    pub caused_estimated_samples: Option<u64>,
+    /// They are over a tenth of them.
+    pub caused_estimated: bool,
     /// Waits with no cause found, which stay in caused_samples.
     pub cause_not_found_samples: Option<u64>,
     pub waits_for: Vec<Awaited>,
@@ -107,6 +113,7 @@ pub struct OwnLine {
     pub stalls: Stalls,
     pub caused_samples: Option<u64>,
     pub caused_share: Option<Share>,
+    pub caused_estimated: bool,
     /// The positions in the kernel's `lines` of those that it sums.
     #[serde(skip)]
     pub parts: Vec<usize>,

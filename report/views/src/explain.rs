@@ -39,7 +39,7 @@ const EXPLANATIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "lg_throttle",
-        "The queue for global and local memory instructions is full: they are issued faster than they are served.",
+        "The queue for global and local memory instructions is full: they are issued faster than they are served. The report shares the samples among the accesses that fill it.",
         "Make fewer, wider accesses (float4), coalesce them, and check for register spills and for many atomics.",
     ),
     (
@@ -49,7 +49,7 @@ const EXPLANATIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "math_pipe_throttle",
-        "The arithmetic unit that the next instruction needs is taken by other warps.",
+        "The arithmetic unit that the next instruction needs is taken by other warps. The report shares the samples among the instructions that use that unit, by how long they hold it.",
         "Do less of that arithmetic, or move some to another unit. On most GPUs FP64 is far slower than FP32, so look for stray doubles.",
     ),
     (
@@ -59,7 +59,7 @@ const EXPLANATIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "mio_throttle",
-        "The queue that serves shared memory, shuffles and special functions is full. The samples fall on whichever instruction needs the queue next, which need not be the one that filled it.",
+        "The queue that serves shared memory, shuffles and special functions is full. The samples fall on whichever instruction needs the queue next, which need not be the one that filled it; the report shares them among those that did.",
         "Remove bank conflicts, make fewer and wider shared-memory accesses, and call sin, exp and the like less often.",
     ),
     (
@@ -74,7 +74,7 @@ const EXPLANATIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "not_selected",
-        "The warp was ready, and the scheduler picked another. This is no fault: there are enough warps to keep the SM busy.",
+        "The warp was ready, and the scheduler picked another. This is no fault: there are enough warps to keep the SM busy. The report shares the samples among all instructions, or those of the pipe that the warp queued for.",
         "More occupancy will not help. Only running fewer instructions will.",
     ),
     (
@@ -94,7 +94,7 @@ const EXPLANATIONS: &[(&str, &str, &str)] = &[
     ),
     (
         "tex_throttle",
-        "The queue for texture and surface instructions is full. On GPUs with few FP64 units, doubles pass through it too.",
+        "The queue for texture and surface instructions is full. On GPUs with few FP64 units, doubles pass through it too. The report shares the samples among the instructions that fill it.",
         "Make fewer, wider fetches, use plain loads where no filtering is needed, and look for stray doubles.",
     ),
     (

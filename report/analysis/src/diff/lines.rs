@@ -83,7 +83,7 @@ fn files<'a>([old, new]: [&'a Kernel; 2]) -> BTreeMap<&'a Text, &'a Text> {
         kernel
             .lines
             .iter()
-            .map(|line| &line.place.file)
+            .map(|line| &line.own_place().file)
             .collect::<BTreeSet<_>>()
     });
     let mut pairs = BTreeMap::new();
@@ -119,11 +119,14 @@ pub fn lines<'a>(
     let [old_lines, mut new_lines] = kernels.map(|kernel| {
         let mut places = BTreeMap::<&Place, Samples>::new();
         for line in &kernel.lines {
-            places.entry(&line.place).or_default().merge(if by_cause {
-                line.caused.total()
-            } else {
-                line.samples()
-            });
+            places
+                .entry(line.own_place())
+                .or_default()
+                .merge(if by_cause {
+                    line.caused.total()
+                } else {
+                    line.samples()
+                });
         }
         places
     });

@@ -1,115 +1,85 @@
-//! A kernel's stalls by the kind of instruction that is to blame.
+//! A kernel's stalls by the sort of instruction that is to blame.
 
 use std::collections::BTreeMap;
 
-use gpuprof_model::{Instruction, InstructionKind, InstructionKind::*, Kernel, Samples};
+use gpuprof_model::{Cause, Kernel, LineKind, Place, Samples, Sort};
 
-/// Those that can fill the MIO queue. Others pass through it too, and only stand behind these.
-const FILL_MIO: &[InstructionKind] = &[
-    SharedLoad,
-    SharedStore,
-    SharedAtomic,
-    GenericLoad,
-    GenericStore,
-    AsyncCopy,
-    SpecialFunction,
-    Conversion,
-    BitCount,
-    Shuffle,
-    Fp64,
-];
+/// A second line with this much of the first one's blame is named beside it.
+const CLOSE_SECOND: f64 = 0.75;
 
-/// The samples that some kinds of instruction account for.
-#[derive(Clone, Debug, Default)]
-pub struct Blamed {
+/// The samples that some sorts of instruction account for.
+pub struct Blamed<'a> {
+    kernel: &'a Kernel,
+    causes: Vec<&'a Cause>,
     /// Waiting for their results.
     pub awaited: Samples,
     /// Waiting for room in their pipe or queue.
     pub queued: Samples,
-    /// A position in [`Kernel::lines`].
-    pub line: Option<usize>,
 }
 
-impl Blamed {
-    pub fn of(kernel: &Kernel, kinds: &[InstructionKind]) -> Self {
-        let (mut awaited, mut queued) = (ByLine::new(), ByLine::new());
-        for wait in kernel.lines.iter().flat_map(|line| &line.waits) {
-            if kinds.contains(&wait.kind) {
-                awaited
-                    .entry(Some(wait.line))
-                    .or_default()
-                    .merge(wait.samples);
-            }
+fn weight(cause: &Cause) -> f64 {
+    cause.awaited.cycles + cause.queued.cycles
+}
+
+impl<'a> Blamed<'a> {
+    pub fn of(kernel: &'a Kernel, wanted: impl Fn(&Sort) -> bool) -> Self {
+        let all = kernel.code.iter().flat_map(|code| code.causes.values());
+        let causes: Vec<_> = all
+            .filter(|cause| wanted(&cause.sort) && weight(cause) > 0.0)
+            .collect();
+        Self {
+            kernel,
+            awaited: causes.iter().map(|cause| cause.awaited).sum(),
+            queued: causes.iter().map(|cause| cause.queued).sum(),
+            causes,
         }
-        for instruction in instructions(kernel, kinds) {
-            let throttles = ["math_pipe_throttle", "lg_throttle", "tex_throttle"];
-            let mut samples: Samples = throttles
-                .iter()
-                .map(|reason| instruction.stalls.of(reason))
-                .sum();
-            if is_one_of(instruction, FILL_MIO) {
-                samples.merge(instruction.stalls.of("mio_throttle"));
-            }
-            queued.entry(instruction.line).or_default().merge(samples);
-        }
-        let sum = |lines: &ByLine| lines.values().copied().sum::<Samples>();
-        let mut blamed = Self {
-            awaited: sum(&awaited),
-            queued: sum(&queued),
-            line: None,
-        };
-        blamed.queued.merge(bystanders(kernel, kinds));
-        // A full queue stalls whichever instruction comes next, so waits for results point better.
-        let telling = blamed.awaited.cycles >= blamed.queued.cycles / 20.0;
-        blamed.line = hottest(if telling { awaited } else { queued });
-        blamed
     }
 
     pub fn total(&self) -> Samples {
         [self.awaited, self.queued].into_iter().sum()
     }
-}
 
-type ByLine = BTreeMap<Option<usize>, Samples>;
-
-fn hottest(lines: ByLine) -> Option<usize> {
-    lines
-        .into_iter()
-        .max_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles))?
-        .0
-}
-
-fn is_one_of(instruction: &Instruction, kinds: &[InstructionKind]) -> bool {
-    instruction.kind.is_some_and(|kind| kinds.contains(&kind))
-}
-
-fn instructions<'a>(
-    kernel: &'a Kernel,
-    kinds: &'a [InstructionKind],
-) -> impl Iterator<Item = &'a Instruction> {
-    kernel
-        .instructions
-        .values()
-        .filter(|instruction| is_one_of(instruction, kinds))
-}
-
-/// The part that `kinds` have in the MIO stalls of instructions that only stand in that queue. It
-/// goes by how much they stall there themselves, and is nothing if too little of that is seen.
-fn bystanders(kernel: &Kernel, kinds: &[InstructionKind]) -> Samples {
-    let throttled = |instruction: &Instruction| instruction.stalls.of("mio_throttle");
-    let fillers = || instructions(kernel, FILL_MIO);
-    let filling: Samples = fillers().map(throttled).sum();
-    let own: Samples = fillers()
-        .filter(|filler| is_one_of(filler, kinds))
-        .map(throttled)
-        .sum();
-    let others = kernel
-        .instructions
-        .values()
-        .filter(|other| !is_one_of(other, FILL_MIO));
-    let behind: Samples = others.map(throttled).sum();
-    if filling.cycles < behind.cycles / 10.0 {
-        return Samples::default();
+    /// Each key with its fraction of the blame, heaviest first.
+    pub fn by<K: Ord>(&self, key: impl Fn(&'a Cause) -> Option<K>) -> Vec<(K, f64)> {
+        let (mut sums, whole) = (BTreeMap::<K, f64>::new(), self.total().cycles);
+        for &cause in &self.causes {
+            if let Some(key) = key(cause) {
+                *sums.entry(key).or_default() += weight(cause) / whole;
+            }
+        }
+        let mut ranked: Vec<_> = sums.into_iter().collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
     }
-    behind.part((behind.count as f64 * own.share_of(filling).value) as u64)
+
+    pub fn main<K: Ord>(&self, key: impl Fn(&Sort) -> K) -> Option<K> {
+        let ranked = self.by(|cause| Some(key(&cause.sort)));
+        ranked.into_iter().next().map(|(key, _)| key)
+    }
+
+    fn places(&self) -> Vec<(&'a Place, f64)> {
+        self.by(|cause| Some(self.kernel.lines[cause.line?].own_place()))
+    }
+
+    pub fn place(&self) -> Option<&'a Place> {
+        self.places().first().map(|&(place, _)| place)
+    }
+
+    /// Another source line that may be the one to change, and whether the evidence cannot tell the two apart.
+    pub fn second(&self) -> Option<(&'a Place, bool)> {
+        let (lines, places) = (&self.kernel.lines, self.places());
+        let &(first, most) = places
+            .first()
+            .filter(|_| self.kernel.line_kind == LineKind::Source)?;
+        let at_first = lines.iter().filter(|line| line.own_place() == first);
+        let mut rivals = at_first
+            .flat_map(|line| &line.rivals)
+            .map(|&rival| lines[rival].own_place());
+        let is_queued = self.queued.cycles > self.awaited.cycles;
+        let rival = rivals.find(|&rival| is_queued && rival != first);
+        let close = places
+            .get(1)
+            .filter(|&&(_, part)| part >= most * CLOSE_SECOND && part + most >= 0.5);
+        (rival.map(|rival| (rival, true))).or(close.map(|&(place, _)| (place, false)))
+    }
 }

@@ -10,6 +10,8 @@ use super::run::{Run, heaviest};
 
 /// A smaller copy costs its latency, pinned or not.
 const LEAST_BYTES: u64 = 64 << 10;
+/// Fewer copies are taken for the input and the result.
+const LEAST_REPEATS: u64 = 4;
 const LEAST_SHARE: f64 = 0.03;
 
 pub fn pageable(run: &Run) -> Option<Finding> {
@@ -54,8 +56,16 @@ pub fn pageable(run: &Run) -> Option<Finding> {
             work.durations.total_ns,
         )
     }))?;
+    // Pinning a buffer takes about as long as copying it once.
+    let advice = match total(copies.iter().map(|(work, _)| work.durations.count)) >= LEAST_REPEATS {
+        true => Rule::PageableCopies.advice(),
+        false => {
+            "Pinning pays only for a buffer that is copied again: copy less, or send it in pieces beside the kernels."
+        }
+    };
     Some(Finding {
         frame,
+        advice: advice.into(),
         ..run.finding(Rule::PageableCopies, at_stake_ns, evidence)
     })
 }

@@ -14,7 +14,7 @@ pub struct Finding {
     /// That time as a fraction of the verdict's `working_ns`.
     pub share: f64,
     pub kernel: Option<KernelId>,
-    /// The device line to look at, in `kernel`'s own file.
+    /// The device line to look at, in the user's own code where there is any.
     pub line: Option<Place>,
     /// The host code to look at.
     pub frame: Option<FrameId>,
@@ -24,6 +24,8 @@ pub struct Finding {
     /// Sentences of raw text, which may hold names from the profile.
     pub evidence: String,
     pub advice: String,
+    /// The kernel is a library's, so the advice is about how to call it.
+    pub is_for_caller: bool,
 }
 
 impl Finding {

@@ -1,11 +1,13 @@
 //! Grids with too few blocks to reach every SM.
 
+use gpuprof_model::residency::volume;
 use gpuprof_model::{Durations, KernelId, LaunchConfig};
 use gpuprof_record::Device;
 use gpuprof_report_types::Rule;
 use gpuprof_terms::format::{count, counted, duration, percent};
 use gpuprof_terms::sum::{ratio, total};
 
+use super::audience;
 use super::finding::Finding;
 use super::run::Run;
 
@@ -13,12 +15,6 @@ use super::run::Run;
 pub const TINY_NS: f64 = 10_000.0;
 /// With the kernels that run beside it, a grid that reaches this much of the GPU is large enough.
 const FULL_ENOUGH: f64 = 0.75;
-
-pub fn volume(size: [u32; 3]) -> u64 {
-    size.iter().fold(1, |product: u64, &extent| {
-        product.saturating_mul(extent.into())
-    })
-}
 
 pub fn too_small(run: &Run, id: KernelId, device: &Device) -> Option<Finding> {
     let sms = u64::from(device.sm_count);
@@ -46,8 +42,9 @@ pub fn too_small(run: &Run, id: KernelId, device: &Device) -> Option<Finding> {
             percent(reach(config) * run.overlap)
         );
     }
-    Some(Finding {
+    let finding = Finding {
         kernel: Some(id),
         ..run.finding(Rule::SmallGrid, at_stake_ns, evidence + ".")
-    })
+    };
+    Some(audience::addressed(finding, &run.profile[id]))
 }

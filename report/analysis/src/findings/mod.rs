@@ -2,11 +2,14 @@
 //!
 //! A rule stays silent where the data cannot carry it: see [`withheld`].
 
+mod audience;
 mod blame;
 mod copies;
+mod diagnosis;
 mod finding;
 mod grid;
 mod idle;
+mod memory;
 mod occupancy;
 mod ranks;
 mod run;
@@ -14,12 +17,11 @@ mod stalls;
 
 use std::cmp::Reverse;
 
-use gpuprof_model::{Kernel, KernelId, Profile};
+use gpuprof_model::{Kernel, KernelId, Profile, residency};
 pub use gpuprof_report_types::Rule;
 use gpuprof_terms::format::shortened;
 use gpuprof_terms::sum::{ratio, total};
 
-use crate::work::kernel_work;
 pub use finding::Finding;
 use run::Run;
 
@@ -27,15 +29,21 @@ pub const MOST: usize = 5;
 /// With less of the run at stake, a finding is not worth a place in the summary.
 const LEAST_SHARE: f64 = 0.005;
 
-/// At most [`MOST`], one for each rule, the largest stake first.
+/// At most [`MOST`], the largest stake first. Kernels make one for each rule, and libraries' another.
 pub fn findings(profile: &Profile) -> Vec<Finding> {
     let Some(run) = Run::of(profile) else {
         return Vec::new();
     };
     let mut found: Vec<Finding> = Vec::new();
     for finding in ranked(in_kernels(&run).into_iter().flatten().collect()) {
-        match found.iter_mut().find(|first| first.rule == finding.rule) {
+        let alike = |first: &&mut Finding| {
+            (first.rule, first.is_for_caller) == (finding.rule, finding.is_for_caller)
+        };
+        match found.iter_mut().find(alike) {
             Some(first) => {
+                if first.also.is_empty() {
+                    first.evidence.insert_str(0, "In the first: ");
+                }
                 first.at_stake_ns = total([first.at_stake_ns, finding.at_stake_ns]);
                 first.share = run.share(first.at_stake_ns);
                 first.also.extend(finding.kernel);
@@ -66,10 +74,7 @@ pub fn of_kernels(profile: &Profile) -> Vec<Vec<Finding>> {
 
 fn in_kernels(run: &Run) -> Vec<Vec<Finding>> {
     let profile = run.profile;
-    let mut devices = vec![None; profile.kernels.len()];
-    for (id, work) in kernel_work(profile) {
-        devices[id.index()].get_or_insert(&profile[profile[work.shape].gpu].device);
-    }
+    let devices = residency::devices(profile);
     let of_kernel = |(id, kernel): (KernelId, &Kernel)| {
         let mut found = Vec::new();
         let Some(device) = devices[id.index()] else {
@@ -79,7 +84,7 @@ fn in_kernels(run: &Run) -> Vec<Vec<Finding>> {
             found.extend(grid::too_small(run, id, device));
         }
         if withheld(kernel).is_none() {
-            found.extend(stalls::findings(run, id));
+            found.extend(stalls::findings(run, id, device));
             found.extend(occupancy::low(run, id, device));
         }
         found

@@ -66,6 +66,7 @@ impl<'a> Run<'a> {
             also: Vec::new(),
             evidence,
             advice: rule.advice().into(),
+            is_for_caller: false,
         }
     }
 }

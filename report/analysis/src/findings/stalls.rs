@@ -1,69 +1,69 @@
 //! The rules that read a kernel's PC samples.
 
-use gpuprof_model::{
-    InstructionKind, InstructionKind::*, Kernel, KernelId, LineKind, Maker, Samples,
-};
+use gpuprof_model::names::file_name;
+use gpuprof_model::{InstructionKind::*, Kernel, KernelId, Pipe, Samples, Sort};
+use gpuprof_record::Device;
 use gpuprof_report_types::Rule;
-use gpuprof_terms::format::{bytes, count, percent};
+use gpuprof_terms::format::{count, duration, percent, shortened};
 
 use super::blame::Blamed;
+use super::diagnosis::{self, Case, Diagnosis};
 use super::finding::Finding;
 use super::run::Run;
-use crate::explanation::own_place;
+use super::{audience, memory};
 
-/// A rule that fires when some kinds of instruction account for enough of the samples.
-struct ByKind {
+/// A rule that fires when some sorts of instruction account for enough of the samples.
+struct BySort {
     rule: Rule,
-    kinds: &'static [InstructionKind],
-    /// Fits "wait for …".
-    what: &'static str,
+    covers: fn(&Sort) -> bool,
     least_share: f64,
     /// A pipe is busy only if warps queue for it. A chain of dependent results just waits.
     least_queued: f64,
+    diagnose: fn(&Case) -> Diagnosis,
 }
 
-const BY_KIND: [ByKind; 6] = [
-    ByKind {
+const BY_SORT: [BySort; 6] = [
+    BySort {
         rule: Rule::MemoryLatency,
-        kinds: &[GlobalLoad, GenericLoad, Texture, AsyncCopy],
-        what: "global loads",
+        covers: |sort| matches!(sort.kind, GlobalLoad | GenericLoad | Texture | AsyncCopy),
         least_share: 0.4,
         least_queued: 0.0,
+        diagnose: memory::global,
     },
-    ByKind {
+    BySort {
         rule: Rule::RegisterSpills,
-        kinds: &[LocalLoad, LocalStore],
-        what: "local memory",
+        covers: |sort| matches!(sort.kind, LocalLoad | LocalStore),
         least_share: 0.1,
         least_queued: 0.0,
+        diagnose: memory::local,
     },
-    ByKind {
+    BySort {
         rule: Rule::SharedMemory,
-        kinds: &[SharedLoad, SharedStore],
-        what: "shared memory",
+        covers: |sort| matches!(sort.kind, SharedLoad | SharedStore),
         least_share: 0.3,
         least_queued: 0.0,
+        diagnose: memory::shared,
     },
-    ByKind {
+    BySort {
         rule: Rule::Atomics,
-        kinds: &[Atomic, SharedAtomic],
-        what: "atomics",
+        covers: |sort| matches!(sort.kind, Atomic | SharedAtomic),
         least_share: 0.2,
         least_queued: 0.0,
+        diagnose: diagnosis::atomics,
     },
-    ByKind {
+    BySort {
         rule: Rule::Fp64Pipe,
-        kinds: &[Fp64],
-        what: "FP64 operations",
+        covers: |sort| sort.pipe == Pipe::Fp64,
         least_share: 0.3,
         least_queued: 0.1,
+        diagnose: diagnosis::fp64,
     },
-    ByKind {
+    BySort {
         rule: Rule::SpecialFunctionPipe,
-        kinds: &[SpecialFunction],
-        what: "special functions",
+        covers: |sort| sort.pipe == Pipe::SpecialFunction,
         least_share: 0.3,
         least_queued: 0.1,
+        diagnose: diagnosis::special_functions,
     },
 ];
 
@@ -72,97 +72,93 @@ const LEAST_BARRIER_SHARE: f64 = 0.3;
 const LEAST_UNEXPLAINED_MEMORY_SHARE: f64 = 0.5;
 
 /// Shares are judged by the low end of their interval.
-pub fn findings(run: &Run, id: KernelId) -> Vec<Finding> {
+pub fn findings(run: &Run, id: KernelId, device: &Device) -> Vec<Finding> {
     let kernel = &run.profile[id];
     let surely = |samples: Samples, least: f64| samples.share_of(kernel.samples()).low >= least;
-    let finding = |rule, samples: Samples, line: Option<usize>, what: &str| {
-        let share = samples.share_of(kernel.samples()).value;
-        let evidence = format!(
-            "{} of {} samples wait {what}.",
-            percent(share),
-            count(kernel.samples().count)
+    let finding = |rule, samples: Samples, blamed: Blamed, diagnose: fn(&Case) -> Diagnosis| {
+        let (share, total_ns) = (
+            samples.share_of(kernel.samples()).value,
+            kernel.launches.total_ns,
         );
-        let mut finding = run.finding(rule, run.part_ns(kernel.launches.total_ns, share), evidence);
-        finding.kernel = Some(id);
-        finding.line = line.map(|line| own_place(&kernel.lines[line]).clone());
-        if kernel.line_kind == LineKind::None {
-            finding.advice = match kernel.maker() {
-                Maker::Other => without_lines(rule).into(),
-                maker => format!("To see the line, {}.", maker.line_cure()),
-            };
+        let case = Case {
+            kernel,
+            device,
+            blamed,
+            share,
+        };
+        let Diagnosis {
+            what,
+            detail,
+            advice,
+        } = diagnose(&case);
+        let queued = case.blamed.queued.cycles > case.blamed.awaited.cycles;
+        let mut evidence = format!(
+            "{} of {} samples wait {}{what}: {} of its {}.",
+            percent(share),
+            count(kernel.samples().count),
+            if queued { "or queue " } else { "" },
+            duration((total_ns as f64 * share) as u64),
+            duration(total_ns)
+        );
+        for sentence in detail.into_iter().chain(second_line(&case.blamed)) {
+            evidence += &format!(" {sentence}");
         }
-        finding
+        let finding = Finding {
+            kernel: Some(id),
+            line: case.blamed.place().cloned(),
+            advice,
+            ..run.finding(rule, run.part_ns(total_ns, share), evidence)
+        };
+        audience::addressed(finding, kernel)
     };
     let mut found = Vec::new();
-    for test in &BY_KIND {
-        let blamed = Blamed::of(kernel, test.kinds);
+    for test in &BY_SORT {
+        let blamed = Blamed::of(kernel, test.covers);
         if surely(blamed.total(), test.least_share) && surely(blamed.queued, test.least_queued) {
-            let what = describe(test, &blamed, kernel);
-            found.push(finding(test.rule, blamed.total(), blamed.line, &what));
+            found.push(finding(test.rule, blamed.total(), blamed, test.diagnose));
         }
     }
     if is_warp_specialized(kernel) {
         return found;
     }
-    let memory = kernel.stalls.of("long_scoreboard");
-    let explained = kernel.causes_known && !kernel.lines.is_empty();
-    if !explained && found.is_empty() && surely(memory, LEAST_UNEXPLAINED_MEMORY_SHARE) {
+    let waiting = kernel.stalls.of("long_scoreboard");
+    if kernel.code.is_none() && surely(waiting, LEAST_UNEXPLAINED_MEMORY_SHARE) {
+        let nothing = Blamed::of(kernel, |_| false);
         found.push(finding(
             Rule::MemoryLatency,
-            memory,
-            None,
-            "for global or local memory",
+            waiting,
+            nothing,
+            memory::unexplained,
         ));
     }
-    let barrier = kernel.stalls.of("barrier");
-    if surely(barrier, LEAST_BARRIER_SHARE) {
-        let line = Blamed::of(kernel, &[Barrier]).line;
+    let waiting = kernel.stalls.of("barrier");
+    if surely(waiting, LEAST_BARRIER_SHARE) {
+        let barriers = Blamed::of(kernel, |sort| sort.kind == Barrier);
         found.push(finding(
             Rule::BarrierImbalance,
-            barrier,
-            line,
-            "at a barrier",
+            waiting,
+            barriers,
+            diagnosis::barrier,
         ));
     }
     found
 }
 
-fn describe(test: &ByKind, blamed: &Blamed, kernel: &Kernel) -> String {
-    let queued = if blamed.queued.cycles > blamed.awaited.cycles {
-        "or queue "
-    } else {
-        ""
-    };
-    let mut what = format!("{queued}for {}", test.what);
-    if let (Rule::RegisterSpills, Some(config)) = (test.rule, kernel.config()) {
-        what += &format!("; a thread has {} registers", config.registers);
-        if config.local_bytes_per_thread > 0 {
-            what += &format!(
-                " and {} of local memory",
-                bytes(config.local_bytes_per_thread.into())
-            );
-        }
-    }
-    what
+fn second_line(blamed: &Blamed) -> Option<String> {
+    let (place, is_tied) = blamed.second()?;
+    let place = format!("{}:{}", shortened(file_name(&place.file), 60), place.line);
+    Some(match is_tied {
+        true => format!("The samples do not tell this line from {place}."),
+        false => format!("Nearly as much is due to {place}."),
+    })
 }
 
-/// Code with no lines is mostly a library's, which its user cannot edit.
-fn without_lines(rule: Rule) -> &'static str {
-    match rule {
-        Rule::MemoryLatency => {
-            "In a library, fuse operations or use narrower types; in your code, -lineinfo shows the load."
-        }
-        _ => {
-            "In a library, try other sizes or another algorithm; in your code, -lineinfo shows the line."
-        }
-    }
-}
-
-/// Such kernels, Hopper's matrix products for one, park whole warps at barriers by design.
+/// Such kernels, the matrix products of Hopper and later for one, park whole warps at barriers by design.
 pub fn is_warp_specialized(kernel: &Kernel) -> bool {
-    let samples: Samples = ["gmma", "warpgroup_arrive"]
-        .iter()
+    let samples: Samples = (["gmma", "warpgroup_arrive"].iter())
         .map(|reason| kernel.stalls.of(reason))
         .sum();
-    samples.share_of(kernel.samples()).value >= 0.01
+    let holds =
+        |kind| (kernel.code.as_ref()).is_some_and(|code| code.holds(|sort| sort.kind == kind) > 0);
+    samples.share_of(kernel.samples()).value >= 0.01 || holds(MatrixMultiply) && holds(AsyncBarrier)
 }

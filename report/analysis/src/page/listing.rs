@@ -8,7 +8,6 @@ use gpuprof_report_types::page::Listing;
 use gpuprof_terms::format::{count, shortened};
 
 use super::sources::{Files, LONGEST_LINE};
-use super::spots::chain;
 
 /// A longer listing keeps only its heaviest rows.
 const MOST_ROWS: usize = 5_000;
@@ -130,7 +129,7 @@ impl Rows {
             let sampled = row
                 .line
                 .into_iter()
-                .flat_map(|line| chain(&kernel.lines[line]));
+                .flat_map(|line| kernel.lines[line].chain());
             let mut places: Vec<_> = (row.place.iter().chain(sampled))
                 .map(|place| files.place(kernel, place))
                 .collect();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gpuprof_model::{Kernel, Line, Place, Samples, Stalls};
+use gpuprof_model::{Kernel, Line, Place, Samples, Stalls, Wait};
 use gpuprof_report_types::page::{Spot, Tie};
 
 use super::sources::Files;
@@ -15,7 +15,7 @@ type Ties<'a> = BTreeMap<(&'a Place, &'static str), Samples>;
 struct Sums<'a> {
     stalls: Stalls,
     own: Samples,
-    /// Of the lines for which this is the innermost place in the kernel's own file.
+    /// The blame of the lines for which this is the innermost place in the user's own code.
     as_own_place: Samples,
     caused: Samples,
     unexplained: Samples,
@@ -27,17 +27,18 @@ struct Sums<'a> {
     inlines: Ties<'a>,
 }
 
-/// Innermost first.
-pub fn chain(line: &Line) -> impl DoubleEndedIterator<Item = &Place> {
-    std::iter::once(&line.place).chain(&line.inlined_at)
+/// What a line waits or queues for, with the words for each.
+fn waits(line: &Line) -> impl Iterator<Item = (&Wait, &'static str)> {
+    let results = line.waits.iter().map(|wait| (wait, wait.kind.describe()));
+    results.chain(line.behind.iter().map(|wait| (wait, "full pipe")))
 }
 
 /// The innermost place in the file of `viewer`: a load is that of `__ldg`'s caller, not of its header.
 fn seen_from<'a>(viewer: &Place, line: &'a Line) -> &'a Place {
-    (chain(line).find(|place| place.file == viewer.file)).unwrap_or(&line.place)
+    (line.chain().find(|place| place.file == viewer.file)).unwrap_or(&line.place)
 }
 
-/// Heaviest first, and the position of the hottest in the kernel's own file.
+/// Heaviest first, and the position of the user's line that is most to blame.
 pub fn of<'a>(kernel: &'a Kernel, files: &mut Files<'a, '_>) -> (Vec<Spot>, Option<usize>) {
     let mut ranked: Vec<_> = summed(kernel).into_iter().collect();
     ranked.sort_by(|a, b| {
@@ -90,16 +91,16 @@ pub fn of<'a>(kernel: &'a Kernel, files: &mut Files<'a, '_>) -> (Vec<Spot>, Opti
 
 fn summed(kernel: &Kernel) -> BTreeMap<&Place, Sums<'_>> {
     let mut spots = BTreeMap::<&Place, Sums>::new();
-    let passes = |line, place| chain(line).any(|own| own == place);
+    let passes = |line: &Line, place: &Place| line.chain().any(|own| own == place);
     for line in &kernel.lines {
-        let (places, samples) = (Vec::from_iter(chain(line)), line.samples());
+        let (places, samples) = (Vec::from_iter(line.chain()), line.samples());
         for (depth, &place) in once_each(&places) {
             let sums = spots.entry(place).or_default();
             sums.stalls.merge(&line.stalls);
             sums.caused.merge(line.caused.total());
             sums.unexplained.merge(line.cause_not_found);
-            if place == seen_from(line.outermost(), line) {
-                sums.as_own_place.merge(samples);
+            if place == line.own_place() {
+                sums.as_own_place.merge(lines::blamed(kernel, line).total());
             }
             match depth.checked_sub(1) {
                 Some(inner) => tie(&mut sums.inlines, places[inner], "", samples),
@@ -111,8 +112,8 @@ fn summed(kernel: &Kernel) -> BTreeMap<&Place, Sums<'_>> {
             if let Some(&outer) = places.get(depth + 1) {
                 tie(&mut sums.inlined_into, outer, "", samples);
             }
-            for wait in &line.waits {
-                let (cause, what) = (&kernel.lines[wait.line], wait.kind.describe());
+            for (wait, what) in waits(line) {
+                let cause = &kernel.lines[wait.line];
                 tie(
                     &mut sums.waits_for,
                     seen_from(place, cause),
@@ -129,16 +130,11 @@ fn summed(kernel: &Kernel) -> BTreeMap<&Place, Sums<'_>> {
                 }
             }
         }
-        for wait in &line.waits {
-            let causes = Vec::from_iter(chain(&kernel.lines[wait.line]));
+        for (wait, what) in waits(line) {
+            let causes = Vec::from_iter(kernel.lines[wait.line].chain());
             for (_, &place) in once_each(&causes).filter(|&(_, place)| !passes(line, place)) {
                 let held = &mut spots.entry(place).or_default().holds_up;
-                tie(
-                    held,
-                    seen_from(place, line),
-                    wait.kind.describe(),
-                    wait.samples,
-                );
+                tie(held, seen_from(place, line), what, wait.samples);
             }
         }
     }

@@ -15,6 +15,7 @@ use crate::selection::{NoSuchKernel, matching_kernels};
 
 /// The full names of some C++ kernels take megabytes.
 const LONGEST_NAME: usize = 4_000;
+const BLAMED_LINES: usize = 6;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PageError {
@@ -79,6 +80,7 @@ fn drop_undrawn(report: &mut Report) {
     for kernel in &mut report.kernels {
         (kernel.lines, kernel.own_files) = Default::default();
         (kernel.ptx_lines, kernel.offsets, kernel.ranks) = Default::default();
+        kernel.hot_lines.truncate(BLAMED_LINES);
         kernel.demangled = shortened(&kernel.demangled, LONGEST_NAME);
         kernel.symbol = shortened(&kernel.symbol, LONGEST_NAME).as_str().into();
     }

@@ -5,6 +5,7 @@ mod damaged;
 mod listing;
 mod nvdisasm_code;
 mod nvdisasm_lines;
+mod nvdisasm_pipes;
 mod recorded_causes;
 mod recorded_lines;
 mod recording;

@@ -32,7 +32,10 @@ const MNEMONICS: [(InstructionKind, &str); 23] = [
     (Conversion, "F2F F2I I2F FRND"),
     (BitCount, "FLO BREV POPC"),
     (Fp64, "DADD DMUL DFMA DSETP"),
-    (MatrixMultiply, "HMMA IMMA DMMA"),
+    (
+        MatrixMultiply,
+        "HMMA IMMA DMMA BMMA QMMA OMMA HGMMA IGMMA QGMMA BGMMA UTCHMMA UTCIMMA UTCQMMA UTCOMMA",
+    ),
     (Shuffle, "SHFL MATCH REDUX"),
     (SpecialRegister, "S2R S2UR"),
     (Barrier, "BAR B2R UCGABAR_ARV UCGABAR_WAIT"),
@@ -41,7 +44,7 @@ const MNEMONICS: [(InstructionKind, &str); 23] = [
 ];
 
 /// `@P0 LDG.E R0, [R2]` is guarded, has the name `LDG.E` and the operands `R0, [R2]`.
-fn parts(text: &str) -> (bool, &str, &str) {
+pub fn parts(text: &str) -> (bool, &str, &str) {
     let is_guarded = text.starts_with('@');
     let text = if is_guarded {
         text.split_once(' ').unwrap().1

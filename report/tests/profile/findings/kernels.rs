@@ -4,15 +4,15 @@ use gpuprof_record::Kernel as Launch;
 use gpuprof_report::analysis::Labels;
 use gpuprof_report::findings::{Rule, withheld};
 use gpuprof_report::model::{
-    Instruction, InstructionKind, InstructionKind::*, Line, LineKind, Place, Profile, Samples,
-    Stalls, Wait,
+    Cause, Code, InstructionKind, InstructionKind::*, Line, LineKind, Pipe, Place, Profile,
+    Samples, Sort, Stalls,
 };
 use gpuprof_report::synthetic::Recording;
 
 use super::{only, rules, silent};
 use crate::{MS, US};
 
-fn launched(
+pub fn launched(
     symbol: &str,
     duration_ns: u64,
     streams: u64,
@@ -27,7 +27,7 @@ fn launched(
 }
 
 /// Line 1 holds an instruction of `kind`, and line 2 uses its result.
-fn sampled(
+pub fn sampled(
     mut profile: Profile,
     kind: InstructionKind,
     at_it: &[(&str, u64)],
@@ -41,44 +41,48 @@ fn sampled(
             .for_each(|&(reason, count)| stalls.add(&reason.into(), Samples::new(count, 15)));
         stalls
     };
-    let wait = Wait {
-        line: 0,
-        kind,
-        samples: Samples::new(waiting.1, 15),
+    let (at_it, awaited) = (stalls(at_it), Samples::new(waiting.1, 15));
+    let pipe = match kind {
+        Fp64 => Pipe::Fp64,
+        SpecialFunction => Pipe::SpecialFunction,
+        _ => Pipe::Control,
     };
-    let parts = [
-        (kind, stalls(at_it), vec![]),
-        (Other, stalls(&[waiting, ("selected", running)]), vec![wait]),
-    ];
+    let sort = Sort {
+        pipe,
+        kind,
+        bytes: None,
+        variant: None,
+    };
+    let cause = Cause {
+        sort,
+        line: Some(0),
+        awaited,
+        queued: at_it.total(),
+        total: awaited,
+    };
     let kernel = &mut profile.kernels[0];
     (kernel.sampled, kernel.causes_known, kernel.line_kind) = (true, true, LineKind::Source);
-    for (index, (kind, stalls, waits)) in parts.into_iter().enumerate() {
+    kernel.code = Some(Code {
+        causes: [(0, cause)].into(),
+        ..Code::default()
+    });
+    for (stalls, line) in [(at_it, 1), (stalls(&[waiting, ("selected", running)]), 2)] {
         kernel.stalls.merge(&stalls);
-        let instruction = Instruction {
-            stalls: stalls.clone(),
-            line: Some(index),
-            kind: Some(kind),
-            ..Instruction::default()
+        let place = Place {
+            file: "k.cu".into(),
+            line,
         };
-        kernel.instructions.insert(index as u64 * 16, instruction);
         kernel.lines.push(Line {
-            place: Place {
-                file: "k.cu".into(),
-                line: index as u32 + 1,
-            },
-            inlined_at: Vec::new(),
+            place,
             stalls,
-            caused: Stalls::default(),
-            waits,
-            cause_not_found: Samples::default(),
-            ptx: None,
+            ..Line::default()
         });
     }
     profile
 }
 
 /// Of 10,000 samples.
-fn stalled(kind: InstructionKind, queued: (&str, u64), waiting: (&str, u64)) -> Profile {
+pub fn stalled(kind: InstructionKind, queued: (&str, u64), waiting: (&str, u64)) -> Profile {
     sampled(
         launched("k", MS, 1, |_| {}),
         kind,
@@ -188,22 +192,6 @@ fn samples_that_cannot_carry_a_finding_give_none() {
         ("warpgroup_arrive", 1_500),
         ("barrier", 6_000),
     ));
-}
-
-#[test]
-fn a_kernel_without_lines_gets_no_line_and_advice_for_a_library() {
-    let mut profile = stalled(GlobalLoad, ("wait", 0), ("long_scoreboard", 7_000));
-    let kernel = &mut profile.kernels[0];
-    (kernel.lines, kernel.line_kind) = (Vec::new(), LineKind::None);
-    kernel
-        .instructions
-        .values_mut()
-        .for_each(|instruction| instruction.line = None);
-    let finding = only(&profile, Rule::MemoryLatency);
-    assert!(
-        finding.line.is_none() && finding.advice.contains("library"),
-        "{finding:?}"
-    );
 }
 
 #[test]

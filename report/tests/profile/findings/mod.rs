@@ -1,6 +1,7 @@
 //! Each rule on a case where it fires, and on a near one where it stays silent.
 
-mod kernels;
+mod advice;
+pub mod kernels;
 mod recorded;
 mod run;
 

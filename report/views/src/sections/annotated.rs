@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gpuprof_report_types::{Kernel, LineKind, OwnFile, OwnLine, Stalls};
+use gpuprof_report_types::{Kernel, Line, LineKind, OwnFile, OwnLine, Stalls};
 use gpuprof_terms::Share;
 use gpuprof_terms::format::{percent, shortened};
 
@@ -32,7 +32,7 @@ pub fn section(out: &mut Document, kernel: &Kernel, options: Options) {
         out.table(file_table(kernel, file, options));
     }
     if kernel.causes_known && !kernel.lines.is_empty() {
-        out.paragraph("", "Samples fall where a warp waits. Caused moves each wait to the line that it waits for.");
+        out.paragraph("", "Samples fall where a warp waits. Caused moves each wait to the line that it waits for, or to those that fill its pipe (~ marks such an estimate).");
     }
 }
 
@@ -97,21 +97,28 @@ fn own_line(
     options: Options,
 ) {
     let parts = || own.parts.iter().map(|&part| &kernel.lines[part]);
-    let itself = parts().find(|part| part.inlined_at.is_empty());
+    let is_itself = |part: &Line| part.label == part.place;
+    let itself = parts().find(|part| is_itself(part));
     let text = code(text, itself.and_then(|line| line.ptx.as_deref()));
     let indent = " ".repeat((text.len() - text.trim_start().len()).min(24));
     table.row(row(
         own.share,
-        own.caused_share,
+        (own.caused_share, own.caused_estimated),
         &own.stalls,
         Some(own.line),
         text,
     ));
     for part in parts().filter(|part| notable(part.share, part.caused_share, options)) {
-        if !part.inlined_at.is_empty() {
+        if !is_itself(part) {
             let text = code(part.text.as_deref(), part.ptx.as_deref());
             let text = format!("{indent}↳ {}  {}", part.place, text.trim_start());
-            table.row(row(part.share, part.caused_share, &part.stalls, None, text));
+            table.row(row(
+                part.share,
+                (part.caused_share, part.caused_estimated),
+                &part.stalls,
+                None,
+                text,
+            ));
         }
         if let Some(waits) = part
             .explanation
@@ -126,7 +133,7 @@ fn own_line(
 /// An inlined line has no `number`, and no bar: the kernel's own line has drawn it.
 fn row(
     share: Share,
-    caused: Option<Share>,
+    (caused, is_estimate): (Option<Share>, bool),
     stalls: &Stalls,
     number: Option<u32>,
     code: String,
@@ -136,7 +143,10 @@ fn row(
         if_any(share),
         only(share.value >= LEAST_SHARE, share.margin()),
         only(number.is_some(), bar(share.value)),
-        caused.map(if_any).unwrap_or_default(),
+        only(
+            is_estimate && caused.is_some_and(|share| share.value >= LEAST_SHARE),
+            "~",
+        ) + &caused.map(if_any).unwrap_or_default(),
         number.map(|number| number.to_string()).unwrap_or_default(),
         code,
         only(share.value >= LEAST_SHARE, main_stall(stalls)),

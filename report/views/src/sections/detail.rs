@@ -3,7 +3,7 @@
 use gpuprof_report_types::{Kernel, Report};
 use gpuprof_terms::format::{bytes, count, counted, dimensions, duration, percent, shortened};
 
-use super::{annotated, callers, counters, findings, hot_lines, kernels, sass};
+use super::{annotated, callers, character, counters, findings, hot_lines, kernels, sass};
 use crate::cells::{main_stall, mean, only};
 use crate::document::{Document, Kind::*, Table, bar};
 use crate::options::{Options, more};
@@ -31,6 +31,7 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
         out.paragraph("Time:", time(kernel));
         ranks(out, kernel);
         out.table(configs(kernel, options.limit(4)));
+        character::section(out, kernel);
         let sampled = kernel.samples > Some(0);
         if let Some(caveat) = kernel.caveat.as_ref().filter(|_| !sampled) {
             out.note(caveat);
@@ -38,6 +39,7 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
         counters::by_kernel(out, std::slice::from_ref(kernel), 1);
         if sampled {
             stalls(out, kernel, options);
+            hot_lines::of_kernel(out, kernel, options);
             annotated::section(out, kernel, options);
             offsets(out, kernel, options);
         }

@@ -1,7 +1,7 @@
-//! The top kernels' hottest lines.
+//! The top kernels' lines that are most to blame.
 
 use gpuprof_report_types::{Kernel, Offset, Report};
-use gpuprof_terms::format::{percent, shortened};
+use gpuprof_terms::format::{name_list, percent, shortened};
 
 use crate::cells::{code, main_stall};
 use crate::document::{Document, Kind::*, Table, bar};
@@ -31,6 +31,13 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
     }
 }
 
+pub fn of_kernel(out: &mut Document, kernel: &Kernel, options: Options) {
+    if kernel.causes_known && !kernel.hot_lines.is_empty() {
+        out.heading("Lines", "by the samples that each causes");
+        out.table(lines(kernel, options.limit(6), options));
+    }
+}
+
 /// Above a table of a kernel's shares: what they rest on.
 pub fn heading(out: &mut Document, title: String, kernel: &Kernel) {
     out.heading(title, kernel.basis.as_deref().unwrap_or_default());
@@ -41,35 +48,57 @@ pub fn heading(out: &mut Document, title: String, kernel: &Kernel) {
 
 fn lines(kernel: &Kernel, limit: usize, options: Options) -> Table {
     let mut table = Table::bare(&[
-        ("Samples", Figure),
+        (
+            if kernel.causes_known {
+                "Caused"
+            } else {
+                "Samples"
+            },
+            Figure,
+        ),
         ("Error", Faint),
         ("", Bar),
         ("Line", Text),
         ("Source", Code),
         ("Main stall", Faint),
     ]);
-    let sampled = kernel.lines.iter().filter(|line| line.samples > 0);
-    for (rank, line) in sampled.take(limit).enumerate() {
+    for (rank, line) in kernel.hot_lines.iter().take(limit).enumerate() {
         let share = line.share.value;
         if share < 0.02 && rank > 0 && !options.all {
             break;
         }
+        let source =
+            |text: &Option<String>, ptx| code(text.as_deref(), ptx).trim_start().to_owned();
         table.row([
             percent(share),
-            line.share.margin(),
+            if line.estimated {
+                "est.".into()
+            } else {
+                line.share.margin()
+            },
             bar(share),
             line.label.clone(),
-            code(line.text.as_deref(), line.ptx.as_deref())
-                .trim_start()
-                .into(),
+            source(&line.text, line.ptx.as_deref()),
             main_stall(&line.stalls),
         ]);
-        if let Some(waits) = line
-            .explanation
-            .as_ref()
-            .filter(|_| share >= 0.05 || options.all)
-        {
+        if share < 0.05 && !options.all {
+            continue;
+        }
+        if let Some(header) = &line.header {
+            let text = shortened(&source(&header.text, None), 60);
+            table.aside(3, format!("↳ {}  {text}", header.place).trim_end());
+        }
+        if let Some(waits) = &line.explanation {
             table.aside(3, format!("└ {waits}"));
+        }
+        if !line.indistinct_from.is_empty() {
+            table.aside(
+                3,
+                format!(
+                    "└ the samples do not tell it from {}",
+                    name_list(&line.indistinct_from, 3)
+                ),
+            );
         }
     }
     table

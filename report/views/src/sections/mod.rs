@@ -3,6 +3,7 @@
 mod annotated;
 mod call_sites;
 mod callers;
+mod character;
 mod counters;
 mod detail;
 mod findings;

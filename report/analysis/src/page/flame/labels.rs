@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 
 use crate::context::Context;
 use crate::page::sources::Files;
-use crate::page::spots::chain;
 use crate::ranges::range_names;
 
 pub struct FlameLabels {
@@ -74,7 +73,7 @@ impl FlameLabels {
                 })
             };
             let paths =
-                (kernel.lines.iter()).map(|line| chain(line).rev().map(&mut of_place).collect());
+                (kernel.lines.iter()).map(|line| line.chain().rev().map(&mut of_place).collect());
             let paths = paths.collect();
             labels.lines.push(paths);
         }
