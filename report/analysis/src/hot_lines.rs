@@ -8,6 +8,9 @@ use gpuprof_report_types::{BlamedLine, HeaderLine};
 use crate::files::FileLabels;
 use crate::{explanation, lines};
 
+/// Each explanation reads all of the kernel's waits.
+const LEAST_EXPLAINED: f64 = 0.01;
+
 /// The heaviest `most`.
 pub fn section(files: &FileLabels, kernel: &Kernel, most: usize) -> Vec<BlamedLine> {
     let cycles = |line: &Line| lines::blamed(kernel, line).total().cycles;
@@ -49,7 +52,9 @@ pub fn section(files: &FileLabels, kernel: &Kernel, most: usize) -> Vec<BlamedLi
                 place: files.place(kernel, &heaviest.place),
                 text: text(&heaviest.place),
             }),
-            explanation: explanation::holds_up(files, kernel, (own, outermost), stalls.total()),
+            explanation: (stalls.total().share_of(whole).value >= LEAST_EXPLAINED)
+                .then(|| explanation::holds_up(files, kernel, (own, outermost), stalls.total()))
+                .flatten(),
             indistinct_from: explanation::rivals(files, kernel, &parts),
         })
     };

@@ -13,12 +13,15 @@ use crate::context::Context;
 use crate::rank_comparison::KernelRanks;
 use crate::{assembly, callers, character, counters, findings, hot_lines, lines};
 
+/// What the summary can show of one kernel.
 const HOT_LINES: usize = 100;
 
 pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
     let callers = cx.detail(|| callers::callers(cx.profile));
     let mut found = cx.detail(|| findings::of_kernels(cx.profile));
     let devices = cx.detail(|| residency::devices(cx.profile));
+    // A list of kernels names each one's first line at most.
+    let by_line = cx.request.needs.details || cx.request.kernel.is_some();
     let time_ns = |id: KernelId| cx.profile[id].launches.total_ns;
     let mut after_ns = total(cx.listed.iter().map(|&id| time_ns(id)));
     let row = |(position, &id): (usize, &KernelId)| {
@@ -76,8 +79,12 @@ pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
                 LineKind::None => types::LineKind::None,
             },
             causes_known: kernel.causes_known,
-            hot_lines: hot_lines::section(files, kernel, HOT_LINES),
-            lines: lines::lines(files, kernel),
+            hot_lines: hot_lines::section(
+                files,
+                kernel,
+                if by_line { usize::MAX } else { HOT_LINES },
+            ),
+            lines: lines::lines(files, kernel, if by_line { usize::MAX } else { 1 }),
             own_files: cx.detail(|| lines::own_files(kernel)),
             ptx_lines: cx.detail(|| lines::ptx_lines(kernel)),
             offsets: lines::offsets(kernel),

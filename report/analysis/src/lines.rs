@@ -58,7 +58,7 @@ fn is_stale(kernel: &Kernel, file: &Text) -> bool {
         .is_some_and(|source| source.state == SourceState::Stale)
 }
 
-pub fn lines(files: &FileLabels, kernel: &Kernel) -> Vec<types::Line> {
+pub fn lines(files: &FileLabels, kernel: &Kernel, most: usize) -> Vec<types::Line> {
     let (whole, known) = (kernel.samples(), kernel.causes_known);
     let row = |line: &Line| {
         let (samples, caused) = (line.samples(), known.then(|| line.caused.total()));
@@ -94,7 +94,7 @@ pub fn lines(files: &FileLabels, kernel: &Kernel) -> Vec<types::Line> {
             explanation: explanation::waits(files, kernel, line),
         }
     };
-    kernel.lines.iter().map(row).collect()
+    kernel.lines.iter().take(most).map(row).collect()
 }
 
 pub fn own_files(kernel: &Kernel) -> Vec<OwnFile> {

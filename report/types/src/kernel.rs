@@ -72,7 +72,7 @@ pub struct Kernel {
     pub line_kind: LineKind,
     /// Whether its lines have caused_samples.
     pub causes_known: bool,
-    /// The lines to change, by their blame: the first 100.
+    /// The lines to change, by their blame.
     pub hot_lines: Vec<BlamedLine>,
     /// A row for each innermost place and inline chain.
     pub lines: Vec<Line>,

@@ -1,7 +1,7 @@
 //! What a kernel's own evidence says about a symptom, and what its author can do about it.
 
 use gpuprof_model::residency::Residency;
-use gpuprof_model::{InstructionKind::*, Kernel, Pipe, Samples, Sort, Variant};
+use gpuprof_model::{InstructionKind::*, Kernel, Samples, Sort, Variant};
 use gpuprof_record::Device;
 use gpuprof_report_types::Rule;
 use gpuprof_terms::format::percent;
@@ -78,7 +78,7 @@ pub fn fp64(case: &Case) -> Diagnosis {
 
 /// What each is called, and what helps against it.
 fn special_function(sort: &Sort) -> (&'static str, &'static str) {
-    const POLYNOMIAL: &str = "Hoist the calls that repeat, or replace some by a polynomial, which runs on the FP32 pipe.";
+    const POLYNOMIAL: &str = "Hoist repeated calls, or use a polynomial for some.";
     match (sort.kind, sort.variant) {
         (Conversion, _) => (
             "type conversions",
@@ -115,10 +115,7 @@ pub fn special_functions(case: &Case) -> Diagnosis {
         .map_or(Rule::SpecialFunctionPipe.advice(), |&((_, advice), _)| {
             advice
         });
-    let part = case.issued(|sort| sort.pipe == Pipe::SpecialFunction) / case.issued(|_| true);
-    let detail =
-        (part > 0.0).then(|| format!("That pipe gets {} of the instructions.", percent(part)));
-    Diagnosis::new(format!("for {}", names.join(" and ")), detail, advice)
+    Diagnosis::new(format!("for {}", names.join(" and ")), None, advice)
 }
 
 pub fn barrier(case: &Case) -> Diagnosis {
@@ -141,7 +138,7 @@ pub fn barrier(case: &Case) -> Diagnosis {
         .map(|residency| residency.warps_per_block as f64);
     let detail = (warps.filter(|&warps| warps >= 2.0)).map(|warps| {
         let waiting = (case.share * warps).round().min(warps - 1.0);
-        format!("That is about {waiting} of a block's {warps} warps at any time.")
+        format!("That is about {waiting} of a block's {warps} warps.")
     });
     Diagnosis::new("at a barrier", detail, Rule::BarrierImbalance.advice())
 }

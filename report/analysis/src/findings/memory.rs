@@ -109,10 +109,10 @@ pub fn shared(case: &Case) -> Diagnosis {
     let (detail, advice) = match case.kernel.code.as_ref().and_then(|code| code.slowdown) {
         Some(slowdown) => (
             Some(format!(
-                "The pipe is held at least {:.1} times as long as accesses without bank conflicts need.",
+                "Bank conflicts slow those accesses {:.1}-fold or more.",
                 (slowdown * 10.0).floor() / 10.0
             )),
-            "Pad each row by one element, or swizzle the index, so that a warp's threads reach different banks.",
+            "Pad each row, or swizzle the index.",
         ),
         None if is_queued => (
             Some("The number of accesses explains that, with no sign of bank conflicts.".into()),

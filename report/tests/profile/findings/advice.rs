@@ -28,10 +28,7 @@ fn recorded_kernels_get_the_advice_that_fits_them() {
         (
             "lines",
             Rule::SharedMemory,
-            &[
-                "times as long as accesses without bank conflicts",
-                "Pad each row",
-            ],
+            &["Bank conflicts slow those accesses", "Pad each row"],
         ),
         (
             "lines",

@@ -17,13 +17,13 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
         .map(|(_, kernel)| kernel)
         .take(options.limit(3))
         .collect();
-    if top.iter().all(|kernel| kernel.lines.is_empty()) {
+    if top.iter().all(|kernel| kernel.hot_lines.is_empty()) {
         top.truncate(options.limit(2));
     }
     let lines_each = options.limit(if top.len() == 1 { 6 } else { 3 });
     for kernel in top {
         heading(out, shortened(&kernel.name, options.limit(80)), kernel);
-        out.table(if kernel.lines.is_empty() {
+        out.table(if kernel.hot_lines.is_empty() {
             without_lines(kernel, options)
         } else {
             lines(kernel, lines_each, options)
