@@ -41,9 +41,9 @@ fn main() {
         // of the newer copy that the program may bundle.
         "-lstatic:-bundle=gcc_eh",
     ];
-    let library = build("gpuprof-inject", &flags).join("libgpuprof_inject.so");
+    let library = build("gpuprof-inject", "library", &flags).join("libgpuprof_inject.so");
     embed(&library, "LIBRARY");
-    let sample = build("matrix-mul", &["--"]).join("matrixMulDynlinkJIT");
+    let sample = build("matrix-mul", "release", &["--"]).join("matrixMulDynlinkJIT");
     embed(&sample, "SAMPLE");
 }
 
@@ -51,13 +51,14 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
 
-/// Returns the folder of the package's artifacts. `flags` hold a `--`, and end with rustc's.
-fn build(package: &str, flags: &[&str]) -> PathBuf {
+/// Returns the folder of the package's artifacts. `optimized` is its profile in a release build.
+/// `flags` hold a `--`, and end with rustc's.
+fn build(package: &str, optimized: &str, flags: &[&str]) -> PathBuf {
     let out = PathBuf::from(variable("OUT_DIR"));
     // Above OUT_DIR, so that check, test and build share one nested build.
     let target_dir = out.ancestors().nth(3).unwrap_or(&out).join("embedded");
     let (profile, folder) = if variable("PROFILE") == "release" {
-        ("library", "library")
+        (optimized, optimized)
     } else {
         ("dev", "debug")
     };

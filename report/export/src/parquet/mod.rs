@@ -1,9 +1,11 @@
 //! A folder of Parquet tables. A null means not measured.
 
+mod chunk;
 mod layout;
 mod report;
 mod sections;
 mod table;
+mod thrift;
 mod timeline;
 mod totals;
 

@@ -1,28 +1,19 @@
 //! One Parquet file, written row by row and held in memory one row group at a time.
+//!
+//! Flat tables need little of the format, and the `parquet` crate takes minutes to build. The numbers
+//! in the structs are the field ids of `parquet.thrift`.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
 
-use parquet::basic::Compression;
-use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
-use parquet::errors::ParquetError;
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
-use rustc_hash::FxHashMap;
+use super::chunk::Chunk;
+pub use super::chunk::Column;
+use super::thrift::Value::{self, Int, List, Long, Struct};
 
+const MAGIC: &[u8] = b"PAR1";
 const GROUP_ROWS: usize = 65_536;
-
-/// A column's type. Every column may hold nulls.
-#[derive(Clone, Copy)]
-pub enum Column {
-    Number,
-    Fraction,
-    Flag,
-    Text,
-}
+const GROUP_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Cell<'a> {
@@ -66,123 +57,122 @@ macro_rules! cells {
 }
 pub(super) use cells;
 
-/// The values of a column in the present row group. Only the list of its own type is used.
-#[derive(Default)]
-struct Values {
-    present: Vec<i16>,
-    numbers: Vec<i64>,
-    fractions: Vec<f64>,
-    flags: Vec<bool>,
-    texts: Vec<ByteArray>,
-}
-
 pub struct Table {
-    writer: SerializedFileWriter<File>,
-    columns: Vec<(Column, Values)>,
-    rows: usize,
-    /// So that a long name is in memory once, not once a row.
-    texts: FxHashMap<String, ByteArray>,
+    file: File,
+    file_bytes: u64,
+    name: String,
+    columns: Vec<(String, Column, Chunk)>,
+    groups: Vec<Value>,
+    /// In the file, and in the present group.
+    rows: (usize, usize),
 }
 
 impl Table {
     pub fn create(folder: &Path, name: &str, columns: &[&[(&str, Column)]]) -> io::Result<Self> {
-        let columns = columns.concat();
-        let field = |(name, column): &(&str, Column)| match column {
-            Column::Number => format!("OPTIONAL INT64 {name};"),
-            Column::Fraction => format!("OPTIONAL DOUBLE {name};"),
-            Column::Flag => format!("OPTIONAL BOOLEAN {name};"),
-            Column::Text => format!("OPTIONAL BYTE_ARRAY {name} (UTF8);"),
-        };
-        let fields: String = columns.iter().map(field).collect();
-        let schema = parse_message_type(&format!("message {name} {{ {fields} }}"))?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .build();
-        let file = File::create_new(folder.join(format!("{name}.parquet")))?;
+        let mut file = File::create_new(folder.join(format!("{name}.parquet")))?;
+        file.write_all(MAGIC)?;
+        let columns = columns.iter().copied().flatten();
         Ok(Self {
-            writer: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))
-                .map_err(cause)?,
-            columns: columns
-                .into_iter()
-                .map(|(_, column)| (column, Values::default()))
+            file,
+            file_bytes: MAGIC.len() as u64,
+            name: name.into(),
+            columns: (columns.map(|&(name, column)| (name.into(), column, Chunk::default())))
                 .collect(),
-            rows: 0,
-            texts: FxHashMap::default(),
+            groups: Vec::new(),
+            rows: (0, 0),
         })
     }
 
     /// The parts of a row, in the order of the columns.
     pub fn push(&mut self, parts: &[&[Cell]]) -> io::Result<()> {
-        for ((_, values), &cell) in self.columns.iter_mut().zip(parts.iter().copied().flatten()) {
-            values.present.push(i16::from(!matches!(cell, Cell::Null)));
-            match cell {
-                Cell::Null => {}
-                Cell::Number(number) => values.numbers.push(number.try_into().unwrap_or(i64::MAX)),
-                Cell::Signed(number) => values.numbers.push(number),
-                Cell::Fraction(fraction) => values.fractions.push(fraction),
-                Cell::Flag(flag) => values.flags.push(flag),
-                Cell::Text(text) => values.texts.push(match self.texts.get(text) {
-                    Some(shared) => shared.clone(),
-                    None => self.texts.entry(text.into()).or_insert(text.into()).clone(),
-                }),
+        let (mut cells, mut text_bytes) = (parts.iter().copied().flatten(), 0);
+        for (name, column, chunk) in &mut self.columns {
+            match (*column, cells.next()) {
+                (_, Some(Cell::Null)) => chunk.push(None),
+                (Column::Number, Some(&Cell::Number(number))) => {
+                    chunk.push(Some(number.min(i64::MAX as u64)))
+                }
+                (Column::Number, Some(&Cell::Signed(number))) => chunk.push(Some(number as u64)),
+                (Column::Fraction, Some(Cell::Fraction(fraction))) => {
+                    chunk.push(Some(fraction.to_bits()))
+                }
+                (Column::Flag, Some(&Cell::Flag(flag))) => chunk.push(Some(flag.into())),
+                (Column::Text, Some(Cell::Text(text))) => chunk.push_text(text),
+                _ => {
+                    return Err(io::Error::other(format!(
+                        "a row does not fit the column {name} of {}",
+                        self.name
+                    )));
+                }
             }
+            text_bytes += chunk.text_bytes();
         }
-        self.rows += 1;
-        if self.rows == GROUP_ROWS {
-            self.write_group().map_err(cause)?;
+        self.rows.1 += 1;
+        if self.rows.1 == GROUP_ROWS || text_bytes >= GROUP_TEXT_BYTES {
+            self.write_group()?;
         }
         Ok(())
     }
 
-    fn write_group(&mut self) -> Result<(), ParquetError> {
-        let mut group = self.writer.next_row_group()?;
-        for (column, values) in &mut self.columns {
-            let Some(mut writer) = group.next_column()? else {
-                break;
-            };
-            let values = std::mem::take(values);
-            let present = Some(&values.present[..]);
-            match column {
-                Column::Number => {
-                    writer
-                        .typed::<Int64Type>()
-                        .write_batch(&values.numbers, present, None)
-                }
-                Column::Fraction => {
-                    writer
-                        .typed::<DoubleType>()
-                        .write_batch(&values.fractions, present, None)
-                }
-                Column::Flag => {
-                    writer
-                        .typed::<BoolType>()
-                        .write_batch(&values.flags, present, None)
-                }
-                Column::Text => {
-                    writer
-                        .typed::<ByteArrayType>()
-                        .write_batch(&values.texts, present, None)
-                }
-            }?;
-            writer.close()?;
+    fn write_group(&mut self) -> io::Result<()> {
+        let (mut chunks, mut plain_bytes) = (Vec::new(), 0);
+        for (name, column, chunk) in &mut self.columns {
+            let (pages, about) = std::mem::take(chunk).encode(name, *column, self.file_bytes)?;
+            self.file.write_all(&pages.bytes)?;
+            self.file_bytes += pages.bytes.len() as u64;
+            plain_bytes += pages.plain_bytes as i64;
+            chunks.push(about);
         }
-        self.rows = 0;
-        self.texts.clear();
-        group.close().map(drop)
+        let (before, rows) = self.rows;
+        self.groups.push(Struct(vec![
+            (1, List(chunks)),
+            (2, Long(plain_bytes)),
+            (3, Long(rows as i64)),
+        ]));
+        self.rows = (before + rows, 0);
+        Ok(())
     }
 
     pub fn finish(mut self) -> io::Result<()> {
-        if self.rows > 0 {
-            self.write_group().map_err(cause)?;
+        const OPTIONAL: i32 = 1;
+        if self.rows.1 > 0 {
+            self.write_group()?;
         }
-        self.writer.close().map(drop).map_err(cause)
-    }
-}
-
-/// A full disk, without the library's wrapping.
-fn cause(error: ParquetError) -> io::Error {
-    match error {
-        ParquetError::External(cause) => io::Error::other(cause),
-        own => own.into(),
+        // The first choice of a union: the type's own order for statistics, or a string.
+        let first_choice = || Struct(vec![(1, Struct(Vec::new()))]);
+        let root = Struct(vec![
+            (4, Value::text(&self.name)),
+            (5, Int(self.columns.len() as i32)),
+        ]);
+        let fields = self.columns.iter().map(|(name, column, _)| {
+            let mut field = vec![
+                (1, Int(*column as i32)),
+                (3, Int(OPTIONAL)),
+                (4, Value::text(name)),
+            ];
+            if *column == Column::Text {
+                field.extend([(6, Int(0)), (10, first_choice())]);
+            }
+            Struct(field)
+        });
+        let mut footer = Vec::new();
+        Struct(vec![
+            (1, Int(1)),
+            (2, List([root].into_iter().chain(fields).collect())),
+            (3, Long(self.rows.0 as i64)),
+            (4, List(self.groups)),
+            (
+                6,
+                Value::text(concat!("gpuprof version ", env!("CARGO_PKG_VERSION"))),
+            ),
+            (
+                7,
+                List(self.columns.iter().map(|_| first_choice()).collect()),
+            ),
+        ])
+        .encode(&mut footer);
+        footer.extend((footer.len() as u32).to_le_bytes());
+        footer.extend(MAGIC);
+        self.file.write_all(&footer)
     }
 }
