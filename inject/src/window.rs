@@ -12,6 +12,8 @@ use gpuprof_record::options::{Capture, Options};
 pub use gpuprof_sampler::Window as State;
 
 const CHANGE_LIMIT: Duration = Duration::from_secs(2);
+/// The clock closes the window beside running calls, which get this long to be traced.
+const LAST_CALLS: Duration = Duration::from_millis(10);
 
 pub struct Window {
     open: AtomicBool,
@@ -82,6 +84,9 @@ impl Window {
         if open != self.is_open() {
             mark(open);
             self.open.store(open, Relaxed);
+        }
+        if due == State::Over {
+            aside.wait_until(LAST_CALLS, || false);
         }
         if !open {
             trace(due);

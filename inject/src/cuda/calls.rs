@@ -101,6 +101,8 @@ impl Watched<'_> {
                 true,
                 None,
             );
+            // The window may have closed meanwhile, and the launch would then get no record.
+            call.in_window &= cuda.recorder.window.is_open();
         }
         if thread.is_recapturing.get()
             && matches!(api.kind, Some(CallKind::Launch | CallKind::AsyncCopy))
