@@ -137,6 +137,7 @@ fn time(profile: &Profile, has_work: bool) -> String {
         .iter()
         .any(|process| process.info.windowed)
     {
+        _ if profile.is_capped_range() => "in the range before the timeline's cap",
         _ if profile.selection.range.is_some() => "in the range",
         true => "in capture windows",
         false => "wall",

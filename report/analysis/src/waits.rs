@@ -64,6 +64,10 @@ pub fn by_stack(cx: &Context, rows: &[Waiting]) -> Vec<Wait> {
 }
 
 pub fn by_line(cx: &Context, rows: &[Waiting]) -> Vec<WaitingLine> {
+    // The calls are the whole run's, and the range's time only the timeline's.
+    if cx.profile.is_capped_range() {
+        return Vec::new();
+    }
     let recorded_ns = total(
         cx.profile
             .processes

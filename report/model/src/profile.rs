@@ -100,6 +100,11 @@ tables! {
 }
 
 impl Profile {
+    /// Whether a range is selected whose spans are known only up to `--max-size`.
+    pub fn is_capped_range(&self) -> bool {
+        self.selection.range.is_some() && self.processes.iter().any(|own| own.capped_ns.is_some())
+    }
+
     /// Outermost first; empty for no stack.
     pub fn frames_of(&self, stack: Option<StackId>) -> impl DoubleEndedIterator<Item = &Frame> {
         let frames = stack.map_or(&[][..], |stack| &self[stack].frames);
