@@ -70,9 +70,9 @@ class Bench:
             program = (self.gpuprof, *record, *program)
         return run(*program, **variables)
 
-    def storm(self, tool: str, threads: int, thousands: int, blocks: int = 1) -> Storm:
+    def storm(self, tool: str, threads: int, thousands: int, blocks: int = 1, **variables: Word) -> Storm:
         """The stand-in then takes a launch each `blocks` µs, over all the threads."""
-        done = self.under(tool, "./storm", threads, thousands // threads, blocks * threads)
+        done = self.under(tool, "./storm", threads, thousands // threads, blocks * threads, **variables)
         storm = Storm(json.loads(done.stdout), None)
         if tool == "floor":
             if recorded_by_floor(done).kernels != storm.printed["launches"]:
@@ -83,49 +83,35 @@ class Bench:
         return storm
 
     def launch(self) -> None:
-        cases = [(tool, n) for n in (1, 8) for tool in ("alone", "floor", "defaults", "no stacks")]
-        storms = interleaved(
-            self.rounds,
-            [*cases, ("window shut", 1)],
-            lambda case: self.storm(*case, 80 if self.quick else 240).printed,
-        )
+        thousands = 80 if self.quick else 240
+        tools = ["alone", "floor", *OPTIONS]
+        storms = interleaved(self.rounds, tools, lambda tool: self.storm(tool, 1, thousands).printed)
 
-        def over(tool: str, base: str, threads: int, kind: str = "median_ns") -> list[float]:
-            ours, theirs = ([s[kind] for s in storms[name, threads]] for name in (tool, base))
+        def over(tool: str, base: str, kind: str = "median_ns") -> list[float]:
+            ours, theirs = ([storm[kind] for storm in storms[name]] for name in (tool, base))
             return differences(ours, theirs)
 
-        alone = [storm["median_ns"] for storm in storms["alone", 1]]
-        figure("a launch, alone", spread(alone, "ns"))
-        figure("with stacks, over alone", spread(over("defaults", "alone", 1), "ns"))
-        one, eight = over("defaults", "floor", 1), over("defaults", "floor", 8)
-        figure(
-            "with stacks, over the floor",
-            spread(one, "ns"),
-            "500 ns",
-            median(one) <= 500,
-        )
-        means = over("defaults", "floor", 1, "mean_ns")
-        figure("the same, by the mean", spread(means, "ns"), "500 ns", median(means) <= 500)
-        # A round that beats the floor shows that waits for the stand-in's lock outweigh what is measured.
-        same = median(eight) <= SAME_WITHIN * median(one) if min(eight) > 0 else None
-        figure(
-            "with stacks, 8 threads, over the floor",
-            spread(eight, "ns"),
-            "as with 1",
-            same,
-        )
-        figure(
-            "without stacks, over the floor",
-            spread(over("no stacks", "floor", 1), "ns"),
-        )
-        figure("the same, 8 threads", spread(over("no stacks", "floor", 8), "ns"))
-        shut = over("window shut", "alone", 1)
-        figure(
-            "outside the window, over alone",
-            spread(shut, "ns"),
-            "300 ns",
-            median(shut) <= 300,
-        )
+        figure("a launch, alone", spread([storm["median_ns"] for storm in storms["alone"]], "ns"))
+        figure("with stacks, over alone", spread(over("defaults", "alone"), "ns"))
+        for what, kind in (("with stacks, over the floor", "median_ns"), ("the same, by the mean", "mean_ns")):
+            added = over("defaults", "floor", kind)
+            figure(what, spread(added, "ns"), "200 ns", median(added) <= 200)
+        figure("without stacks, over the floor", spread(over("no stacks", "floor"), "ns"))
+        shut = over("window shut", "alone")
+        figure("outside the window, over alone", spread(shut, "ns"), "300 ns", median(shut) <= 300)
+
+    def threads(self) -> None:
+        """Threads wait for the stand-in's lock, so here only the time inside callbacks is taken."""
+
+        def in_callbacks(case: tuple[str, int]) -> float:
+            return float(self.storm(*case, 80, STANDIN_METER="time").printed["callback_ns"])
+
+        cases = [(tool, threads) for threads in (1, 8) for tool in ("floor", "defaults")]
+        times = interleaved(self.rounds, cases, in_callbacks)
+        one, eight = (differences(times["defaults", n], times["floor", n]) for n in (1, 8))
+        figure("in a launch's callbacks, over the floor", spread(one, "ns"))
+        same = median(eight) <= SAME_WITHIN * median(one)
+        figure("the same, 8 threads", spread(eight, "ns"), "as with 1", same)
 
     def steady(self) -> None:
         what = "allocations, lock waits, system calls"
@@ -161,14 +147,13 @@ class Bench:
         added_ms = median(differences(spawns[library], spawns[""]))
         what = "a preloaded process that never uses CUDA"
         figure(what, f"{added_ms:.2f} ms", "0.5 ms", added_ms <= 0.5)
-        walls = interleaved(
-            self.rounds,
-            ["floor", "defaults"],
-            lambda tool: self.under(tool, "./launches", 10, 2000).wall_s,
-        )
-        added = differences(walls["defaults"], walls["floor"])
-        what = "start-up, exit and summary, over the floor"
-        figure(what, spread(added, "s", 2), "0.2 s", median(added) <= 0.2)
+        # Small launches start at a fine period, which the fourth changes.
+        for blocks, how in ((2000, ""), (1, ", with a change of period")):
+            cases = [(tool, blocks) for tool in ("floor", "defaults")]
+            walls = interleaved(self.rounds, cases, lambda case: self.under(case[0], "./launches", 10, case[1]).wall_s)
+            added = differences(walls["defaults", blocks], walls["floor", blocks])
+            what = f"start-up, exit and summary{how}, over the floor"
+            figure(what, spread(added, "s", 2), "0.2 s", median(added) <= 0.2)
 
     def summary(self, what: str, profile: str, goal_s: float, goal_mb: Optional[int]) -> None:
         runs = [run(self.gpuprof, "report", profile) for _ in range(1 if self.quick else 3)]
@@ -259,7 +244,7 @@ class Bench:
 
 
 def main() -> None:
-    usual = ["launch", "steady", "start", "scale", "ranks", "stacks"]
+    usual = ["launch", "threads", "steady", "start", "scale", "ranks", "stacks"]
     parser = argparse.ArgumentParser(prog="tests/bench/standin", description=__doc__)
     parser.add_argument("built", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, a tenth of the size")
