@@ -126,19 +126,19 @@ fn assert_matches(release: &str, version_claim: &str) {
 }
 
 #[test]
-#[ignore = "needs NVIDIA's headers: run tests/run"]
+#[ignore = "needs NVIDIA's headers: run tests/run-heavy"]
 fn layouts_match_cupti_12_9() {
     assert_matches("12.9", "CUPTI_API_VERSION == 28");
 }
 
 #[test]
-#[ignore = "needs NVIDIA's headers: run tests/run"]
+#[ignore = "needs NVIDIA's headers: run tests/run-heavy"]
 fn layouts_match_cupti_13_0() {
     assert_matches("13.0", "CUPTI_API_VERSION / 100 == 1300");
 }
 
 #[test]
-#[ignore = "needs NVIDIA's headers: run tests/run"]
+#[ignore = "needs NVIDIA's headers: run tests/run-heavy"]
 fn layouts_match_the_newest_cupti() {
     assert_matches(
         "newest",
@@ -150,7 +150,7 @@ fn layouts_match_the_newest_cupti() {
 }
 
 #[test]
-#[ignore = "needs NVIDIA's headers: run tests/run"]
+#[ignore = "needs NVIDIA's headers: run tests/run-heavy"]
 fn a_wrong_offset_is_caught() {
     let claim = "offsetof(CUpti_CallbackData, functionName) == 4";
     assert!(check("13.0", claim).unwrap_err().contains(claim));

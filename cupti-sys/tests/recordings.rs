@@ -140,7 +140,7 @@ fn assert_finds_its_counter_library(cupti: &Path) {
 }
 
 #[test]
-#[ignore = "needs NVIDIA's libcupti: run tests/run"]
+#[ignore = "needs NVIDIA's libcupti: run tests/run-heavy"]
 fn nvidias_library_loads_and_walks_a_recorded_buffer() {
     let (cupti, library) = real_cupti("13.0");
     assert_finds_its_counter_library(&library);

@@ -284,7 +284,7 @@ fn what_stands_in_a_programs_way_is_named() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn missing_line_info_is_seen_however_the_code_is_packed() {
     let sandbox = Sandbox::new();
     let packed = "-Xfatbin=-compress-all";
@@ -355,7 +355,7 @@ fn a_setuid_program_is_named() {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn a_container_that_limits_perf_is_told_what_to_allow() {
     let sandbox = Sandbox::new();
     let confine = sandbox.compile("host_confine.c", &[]);

@@ -112,7 +112,7 @@ fn explain_knows_a_stall_by_the_reports_words_and_suggests_the_nearest() {
 }
 
 #[test]
-#[ignore = "needs nvdisasm: run tests/run"]
+#[ignore = "needs nvdisasm: run tests/run-heavy"]
 fn instructions_stand_under_their_lines() {
     let sandbox = replayed("lines");
     let text = sandbox

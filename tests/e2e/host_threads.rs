@@ -24,7 +24,7 @@ fn assert_whole(report: &Report, launches: u64) {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn ranges_take_at_most_4_kb_of_a_threads_stack_before_and_after_cuda_starts() {
     let (ran, report) = record(&Sandbox::new(), "measured");
     let used: Vec<u32> = ran
@@ -41,14 +41,14 @@ fn ranges_take_at_most_4_kb_of_a_threads_stack_before_and_after_cuda_starts() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn fibres_and_signal_stacks_keep_their_frames_and_ranges() {
     assert_whole(&record(&Sandbox::new(), "fibres").1, 200);
     assert_whole(&record(&Sandbox::new(), "handler").1, 1);
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_pending_cancellation_does_not_strike_inside_a_launch_or_a_range() {
     let (ran, report) = record(&Sandbox::new(), "cancelled");
     assert_eq!(ran.stdout, "reached\n");
@@ -56,13 +56,13 @@ fn a_pending_cancellation_does_not_strike_inside_a_launch_or_a_range() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_new_stack_is_unwound_while_another_thread_holds_the_loaders_lock() {
     assert_whole(&record(&Sandbox::new(), "loader").1, 1);
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_library_whose_file_is_deleted_is_unwound_through() {
     let sandbox = Sandbox::new();
     sandbox.compile("host_plugin.c", &["-shared", "-fPIC", "-DNAME=in_plugin"]);

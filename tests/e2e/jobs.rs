@@ -69,7 +69,7 @@ fn check_job(start: impl Fn(&Sandbox) -> Command) -> Ran {
 }
 
 #[test]
-#[ignore = "needs Open MPI: run tests/run"]
+#[ignore = "needs Open MPI: run tests/run-heavy"]
 fn preloaded_mpirun() {
     let ran = check_job(|sandbox| {
         let mut command = sandbox.preloaded(MPIRUN[0]);
@@ -80,7 +80,7 @@ fn preloaded_mpirun() {
 }
 
 #[test]
-#[ignore = "needs Open MPI: run tests/run"]
+#[ignore = "needs Open MPI: run tests/run-heavy"]
 fn gpuprof_around_or_inside_mpirun() {
     for words in [
         [&[GPUPROF][..], &MPIRUN].concat(),
@@ -143,7 +143,7 @@ fn ranks_of_each_launcher_find_one_folder_and_a_rerun_another() {
 }
 
 #[test]
-#[ignore = "needs user namespaces: run tests/run"]
+#[ignore = "needs user namespaces: run tests/run-heavy"]
 fn equal_pids_do_not_collide() {
     let sandbox = with_program();
     imitate(

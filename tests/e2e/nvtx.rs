@@ -51,7 +51,7 @@ fn has_nvtx_note(report: &Report) -> bool {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn every_form_of_range_gets_the_launches_inside_it() {
     let sandbox = Sandbox::new();
     let report = profile(&sandbox, "forms");
@@ -77,7 +77,7 @@ fn every_form_of_range_gets_the_launches_inside_it() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_started_range_spans_threads_and_a_pushed_one_does_not() {
     let sandbox = Sandbox::new();
     let report = profile(&sandbox, "threads");
@@ -93,7 +93,7 @@ fn a_started_range_spans_threads_and_a_pushed_one_does_not() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn unbalanced_ranges_are_noted_and_open_ones_are_kept() {
     let report = profile(&Sandbox::new(), "unbalanced");
     assert_launches(
@@ -112,7 +112,7 @@ fn unbalanced_ranges_are_noted_and_open_ones_are_kept() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_forked_worker_can_use_its_parents_handles_and_pop_its_range() {
     let report = profile(&Sandbox::new(), "fork");
     assert_eq!(launches_by_range(&report)["pool:task"], 6);
@@ -120,7 +120,7 @@ fn a_forked_worker_can_use_its_parents_handles_and_pop_its_range() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_million_names_without_cuda_take_no_thread_no_file_and_little_memory() {
     let sandbox = Sandbox::new();
     let ran = sandbox

@@ -12,7 +12,7 @@ fn record(sandbox: &Sandbox, options: &[&str], mode: &str) -> Report {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_window_tells_a_busy_gpu_from_a_starved_one() {
     let options = ["--capture=api", "--no-pc-sampling"];
     let busy = record(&Sandbox::new(), &options, "queue");
@@ -26,7 +26,7 @@ fn a_window_tells_a_busy_gpu_from_a_starved_one() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_range_is_counted_past_the_cap() {
     let report = record(&Sandbox::new(), &["--max-size", "40K"], "steps");
     report.note("timeline_capped");
@@ -38,7 +38,7 @@ fn a_range_is_counted_past_the_cap() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn numbered_steps_get_the_work_of_the_thread_that_they_wait_for() {
     let sandbox = Sandbox::new();
     let report = record(&sandbox, &[], "training");
@@ -56,7 +56,7 @@ fn numbered_steps_get_the_work_of_the_thread_that_they_wait_for() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn a_range_does_not_get_a_background_threads_work() {
     for options in [&[][..], &["--no-host"]] {
         let report = record(&Sandbox::new(), options, "stranger");

@@ -112,7 +112,7 @@ fn assert_callers(report: &Report, python: &str) {
 }
 
 #[test]
-#[ignore = "needs Python 3.10 to 3.14: run tests/run"]
+#[ignore = "needs Python 3.10 to 3.14: run tests/run-heavy"]
 fn launches_name_the_scripts_lines_in_order_with_native_frames() {
     for python in pythons() {
         assert_callers(&profile(&Sandbox::new(), &python, "callers"), &python);
@@ -120,7 +120,7 @@ fn launches_name_the_scripts_lines_in_order_with_native_frames() {
 }
 
 #[test]
-#[ignore = "needs Python 3.12: run tests/run"]
+#[ignore = "needs Python 3.12: run tests/run-heavy"]
 fn a_libpython_that_is_loaded_after_cuda_starts_is_read_too() {
     let (sandbox, home) = (Sandbox::new(), format!("{}/python3.12", tools()));
     let host = sandbox.compile("python_embedder.c", &[]);
@@ -134,7 +134,7 @@ fn a_libpython_that_is_loaded_after_cuda_starts_is_read_too() {
 }
 
 #[test]
-#[ignore = "needs Python 3.10 to 3.14: run tests/run"]
+#[ignore = "needs Python 3.10 to 3.14: run tests/run-heavy"]
 fn code_at_a_reused_address_gets_its_own_name() {
     for python in pythons() {
         let report = profile(&Sandbox::new(), &python, "generated");
@@ -157,7 +157,7 @@ fn code_at_a_reused_address_gets_its_own_name() {
 }
 
 #[test]
-#[ignore = "needs Python 3.10 to 3.14: run tests/run"]
+#[ignore = "needs Python 3.10 to 3.14: run tests/run-heavy"]
 fn idle_time_names_the_lines_that_compute_and_that_sleep() {
     for python in pythons() {
         let report = profile(&Sandbox::new(), &python, "idle");
@@ -182,7 +182,7 @@ fn idle_time_names_the_lines_that_compute_and_that_sleep() {
 }
 
 #[test]
-#[ignore = "needs Python 3.10 to 3.14 and the NVTX headers: run tests/run"]
+#[ignore = "needs Python 3.10 to 3.14 and the NVTX headers: run tests/run-heavy"]
 fn a_backward_pass_borrows_the_frames_and_ranges_of_the_thread_that_waits() {
     for python in pythons() {
         let sandbox = Sandbox::new();
@@ -214,7 +214,7 @@ fn a_backward_pass_borrows_the_frames_and_ranges_of_the_thread_that_waits() {
 }
 
 #[test]
-#[ignore = "needs a free-threaded Python: run tests/run"]
+#[ignore = "needs a free-threaded Python: run tests/run-heavy"]
 fn an_unknown_interpreter_gives_native_frames_and_a_note() {
     let report = profile(
         &Sandbox::new(),

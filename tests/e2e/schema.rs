@@ -6,7 +6,7 @@ use gpuprof_report::synthetic::Recording;
 use crate::harness::{Ran, Run, Sandbox, in_tests};
 
 fn check(sandbox: &Sandbox, schema: &str, reports: &[String]) -> Ran {
-    let tools = std::env::var("TEST_TOOLS").expect("tests/run sets TEST_TOOLS");
+    let tools = std::env::var("TEST_TOOLS").expect("tests/run-heavy sets TEST_TOOLS");
     let mut python = sandbox.command(format!("{tools}/venv/bin/python"));
     python
         .arg(in_tests("programs/check_schema.py"))
@@ -40,7 +40,7 @@ pub fn write_training_job(sandbox: &Sandbox) {
 }
 
 #[test]
-#[ignore = "needs Python's jsonschema: run tests/run"]
+#[ignore = "needs Python's jsonschema: run tests/run-heavy"]
 fn reports_fit_the_schema_and_have_no_other_fields() {
     let sandbox = Sandbox::new();
     let mut reports = Vec::new();
@@ -81,7 +81,7 @@ fn reports_fit_the_schema_and_have_no_other_fields() {
 }
 
 #[test]
-#[ignore = "needs Python's jsonschema: run tests/run"]
+#[ignore = "needs Python's jsonschema: run tests/run-heavy"]
 fn a_comparison_fits_its_schema() {
     let sandbox = Sandbox::new();
     sandbox.replay("lines").succeeds();

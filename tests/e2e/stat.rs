@@ -25,7 +25,7 @@ fn named<'a>(figures: &'a Value, name: &str) -> &'a Value {
 }
 
 #[test]
-#[ignore = "needs perf: run tests/run"]
+#[ignore = "needs perf: run tests/run-heavy"]
 fn counts_agree_with_perf() {
     let sandbox = Sandbox::new();
     let events = ["-r", "3", "-e", "task-clock,page-faults"];
@@ -55,7 +55,7 @@ fn counts_agree_with_perf() {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn repeats_give_a_spread_and_counts_show_their_true_modes() {
     let stat = json(&mut Sandbox::new().gpuprof(&[
         "stat",
@@ -198,7 +198,7 @@ fn gpu_time_copies_and_counters_stand_beside_the_host() {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn record_samples_on_an_event_or_says_why_not() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("page_faults.c", &[]);
@@ -236,7 +236,7 @@ fn record_samples_on_an_event_or_says_why_not() {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn a_low_limit_on_files_costs_counts_but_not_the_run() {
     let script = format!(
         "ulimit -n 40; exec \"$0\" stat --no-gpu --format=json -e {} true",

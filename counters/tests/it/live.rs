@@ -20,7 +20,7 @@ fn count(events: &str, script: Option<&str>) -> Vec<gpuprof_counters::Count> {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn grandchildren_are_counted() {
     let faults = |script| {
         count("{task-clock,page-faults}", Some(script))[1]
@@ -33,7 +33,7 @@ fn grandchildren_are_counted() {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn a_clock_is_labelled_with_the_modes_that_it_really_counts() {
     let counts = count("task-clock:u,page-faults:u", Some(":"));
     assert_eq!(
@@ -43,13 +43,13 @@ fn a_clock_is_labelled_with_the_modes_that_it_really_counts() {
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn nothing_is_counted_before_a_program_starts() {
     assert_eq!(count("page-faults", None)[0].result, Err(Refusal::NeverRan));
 }
 
 #[test]
-#[ignore = "needs perf events: run tests/run"]
+#[ignore = "needs perf events: run tests/run-heavy"]
 fn one_event_can_be_sampled() {
     let event = sampling_event("page-faults/period=10/u", &Machine::here())
         .unwrap()

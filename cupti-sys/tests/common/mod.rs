@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 /// The folders of one release (`12.9`, `13.0` or `newest`) that are named `leaf`.
 pub fn wheel_folders(release: &str, leaf: &str) -> Vec<PathBuf> {
-    let tools = std::env::var_os("TEST_TOOLS").expect("TEST_TOOLS is unset: run tests/run");
+    let tools = std::env::var_os("TEST_TOOLS").expect("TEST_TOOLS is unset: run tests/run-heavy");
     let nvidia = PathBuf::from(tools)
         .join("cupti")
         .join(release)

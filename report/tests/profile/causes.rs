@@ -26,7 +26,7 @@ static CUBIN: LazyLock<Vec<u8>> = LazyLock::new(|| {
     assert!(
         nvcc.arg(&path)
             .status()
-            .expect("nvcc: run tests/run")
+            .expect("nvcc: run tests/run-heavy")
             .success()
     );
     std::fs::read(path).unwrap()
@@ -78,7 +78,7 @@ fn caused(profile: &Profile, line: u32, reason: &str) -> f64 {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn lines_that_work_three_to_one_are_charged_so_wherever_warps_queue() {
     for (symbol, pipe, reason, each) in [
         ("sines", Pipe::SpecialFunction, "mio_throttle", 50_000),
@@ -113,7 +113,7 @@ fn lines_that_work_three_to_one_are_charged_so_wherever_warps_queue() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn time_that_no_opcode_explains_goes_to_the_line_with_the_longer_waits_or_names_both() {
     let [three, one] = ["three", "one"].map(|part| marked(&format!("tiles: {part}")));
     let waiting = |at_three, at_one| {
@@ -150,7 +150,7 @@ fn time_that_no_opcode_explains_goes_to_the_line_with_the_longer_waits_or_names_
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn the_users_line_leads_and_the_headers_stands_beneath() {
     let shuffling = |count| {
         sampled("reduces", |at| {
@@ -198,7 +198,7 @@ fn the_users_line_leads_and_the_headers_stands_beneath() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn a_local_array_is_no_spill() {
     let profile = sampled("indexes", |at| {
         (at.kind == LocalLoad).then_some(("lg_throttle", 0))

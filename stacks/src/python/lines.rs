@@ -71,7 +71,7 @@ def dump(code):
 dump(compile(open(argparse.__file__).read(), 'argparse.py', 'exec'))";
 
     #[test]
-    #[ignore = "needs Python 3.10 to 3.14: run tests/run"]
+    #[ignore = "needs Python 3.10 to 3.14: run tests/run-heavy"]
     fn lines_equal_the_interpreters_own() {
         let tools = std::env::var("TEST_TOOLS").expect("TEST_TOOLS is not set");
         for minor in 10..=14 {

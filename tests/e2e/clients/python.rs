@@ -65,7 +65,7 @@ fn has_text(row: &Value, text: &str) -> bool {
 }
 
 #[test]
-#[ignore = "needs numba-cuda: run tests/run"]
+#[ignore = "needs numba-cuda: run tests/run-heavy"]
 fn numba_gets_ptx_lines() {
     let kernel = profile("python-clients", "with_numba.py");
     assert_eq!(kernel["line_kind"], "ptx");
@@ -76,7 +76,7 @@ fn numba_gets_ptx_lines() {
 }
 
 #[test]
-#[ignore = "needs cuda.core: run tests/run"]
+#[ignore = "needs cuda.core: run tests/run-heavy"]
 fn cuda_core_gets_source_lines_with_their_text() {
     let kernel = profile("python-clients", "with_cuda_core.py");
     assert!(
@@ -86,7 +86,7 @@ fn cuda_core_gets_source_lines_with_their_text() {
 }
 
 #[test]
-#[ignore = "needs PyCUDA and nvcc: run tests/run"]
+#[ignore = "needs PyCUDA and nvcc: run tests/run-heavy"]
 fn pycuda_gets_source_lines() {
     let kernel = profile("pycuda", "with_pycuda.py");
     // PyCUDA puts one line before the source, and deletes the file once it is compiled.

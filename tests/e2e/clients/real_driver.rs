@@ -86,19 +86,19 @@ fn with_real(cupti: &str) {
 }
 
 #[test]
-#[ignore = "needs NVIDIA's driver library and CUPTI: run tests/run"]
+#[ignore = "needs NVIDIA's driver library and CUPTI: run tests/run-heavy"]
 fn with_cupti_12_the_program_is_unchanged_and_the_note_says_no_gpu() {
     with_real("12.9/nvidia/cuda_cupti/lib/libcupti.so.12");
 }
 
 #[test]
-#[ignore = "needs NVIDIA's driver library and CUPTI: run tests/run"]
+#[ignore = "needs NVIDIA's driver library and CUPTI: run tests/run-heavy"]
 fn with_cupti_13_the_program_is_unchanged_and_the_note_says_no_gpu() {
     with_real("13.0/nvidia/cu13/lib/libcupti.so.13");
 }
 
 #[test]
-#[ignore = "needs NVIDIA's driver library and CUPTI: run tests/run"]
+#[ignore = "needs NVIDIA's driver library and CUPTI: run tests/run-heavy"]
 fn a_cupti_newer_than_the_driver_is_not_blamed_either() {
     with_real("newest/nvidia/cu13/lib/libcupti.so.13");
 }

@@ -27,7 +27,7 @@ fn bad_ptx_fails_with_its_own_error() {
 }
 
 #[test]
-#[ignore = "needs ptxas: run tests/run"]
+#[ignore = "needs ptxas: run tests/run-heavy"]
 fn the_real_assembler_gives_lines_and_the_same_machine_code() {
     let sandbox = Sandbox::new();
     let appendix = include_str!("../../../forcing/src/driver/bare_ptx_appendix.ptx");

@@ -11,7 +11,7 @@ fn gains_lines(sandbox: &Sandbox, words: &[&str], variables: &[(&str, &str)]) {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn nvrtc_adds_lines_and_keeps_the_machine_code() {
     let sandbox = Sandbox::new();
     let program = linked(&sandbox, "compile.c", NVRTC, &[]);
@@ -23,7 +23,7 @@ fn nvrtc_adds_lines_and_keeps_the_machine_code() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn nvrtc_is_reached_however_it_is_linked() {
     let sandbox = Sandbox::new();
     for flags in [
@@ -42,7 +42,7 @@ fn nvrtc_is_reached_however_it_is_linked() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn nvrtc_is_reached_through_dlsym_and_two_releases_stay_apart() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("compilers/compile.c", &["-DOPENED"]);
@@ -54,7 +54,7 @@ fn nvrtc_is_reached_through_dlsym_and_two_releases_stay_apart() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn the_users_own_choice_and_errors_are_left_alone() {
     let sandbox = Sandbox::new();
     let program = linked(&sandbox, "compile.c", NVRTC, &[]);
@@ -72,7 +72,7 @@ fn the_users_own_choice_and_errors_are_left_alone() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn a_quote_in_the_working_folder_does_not_break_the_build() {
     let sandbox = Sandbox::new();
     linked(&sandbox, "compile.c", NVRTC, &[]);
@@ -86,7 +86,7 @@ fn a_quote_in_the_working_folder_does_not_break_the_build() {
 }
 
 #[test]
-#[ignore = "needs nvJitLink: run tests/run"]
+#[ignore = "needs nvJitLink: run tests/run-heavy"]
 fn nvjitlink_adds_lines_and_keeps_the_machine_code() {
     let sandbox = Sandbox::new();
     std::fs::write(sandbox.path("bare.ptx"), bare_ptx()).unwrap();

@@ -33,7 +33,7 @@ fn caches_are_diverted_unless_the_user_has_chosen() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn a_cache_that_stays_in_use_never_gets_our_build() {
     let sandbox = Sandbox::new();
     // A framework is known by the paths of its libraries.

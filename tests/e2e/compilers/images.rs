@@ -87,7 +87,7 @@ fn a_pipe_and_a_limit_on_file_sizes_cost_only_the_lines() {
 }
 
 #[test]
-#[ignore = "needs fatbinary: run tests/run"]
+#[ignore = "needs fatbinary: run tests/run-heavy"]
 fn a_copy_that_is_refused_gives_way_to_the_original() {
     let loader = Loader::new(&format!("{PTX}.global .u8 STANDIN_FAILS_WITH_LINES;\n"));
     loader.pack(&["--compress=false", FOR_SM_90]);
@@ -103,7 +103,7 @@ fn a_copy_that_is_refused_gives_way_to_the_original() {
 }
 
 #[test]
-#[ignore = "needs fatbinary: run tests/run"]
+#[ignore = "needs fatbinary: run tests/run-heavy"]
 fn a_fat_binary_of_ptx_gets_lines_however_it_is_loaded() {
     let loader = Loader::new(PTX);
     loader.pack(&["--compress=false", FOR_SM_90]);
@@ -114,7 +114,7 @@ fn a_fat_binary_of_ptx_gets_lines_however_it_is_loaded() {
 }
 
 #[test]
-#[ignore = "needs fatbinary: run tests/run"]
+#[ignore = "needs fatbinary: run tests/run-heavy"]
 fn the_copy_is_what_nvidias_tool_writes_for_line_info() {
     let loader = Loader::new(&bare_ptx());
     let second = FOR_SM_90.replace("90", "120");
@@ -135,7 +135,7 @@ fn the_copy_is_what_nvidias_tool_writes_for_line_info() {
 }
 
 #[test]
-#[ignore = "needs fatbinary and nvlink: run tests/run"]
+#[ignore = "needs fatbinary and nvlink: run tests/run-heavy"]
 fn the_real_compiler_gives_the_copy_lines_and_the_same_machine_code() {
     let loader = Loader::new(&bare_ptx());
     loader.pack(&["--device-c", FOR_SM_90]);
@@ -152,7 +152,7 @@ fn the_real_compiler_gives_the_copy_lines_and_the_same_machine_code() {
 }
 
 #[test]
-#[ignore = "needs fatbinary and ptxas: run tests/run"]
+#[ignore = "needs fatbinary and ptxas: run tests/run-heavy"]
 fn machine_code_and_the_programs_own_debug_info_are_left_alone() {
     let loader = Loader::new(PTX);
     let mut assembler = loader.sandbox.command("ptxas");

@@ -50,7 +50,7 @@ fn cached(sandbox: &Sandbox) -> usize {
 }
 
 #[test]
-#[ignore = "needs JAX and ptxas: run tests/run"]
+#[ignore = "needs JAX and ptxas: run tests/run-heavy"]
 fn jax_gets_ptx_lines_with_the_same_machine_code_and_caches_none_of_it() {
     let sandbox = with_toolkit();
     let ours = compile(&sandbox, &[("LD_PRELOAD", &sandbox.library())]);
@@ -66,7 +66,7 @@ fn jax_gets_ptx_lines_with_the_same_machine_code_and_caches_none_of_it() {
 }
 
 #[test]
-#[ignore = "needs JAX and ptxas: run tests/run"]
+#[ignore = "needs JAX and ptxas: run tests/run-heavy"]
 fn the_users_own_settings_for_jax_are_left_alone() {
     let own_flags = format!("{FLAGS}\n--xla_gpu_generate_line_info=false");
     for own in [

@@ -70,7 +70,7 @@ fn another_tools_dlsym_still_runs_in_either_order() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn a_sanitizer_calls_dlsym_before_any_constructor() {
     let sandbox = Sandbox::new();
     let program = linked(&sandbox, "compile.c", NVRTC, &["-fsanitize=address"]);

@@ -22,7 +22,7 @@ const NVRTC: &str = "cu13/lib/libnvrtc.so.13";
 const NVJITLINK: &str = "cu13/lib/libnvJitLink.so.13";
 
 fn library(path: &str) -> String {
-    let tools = std::env::var("TEST_TOOLS").expect("tests/run sets TEST_TOOLS");
+    let tools = std::env::var("TEST_TOOLS").expect("tests/run-heavy sets TEST_TOOLS");
     format!("{tools}/jit/nvidia/{path}")
 }
 

@@ -36,7 +36,7 @@ fn texts<'a>(report: &'a Report, launches: u64, file: &str, line: u64) -> Vec<Op
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn programs_of_one_name_each_show_their_own_text() {
     let statements = ["*x = wave(x[1]) + 1;", "*x = wave(x[2]) * 3; // é"];
     for image in ["cubin", "ptx"] {
@@ -56,7 +56,7 @@ fn programs_of_one_name_each_show_their_own_text() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn texts_that_give_the_same_code_are_not_guessed_at() {
     let report = profile(&[], "cubin", &["*x = 1; // one", "\n*x = 1; // two"]);
     assert_eq!(texts(&report, 1, "default_program", 3), [None]);
@@ -65,7 +65,7 @@ fn texts_that_give_the_same_code_are_not_guessed_at() {
 }
 
 #[test]
-#[ignore = "needs NVRTC: run tests/run"]
+#[ignore = "needs NVRTC: run tests/run-heavy"]
 fn no_source_keeps_line_numbers_alone() {
     let report = profile(&["--no-source"], "cubin", &["*x = 1;"]);
     assert_eq!(texts(&report, 1, "default_program", 3), [None]);

@@ -19,7 +19,7 @@ const PRINTED: &str = "=\u{fffd}\\n\"';\\u{1b}[31m";
 const FOLDED: &str = "=\u{fffd}\\n\"'；\\u{1b}[31m";
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn names_paths_and_source_stay_text() {
     let sandbox = Sandbox::new();
     let path = sandbox.path("</script>'; =a.cu");
@@ -91,7 +91,7 @@ fn names_paths_and_source_stay_text() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn names_that_are_long_or_differ_only_in_invalid_bytes_stay_apart() {
     let sandbox = Sandbox::new();
     sandbox.profile("hazards/names.c", &[]);
@@ -99,7 +99,7 @@ fn names_that_are_long_or_differ_only_in_invalid_bytes_stay_apart() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn hosts_commands_and_functions_stay_text() {
     let (sandbox, mut run) = (Sandbox::new(), Recording::new(1));
     let name = "=\0\n\"';\x1b";
@@ -147,7 +147,7 @@ fn no_name_becomes_a_comment_or_a_weight_of_folded_stacks() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn an_empty_profile_says_why_in_each_format() {
     let sandbox = Sandbox::new();
     sandbox.record(&["--no-host", "--", "true"]).succeeds();

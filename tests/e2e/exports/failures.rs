@@ -56,7 +56,7 @@ fn limited(sandbox: &Sandbox, format: &str, kilobytes: u32) -> Command {
 }
 
 #[test]
-#[ignore = "needs libotf2: run tests/run"]
+#[ignore = "needs libotf2: run tests/run-heavy"]
 fn a_limit_on_file_size_is_an_error_that_keeps_the_earlier_export() {
     let sandbox = Sandbox::new();
     write_launches(&sandbox, 1_000);
@@ -75,7 +75,7 @@ fn a_limit_on_file_size_is_an_error_that_keeps_the_earlier_export() {
 
 /// libotf2 writes a location's events 4 MB at a time, and then the rest.
 #[test]
-#[ignore = "needs libotf2: run tests/run"]
+#[ignore = "needs libotf2: run tests/run-heavy"]
 fn a_write_may_fail_in_the_middle() {
     let sandbox = Sandbox::new();
     write_launches(&sandbox, 250_000);

@@ -56,7 +56,7 @@ pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn stacks_run_from_the_host_to_device_lines() {
     let sandbox = job(&[]);
     export(&sandbox, "folded").succeeds();

@@ -121,7 +121,7 @@ pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
 }
 
 #[test]
-#[ignore = "needs otf2-print and the NVTX headers: run tests/run"]
+#[ignore = "needs otf2-print and the NVTX headers: run tests/run-heavy"]
 fn threads_and_streams_are_locations_and_samples_are_calling_contexts() {
     let sandbox = job(&[]);
     export(&sandbox, "otf2").succeeds();

@@ -101,7 +101,7 @@ fn manual() -> String {
 }
 
 #[test]
-#[ignore = "needs DuckDB and the NVTX headers: run tests/run"]
+#[ignore = "needs DuckDB and the NVTX headers: run tests/run-heavy"]
 fn the_manual_has_queries_that_work_and_names_every_column() {
     let (sandbox, manual) = (job(&[]), manual());
     export(&sandbox, "parquet").succeeds();
@@ -157,7 +157,7 @@ fn the_manual_has_queries_that_work_and_names_every_column() {
 }
 
 #[test]
-#[ignore = "needs DuckDB and the NVTX headers: run tests/run"]
+#[ignore = "needs DuckDB and the NVTX headers: run tests/run-heavy"]
 fn a_launch_joins_its_range_and_its_stack() {
     let sandbox = job(&[]);
     export(&sandbox, "parquet").succeeds();

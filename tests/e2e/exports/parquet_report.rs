@@ -124,7 +124,7 @@ fn assert_holds_the_report(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs DuckDB and the NVTX headers: run tests/run"]
+#[ignore = "needs DuckDB and the NVTX headers: run tests/run-heavy"]
 fn every_list_of_the_report_is_a_table() {
     let recorded = Sandbox::new();
     recorded.replay("lines").succeeds();

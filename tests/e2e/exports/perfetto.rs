@@ -81,7 +81,7 @@ pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
 }
 
 #[test]
-#[ignore = "needs Perfetto's classes and the NVTX headers: run tests/run"]
+#[ignore = "needs Perfetto's classes and the NVTX headers: run tests/run-heavy"]
 fn each_rank_has_threads_streams_and_arrows_from_calls_to_their_work() {
     let sandbox = job(&[]);
     export(&sandbox, "perfetto").succeeds();
@@ -131,7 +131,7 @@ fn each_rank_has_threads_streams_and_arrows_from_calls_to_their_work() {
 }
 
 #[test]
-#[ignore = "needs Perfetto's classes: run tests/run"]
+#[ignore = "needs Perfetto's classes: run tests/run-heavy"]
 fn counters_are_tracks_that_rise_under_a_kernel() {
     let sandbox = Sandbox::new();
     let report = sandbox.profile("long_kernels.c", &["--gpu-counters", "--no-host"]);
@@ -179,7 +179,7 @@ fn counters_are_tracks_that_rise_under_a_kernel() {
 }
 
 #[test]
-#[ignore = "needs Perfetto's classes: run tests/run"]
+#[ignore = "needs Perfetto's classes: run tests/run-heavy"]
 fn a_launch_that_loads_its_kernel_has_an_arrow() {
     let (sandbox, mut run) = (Sandbox::new(), Recording::new(1));
     let loading = run.site(CallKind::Jit, "cuLaunchKernel", &["main"]);
@@ -197,7 +197,7 @@ fn a_launch_that_loads_its_kernel_has_an_arrow() {
 }
 
 #[test]
-#[ignore = "needs Perfetto's classes: run tests/run"]
+#[ignore = "needs Perfetto's classes: run tests/run-heavy"]
 fn work_that_starts_before_its_call_keeps_its_arrow_and_its_length() {
     let (sandbox, mut run) = (Sandbox::new(), Recording::new(1));
     let kernel = run.kernel("work");

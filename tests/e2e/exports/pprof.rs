@@ -90,7 +90,7 @@ pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
 }
 
 #[test]
-#[ignore = "needs Go and the NVTX headers: run tests/run"]
+#[ignore = "needs Go and the NVTX headers: run tests/run-heavy"]
 fn host_lines_have_the_gpu_time_that_they_launched() {
     let sandbox = job(&[]);
     let said = export(&sandbox, "pprof").succeeds().stderr;
@@ -112,7 +112,7 @@ fn host_lines_have_the_gpu_time_that_they_launched() {
 }
 
 #[test]
-#[ignore = "needs Go: run tests/run"]
+#[ignore = "needs Go: run tests/run-heavy"]
 fn inlined_device_functions_are_frames_and_source_can_be_listed() {
     let sandbox = Sandbox::new();
     sandbox.replay("lines").succeeds();

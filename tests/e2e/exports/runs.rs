@@ -9,7 +9,7 @@ use super::{
 use crate::harness::{GPUPROF, Run, Sandbox, in_tests};
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn recordings_of_an_h100() {
     let rule = format!("/src/samples={}", in_tests("recordings/src").display());
     for recording in [
@@ -33,7 +33,7 @@ fn recordings_of_an_h100() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn a_job_one_of_its_ranks_and_one_of_its_ranges() {
     let sandbox = job(&[]);
     for (selection, launches) in [
@@ -49,7 +49,7 @@ fn a_job_one_of_its_ranks_and_one_of_its_ranges() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn launches_without_times_or_stacks() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("workloads.c", &[]);
@@ -74,7 +74,7 @@ fn launches_without_times_or_stacks() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn ranks_with_one_pid_on_two_hosts_stay_apart() {
     let sandbox = Sandbox::new();
     for rank in 0..2 {
@@ -99,7 +99,7 @@ fn ranks_with_one_pid_on_two_hosts_stay_apart() {
 
 /// As a server's requests are, when each has a range.
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn hundreds_of_ranges_are_open_at_once() {
     let (sandbox, mut run) = (Sandbox::new(), Recording::new(1));
     let range = run.enter_range("request");
@@ -147,7 +147,7 @@ pub fn write_launches(sandbox: &Sandbox, count: u32) {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn more_launches_than_a_row_group_or_a_chunk_holds() {
     let sandbox = Sandbox::new();
     write_launches(&sandbox, 70_000);
@@ -155,7 +155,7 @@ fn more_launches_than_a_row_group_or_a_chunk_holds() {
 }
 
 #[test]
-#[ignore = "needs the exports' readers: run tests/run"]
+#[ignore = "needs the exports' readers: run tests/run-heavy"]
 fn a_capped_timeline_says_so_and_stacks_still_cover_the_run() {
     let sandbox = Sandbox::new();
     let report = sandbox.profile("launches.c", &["--max-size", "20kB", "--", "20000", "1"]);

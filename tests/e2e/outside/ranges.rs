@@ -17,7 +17,7 @@ fn range<'a>(recorded: &'a Recorded, name: &str) -> &'a Value {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn without_cuda_every_range_is_kept_with_no_thread_or_descriptor() {
     let sandbox = Sandbox::new();
     let recorded = record(&sandbox, &[], "name push many pop stock");
@@ -32,7 +32,7 @@ fn without_cuda_every_range_is_kept_with_no_thread_or_descriptor() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn no_way_to_end_loses_a_range_or_one_that_is_open() {
     for ending in ["return", "kill", "raw-exit", "exec"] {
         let steps = format!("push pop push nap {ending}");
@@ -48,7 +48,7 @@ fn no_way_to_end_loses_a_range_or_one_that_is_open() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn ranges_on_both_sides_of_the_hand_over_and_of_an_exec_count_once() {
     let recorded = record(&Sandbox::new(), &[], "push pop push cuda pop push pop");
     let outer = range(&recorded, "outer");
@@ -61,7 +61,7 @@ fn ranges_on_both_sides_of_the_hand_over_and_of_an_exec_count_once() {
 }
 
 #[test]
-#[ignore = "needs the NVTX headers: run tests/run"]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
 fn ranges_follow_the_window_before_cuda() {
     let recorded = record(
         &Sandbox::new(),

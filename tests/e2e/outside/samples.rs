@@ -217,7 +217,7 @@ fn a_program_that_makes_itself_undumpable_keeps_its_samples_and_gets_a_note() {
 }
 
 #[test]
-#[ignore = "needs Python 3.10 to 3.14: run tests/run"]
+#[ignore = "needs Python 3.10 to 3.14: run tests/run-heavy"]
 fn python_frames_are_read_from_outside() {
     const SCRIPT: &str = "
 import time

@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::harness::{Run, Sandbox, in_tests};
 
 #[test]
-#[ignore = "needs Chromium, Firefox, Node, Python and nvdisasm: run tests/run"]
+#[ignore = "needs Chromium, Firefox, Node, Python and nvdisasm: run tests/run-heavy"]
 fn pages_work_in_chromium_and_firefox() {
     let sandbox = Sandbox::new();
     let recordings = recorded::make(&sandbox).join(" ");

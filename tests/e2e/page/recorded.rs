@@ -26,7 +26,7 @@ fn replayed(sandbox: &Sandbox, recording: &str, name: &str, variables: &[(&str, 
 }
 
 fn python_jobs(sandbox: &Sandbox) {
-    let tools = std::env::var("TEST_TOOLS").expect("tests/run sets TEST_TOOLS");
+    let tools = std::env::var("TEST_TOOLS").expect("tests/run-heavy sets TEST_TOOLS");
     sandbox.compile(
         "../page/nvtx.c",
         &[

@@ -97,7 +97,7 @@ fn quick_starts_no_test_whose_limit_would_pass_four_minutes() {
 }
 
 #[test]
-#[ignore = "needs gpuprof and the samples beside the runner: run tests/run"]
+#[ignore = "needs gpuprof and the samples beside the runner: run tests/run-heavy"]
 fn every_quick_test_can_be_rehearsed_on_the_stand_in_and_none_passes() {
     let listed = Command::new(runner())
         .args(["--quick", "--list"])
@@ -131,7 +131,7 @@ fn every_quick_test_can_be_rehearsed_on_the_stand_in_and_none_passes() {
 }
 
 #[test]
-#[ignore = "needs gpuprof and the samples beside the runner: run tests/run"]
+#[ignore = "needs gpuprof and the samples beside the runner: run tests/run-heavy"]
 fn a_hang_fails_one_test_and_a_killed_run_keeps_what_it_had() {
     let folder = fresh("hang");
     let mut command = on_standin(&folder, &["--time-limit=2", "lines", "graph", "threads"]);

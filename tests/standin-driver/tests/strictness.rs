@@ -124,7 +124,7 @@ fn queries_give_an_h100s_answers() {
 }
 
 #[test]
-#[ignore = "needs NVIDIA's headers: run tests/run"]
+#[ignore = "needs NVIDIA's headers: run tests/run-heavy"]
 fn every_function_of_cuda_h_is_exported_and_can_be_looked_up() {
     let output = standin()
         .args(["python3", "-B", "tests/against_headers.py"])

@@ -65,7 +65,7 @@ fn on_each_architecture(symbol: &str, oldest: u32, check: impl Fn(Kernel)) {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn a_load_is_found_around_a_loop_and_weighed_by_how_often_it_runs() {
     on_each_architecture("carried", 75, |mut kernel| {
         let marks = ["cause: before the loop", "cause: the turn before"];
@@ -92,7 +92,7 @@ fn a_load_is_found_around_a_loop_and_weighed_by_how_often_it_runs() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn shared_loads_are_short_waits_and_barriers_are_their_own() {
     on_each_architecture("staged", 75, |kernel| {
         kernel.expect(
@@ -117,7 +117,7 @@ fn shared_loads_are_short_waits_and_barriers_are_their_own() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn a_wait_for_a_copy_group_blames_that_group_alone() {
     on_each_architecture("copies", 80, |kernel| {
         kernel.expect(
@@ -137,7 +137,7 @@ fn a_wait_for_a_copy_group_blames_that_group_alone() {
 
 /// Across calls and jump tables too.
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn every_load_is_blamed_somewhere() {
     for symbol in ["calls", "branches", "neighbours"] {
         on_each_architecture(symbol, 75, |kernel| {

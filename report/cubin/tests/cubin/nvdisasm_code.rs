@@ -165,7 +165,7 @@ fn compare(path: &Path) -> BTreeSet<InstructionKind> {
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn compiled_kernels() {
     for architecture in ARCHITECTURES {
         compare(&toolkit::cubin(architecture, Build::Lines));
@@ -177,7 +177,7 @@ fn compiled_kernels() {
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn every_kind_of_instruction() {
     let mut kinds = compare(&toolkit::cubin(90, Build::Debug));
     for (name, architectures) in [
@@ -209,7 +209,7 @@ fn every_kind_of_instruction() {
 }
 
 #[test]
-#[ignore = "needs nvdisasm: run tests/run"]
+#[ignore = "needs nvdisasm: run tests/run-heavy"]
 fn code_from_other_compilers() {
     for name in ["lines", "jit-debug", "triton", "cupy", "numba"] {
         compare(&recording::cubin_path(name));
@@ -217,7 +217,7 @@ fn code_from_other_compilers() {
 }
 
 #[test]
-#[ignore = "needs nvdisasm: run tests/run"]
+#[ignore = "needs nvdisasm: run tests/run-heavy"]
 fn disassembly_is_of_one_function() {
     let bytes = recording::cubin("lines");
     let text = disassemble(&bytes, "_Z6gatherPKfPf").unwrap();

@@ -60,25 +60,25 @@ fn compare_architectures(build: Build, deepest: usize) {
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn builds_with_line_info() {
     compare_architectures(Build::Lines, 4);
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn builds_with_debug_info() {
     compare_architectures(Build::Debug, 1);
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn linked_builds() {
     compare_architectures(Build::Linked, 4);
 }
 
 #[test]
-#[ignore = "needs ptxas and nvdisasm: run tests/run"]
+#[ignore = "needs ptxas and nvdisasm: run tests/run-heavy"]
 fn paths_of_every_shape() {
     let path = toolkit::make(
         "paths.cubin",
@@ -90,7 +90,7 @@ fn paths_of_every_shape() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn an_inlined_function_has_its_own_name_or_none() {
     for build in [Build::Lines, Build::Linked] {
         let bytes = fs::read(toolkit::cubin(90, build)).unwrap();
@@ -123,7 +123,7 @@ fn an_inlined_function_has_its_own_name_or_none() {
 }
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn exact_chains_tell_neighbouring_calls_apart() {
     let bytes = fs::read(toolkit::cubin(90, Build::Lines)).unwrap();
     let cubin = Cubin::parse(&bytes).unwrap();

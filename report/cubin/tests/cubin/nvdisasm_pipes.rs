@@ -128,7 +128,7 @@ fn assembled(name: &str, target: &str) -> PathBuf {
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn every_pipe_on_every_architecture() {
     for sm in [75, 80, 86, 87, 88, 89, 90, 100, 103, 107, 110, 120, 121] {
         let mut pipes = BTreeSet::new();
@@ -147,7 +147,7 @@ fn every_pipe_on_every_architecture() {
 }
 
 #[test]
-#[ignore = "needs nvcc and nvdisasm: run tests/run"]
+#[ignore = "needs nvcc and nvdisasm: run tests/run-heavy"]
 fn the_tensor_cores_of_single_architectures() {
     for target in ["90a", "100a", "120a"] {
         assert!(compare(&assembled(&format!("tensor-{target}"), target)).contains(&Tensor));
@@ -155,7 +155,7 @@ fn the_tensor_cores_of_single_architectures() {
 }
 
 #[test]
-#[ignore = "needs nvdisasm: run tests/run"]
+#[ignore = "needs nvdisasm: run tests/run-heavy"]
 fn code_from_other_compilers() {
     for name in ["lines", "jit-debug", "triton", "cupy", "numba"] {
         assert!(compare(&recording::cubin_path(name)).contains(&Global));

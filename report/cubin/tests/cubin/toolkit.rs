@@ -25,7 +25,7 @@ pub fn source(name: &str) -> PathBuf {
 
 pub fn run<A: AsRef<OsStr>>(tool: &str, arguments: impl IntoIterator<Item = A>) -> String {
     let output = Command::new(tool).args(arguments).output();
-    let output = output.unwrap_or_else(|error| panic!("{tool}: {error}: run tests/run"));
+    let output = output.unwrap_or_else(|error| panic!("{tool}: {error}: run tests/run-heavy"));
     assert!(
         output.status.success(),
         "{tool}: {}",

@@ -71,7 +71,7 @@ fn listed(layout: Layout) -> BTreeMap<String, u64> {
 }
 
 #[test]
-#[ignore = "needs Python 3.10 to 3.14: run tests/run"]
+#[ignore = "needs Python 3.10 to 3.14: run tests/run-heavy"]
 fn each_layout_equals_that_of_its_headers() {
     let tools = std::env::var("TEST_TOOLS").expect("TEST_TOOLS is not set");
     let folder = tempfile::tempdir().unwrap();
