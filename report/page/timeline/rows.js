@@ -45,7 +45,8 @@ function unpacked({ steps_ns, durations_ns, labels, counts, totals_ns }, mostRow
   const [depths, reaches, sizes] = [new Uint8Array(labels.length), [0], [0]];
   for (let at = 0, startNs = 0, depth = 0; at < labels.length; at++) {
     startNs += steps_ns[at];
-    const inBlock = counts[at] > 0 && counts[at - 1] > 0 && !steps_ns[at] && durations_ns[at] === durations_ns[at - 1];
+    const followsPart = at > 0 && at < counts.length && counts[at] > 0 && counts[at - 1] > 0;
+    const inBlock = followsPart && steps_ns[at] === 0 && durations_ns[at] === durations_ns[at - 1];
     if (!inBlock) for (depth = 0; depth + 1 < mostRows && reaches[depth] > startNs;) depth++;
     depths[at] = depth;
     reaches[depth] = Math.max(reaches[depth] ?? 0, startNs + durations_ns[at]);

@@ -57,7 +57,7 @@ export async function timelineView(page, state, signal) {
     pending = setTimeout(() => {
       if (signal.aborted) return;
       remember({ from: Math.round(viewport.fromNs), to: Math.round(viewport.toNs) });
-      showSums();
+      if (figures.ariaBusy) showSums();
     }, SETTLED_AFTER_MS);
   }
   function showSums() {
