@@ -6,6 +6,7 @@ use gpuprof_cubin::{self as cubin, Cubin};
 use gpuprof_model::chains::{owned, ptx_chain};
 use gpuprof_model::{Kernel, LineKind, Place, Samples, Stalls};
 use gpuprof_report_types::{Assembly, AssemblyLine, Instruction};
+use gpuprof_terms::order::Order;
 
 use crate::files::FileLabels;
 use crate::lines;
@@ -24,7 +25,7 @@ struct Row {
 /// The error says why there is none.
 pub fn section(files: &FileLabels, kernel: &Kernel) -> Result<Assembly, String> {
     let (mut rows, whole) = (rows(kernel)?, kernel.samples());
-    rows.sort_by(|a, b| (a.chain.is_empty(), &a.chain).cmp(&(b.chain.is_empty(), &b.chain)));
+    rows.order_by(|a, b| (a.chain.is_empty(), &a.chain).cmp(&(b.chain.is_empty(), &b.chain)));
     let (mut instructions, mut own_lines) = (Vec::new(), Vec::new());
     for rows in rows.chunk_by(|a, b| a.chain == b.chain) {
         instructions.extend(rows.iter().map(|row| Instruction {

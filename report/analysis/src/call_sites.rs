@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, FrameId, Kernel, KernelId, Profile, Samples, Work};
 use gpuprof_report_types::{CallSite, HotLine, KernelLine, Shared, SiteKernel, Text};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::total;
 use rustc_hash::FxHashMap;
 
@@ -59,12 +60,12 @@ pub fn by_call_site(labels: &Labels) -> Vec<SiteWork> {
             row.kernels.push((kernel, caller.launches));
         }
         row.kernels
-            .sort_by_key(|(_, launches)| Reverse(launches.total_ns));
-        row.hot_lines.sort_by_key(|&(.., ns)| Reverse(ns));
+            .order_by_key(|(_, launches)| Reverse(launches.total_ns));
+        row.hot_lines.order_by_key(|&(.., ns)| Reverse(ns));
         row
     };
     let mut rows: Vec<SiteWork> = rows.into_values().map(finish).collect();
-    rows.sort_by_key(|row| Reverse((row.all.total_ns, row.all.count)));
+    rows.order_by_key(|row| Reverse((row.all.total_ns, row.all.count)));
     rows
 }
 

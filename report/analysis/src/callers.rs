@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::{Durations, FrameId, Kernel, Profile, SiteId, StackId};
 use gpuprof_report_types as types;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::ratio;
 
 use crate::context::Context;
@@ -45,7 +46,7 @@ pub fn callers(profile: &Profile) -> Vec<Vec<Caller>> {
     }
     let ranked = |callers: BTreeMap<_, Caller>| {
         let mut callers: Vec<Caller> = callers.into_values().collect();
-        callers.sort_by_key(|caller| Reverse((caller.launches.total_ns, caller.launches.count)));
+        callers.order_by_key(|caller| Reverse((caller.launches.total_ns, caller.launches.count)));
         callers
     };
     by_kernel.into_iter().map(ranked).collect()
@@ -115,7 +116,7 @@ fn labels(cx: &Context, callers: &[Caller]) -> Vec<String> {
             pending.push((group, side, step, told));
             continue;
         }
-        group.sort_by_key(key);
+        group.order_by_key(key);
         for part in group.chunk_by(|a, b| key(a) == key(b)) {
             if let Some(frame) = key(&part[0]) {
                 let more = format!("{}{}", JOINTS[side], cx.labels.frame(frame).label);

@@ -10,6 +10,7 @@ use gpuprof_report_types::{
     Character, CharacterFact, IssueRate, Occupancy, PipeShare, Spills, Waves,
 };
 use gpuprof_terms::format::{bytes, count, counted, percent};
+use gpuprof_terms::order::Order;
 
 /// With fewer `selected` samples, what it issues is too uncertain to quote.
 const LEAST_ISSUES: u64 = 25;
@@ -94,7 +95,7 @@ fn occupancy(residency: Residency) -> Occupancy {
 
 fn ranked<K>(sums: BTreeMap<K, f64>) -> Vec<(K, f64)> {
     let mut ranked: Vec<_> = sums.into_iter().filter(|&(_, sum)| sum > 0.0).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.order_by(|a, b| b.1.total_cmp(&a.1));
     ranked
 }
 

@@ -1,9 +1,11 @@
 //! Keeps rows from reading the same.
 
+use gpuprof_terms::order::Order;
+
 /// The positions of the labels that are equal to another, in rising groups.
 pub fn alike(labels: &[String]) -> Vec<Vec<usize>> {
     let mut positions: Vec<usize> = (0..labels.len()).collect();
-    positions.sort_by_key(|&position| &labels[position]);
+    positions.order_by_key(|&position| &labels[position]);
     let groups = positions.chunk_by(|&a, &b| labels[a] == labels[b]);
     groups
         .filter(|group| group.len() > 1)

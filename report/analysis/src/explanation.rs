@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::{InstructionKind, Kernel, Line, Place, Samples, Wait};
+use gpuprof_terms::order::Order;
 
 use crate::files::FileLabels;
 
@@ -42,7 +43,7 @@ fn main<'a>(
         .map(|(sort, places)| (places.values().sum::<f64>(), sort, places));
     let (sum, (kind, is_queue), places) = summed.max_by(|a, b| a.0.total_cmp(&b.0))?;
     let mut places: Vec<_> = places.into_iter().collect();
-    places.sort_by(|a, b| b.1.total_cmp(&a.1));
+    places.order_by(|a, b| b.1.total_cmp(&a.1));
     let listed = places
         .iter()
         .skip(1)
@@ -141,7 +142,7 @@ pub fn rivals(files: &FileLabels, kernel: &Kernel, parts: &[&Line]) -> Vec<Strin
             .map(|&rival| kernel.lines[rival].own_place());
         places.extend(rivals.filter(|&place| place != line.own_place()));
     }
-    places.sort();
+    places.order();
     places.dedup();
     places
         .into_iter()

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gpuprof_model::fold::{Role, role};
 use gpuprof_model::{Frame, FrameKind, HostTotal, Profile, StackId, ThreadState};
 use gpuprof_report_types::HostFunction;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, ratio, total};
 
 use crate::distinct;
@@ -41,7 +42,7 @@ pub fn section(profile: &Profile) -> Vec<HostFunction> {
         add(samples, own.1);
     }
     let mut rows: Vec<_> = functions.into_iter().collect();
-    rows.sort_by_key(|&(_, (_, time_ns, samples))| Reverse((time_ns, samples)));
+    rows.order_by_key(|&(_, (_, time_ns, samples))| Reverse((time_ns, samples)));
     let short = |(function, (frame, ..)): &(String, (Option<&Frame>, u64, u64))| {
         let named = frame.filter(|frame| frame.kind != FrameKind::Unnamed);
         named.map_or_else(|| function.clone(), Frame::short_name)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Kernel, Line, Place, Stalls};
 use gpuprof_report_types::{BlamedLine, HeaderLine};
+use gpuprof_terms::order::Order;
 
 use crate::files::FileLabels;
 use crate::{explanation, lines};
@@ -26,7 +27,7 @@ pub fn section(files: &FileLabels, kernel: &Kernel, most: usize) -> Vec<BlamedLi
         .into_iter()
         .filter(|(_, (sum, _))| *sum > 0.0)
         .collect();
-    groups.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
+    groups.order_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
     let row = |((own, outermost), (_, parts)): ((&Place, &Place), (f64, Vec<&Line>))| {
         let (whole, mut stalls) = (kernel.samples(), Stalls::default());
         parts

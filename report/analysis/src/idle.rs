@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gpuprof_model::{FrameId, IdleCause, IdleRow};
 use gpuprof_report_types::{Idle, IdleGroup};
 use gpuprof_terms::format::percent;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, ratio, total};
 
 use crate::context::Context;
@@ -51,7 +52,7 @@ pub fn groups(cx: &Context) -> [Vec<IdleGroup>; 2] {
             .into_iter()
             .map(|((cause, _), lines)| group(cx, cause, &lines, whole_ns));
         let mut rows: Vec<IdleGroup> = groups.collect();
-        rows.sort_by_key(|row| Reverse(row.idle_ns));
+        rows.order_by_key(|row| Reverse(row.idle_ns));
         rows
     })
 }

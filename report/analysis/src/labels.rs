@@ -6,6 +6,7 @@ use gpuprof_model::fold::{Role, role};
 use gpuprof_model::{Frame, FrameId, FrameKind, Profile, StackId, call_sites};
 use gpuprof_report_types::{self as types, Shared};
 use gpuprof_terms::format::shortened;
+use gpuprof_terms::order::Order;
 use rustc_hash::FxHashMap;
 
 use crate::distinct;
@@ -87,7 +88,7 @@ fn site_labels(
     sites: &[Option<FrameId>],
 ) -> FxHashMap<FrameId, String> {
     let mut ids: Vec<FrameId> = sites.iter().flatten().copied().collect();
-    ids.sort_unstable();
+    ids.order();
     ids.dedup();
     let frame = |position: usize| &profile[ids[position]];
     let short = |position| label(files, frame(position), &frame(position).short_name());

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Kernel, Line, Place, Samples, SourceState, Stalls, Text};
 use gpuprof_report_types::{self as types, Awaited, Offset, OwnFile, OwnLine, PtxLine};
+use gpuprof_terms::order::Order;
 
 use crate::explanation;
 use crate::files::FileLabels;
@@ -28,7 +29,7 @@ pub fn blamed<'a>(kernel: &Kernel, line: &'a Line) -> &'a Stalls {
 
 pub fn stalls(stalls: &Stalls) -> types::Stalls {
     let mut ranked: Vec<_> = stalls.0.iter().collect();
-    ranked.sort_by(|a, b| b.1.cycles.total_cmp(&a.1.cycles));
+    ranked.order_by(|a, b| b.1.cycles.total_cmp(&a.1.cycles));
     let counts = ranked
         .into_iter()
         .map(|(reason, samples)| (reason.into(), samples.count));

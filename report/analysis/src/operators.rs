@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gpuprof_model::names::base_name;
 use gpuprof_model::{Durations, StackId};
 use gpuprof_report_types::Operator;
+use gpuprof_terms::order::Order;
 
 use crate::context::Context;
 
@@ -41,7 +42,7 @@ pub fn section(cx: &Context) -> Vec<Operator> {
             share: cx.share_of_work(&work),
         })
         .collect();
-    rows.sort_by_key(|row| Reverse(row.gpu_time_ns));
+    rows.order_by_key(|row| Reverse(row.gpu_time_ns));
     rows
 }
 

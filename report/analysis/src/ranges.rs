@@ -7,6 +7,7 @@ use gpuprof_model::names::range_stem;
 use gpuprof_model::{Durations, Profile, RangeId, Text, Work};
 use gpuprof_report_types as types;
 use gpuprof_terms::format::duration;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
 use crate::context::Context;
@@ -125,7 +126,7 @@ fn tree(profile: &Profile) -> Vec<(RangeWork, Vec<RangeId>)> {
         let mut rows: Vec<_> = groups
             .map(|(name, members)| (row(profile, &nodes, name, &members, parent), members))
             .collect();
-        rows.sort_by_key(|(row, _)| (row.gpu_time_ns(), row.host_ns, Reverse(row.range)));
+        rows.order_by_key(|(row, _)| (row.gpu_time_ns(), row.host_ns, Reverse(row.range)));
         rows
     };
     let (mut pending, mut tree) = (rows_of(&roots, None), Vec::new());

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gpuprof_model::{Durations, KernelId, Profile};
 use gpuprof_report_types::{KernelSpread, RankComparison, RankSpread, RankWork};
 use gpuprof_terms::format::duration;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::ratio;
 
 use crate::ranks::{Ranks, spread};
@@ -107,7 +108,7 @@ pub fn section(
         })
     });
     let mut kernels: Vec<KernelSpread> = kernels.collect();
-    kernels.sort_by_key(|kernel| Reverse(kernel.excess_ns));
+    kernels.order_by_key(|kernel| Reverse(kernel.excess_ns));
     Some(RankComparison {
         compute,
         headline,

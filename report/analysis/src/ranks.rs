@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::{CallKind, ProcessId, Profile, StackId, ThreadId};
 use gpuprof_report_types::{RankSpread, RankTotal};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::add;
 
 use crate::work::kernel_work;
@@ -11,7 +12,7 @@ use crate::work::kernel_work;
 /// `None` for fewer than two ranks.
 pub fn spread(times_ns: impl IntoIterator<Item = (u32, u64)>) -> Option<RankSpread> {
     let mut times: Vec<(u32, u64)> = times_ns.into_iter().collect();
-    times.sort_by_key(|&(rank, ns)| (ns, std::cmp::Reverse(rank)));
+    times.order_by_key(|&(rank, ns)| (ns, std::cmp::Reverse(rank)));
     let &[(_, min_ns), .., (max_rank, max_ns)] = &times[..] else {
         return None;
     };

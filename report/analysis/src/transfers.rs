@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, Profile, Transfer, Work};
 use gpuprof_report_types as types;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::add;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +42,7 @@ pub fn transfers(profile: &Profile) -> Vec<TransferTotal> {
         }
     }
     let mut totals: Vec<TransferTotal> = totals.into_values().collect();
-    totals.sort_by_key(|total| Reverse(total.durations.total_ns));
+    totals.order_by_key(|total| Reverse(total.durations.total_ns));
     totals
 }
 

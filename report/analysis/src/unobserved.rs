@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use gpuprof_model::{Blind, Gpu};
 use gpuprof_report_types::{Stretch, Unobserved};
+use gpuprof_terms::order::Order;
 
 /// Each lost record can make a stretch.
 const MOST_STRETCHES: usize = 500;
@@ -11,9 +12,9 @@ const MOST_STRETCHES: usize = 500;
 pub fn unobserved(gpu: &Gpu) -> Vec<Unobserved> {
     let row = |reason| {
         let mut longest: Vec<_> = gpu.observed.unseen_for(reason).collect();
-        longest.sort_by_key(|span| Reverse(span.end - span.start));
+        longest.order_by_key(|span| Reverse(span.end - span.start));
         longest.truncate(MOST_STRETCHES);
-        longest.sort_by_key(|span| span.start);
+        longest.order_by_key(|span| span.start);
         Unobserved {
             reason,
             time_ns: gpu.observed.unseen_ns(reason),

@@ -3,6 +3,7 @@
 use gpuprof_model::{Profile, Usage};
 use gpuprof_report_types::{Bound, Verdict, VerdictPart};
 use gpuprof_terms::format::{duration, percent};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
 /// `None` when no GPU work was timed, or too little of the run was observed.
@@ -34,7 +35,7 @@ pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
         time_ns,
         share: ratio(time_ns, working_ns),
     }));
-    parts.sort_by_key(|part| (std::cmp::Reverse(part.time_ns), part.bound != Bound::Gpu));
+    parts.order_by_key(|part| (std::cmp::Reverse(part.time_ns), part.bound != Bound::Gpu));
     (sum(Usage::busy_ns) > 0).then(|| Verdict {
         bound,
         working_ns,

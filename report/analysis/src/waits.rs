@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{CallKind, Profile, StackId, Text};
 use gpuprof_report_types::{Wait, WaitingLine};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, ratio, total};
 
 use crate::context::Context;
@@ -49,7 +50,7 @@ pub fn waiting(profile: &Profile) -> Vec<Waiting> {
         add(&mut row.host_ns, site.host_ns);
     }
     let mut rows: Vec<Waiting> = rows.into_values().collect();
-    rows.sort_by_key(|row| Reverse(row.host_ns));
+    rows.order_by_key(|row| Reverse(row.host_ns));
     rows
 }
 
@@ -94,6 +95,6 @@ pub fn by_line(cx: &Context, rows: &[Waiting]) -> Vec<WaitingLine> {
         line.share = ratio(line.host_ns, recorded_ns);
     }
     let mut lines: Vec<WaitingLine> = lines.into_values().collect();
-    lines.sort_by_key(|line| Reverse((line.host_ns, line.calls)));
+    lines.order_by_key(|line| Reverse((line.host_ns, line.calls)));
     lines
 }

@@ -3,6 +3,8 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
+use gpuprof_terms::order::Order;
+
 use rustc_hash::FxHashMap;
 
 pub struct Numbering<T>(FxHashMap<T, u32>);
@@ -34,7 +36,7 @@ impl<T: Eq + Hash> Numbering<T> {
             .iter()
             .map(|(item, &number)| (number, item))
             .collect();
-        items.sort_unstable_by_key(|&(number, _)| number);
+        items.order_by_key(|&(number, _)| number);
         items
     }
 }

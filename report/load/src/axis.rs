@@ -1,6 +1,7 @@
 //! Puts hosts on one time axis, by their wall clocks.
 
 use gpuprof_model::{ClockError, Shift};
+use gpuprof_terms::order::Order;
 
 use super::host::Host;
 use super::scan::Scan;
@@ -24,7 +25,7 @@ pub fn axis(hosts: &[Host], shown: &[(usize, &Scan)]) -> Axis {
         .min()
         .unwrap_or(0);
     let mut used: Vec<usize> = shown.iter().map(|&(host, _)| host).collect();
-    used.sort_unstable();
+    used.order();
     used.dedup();
     let error = match used
         .iter()
@@ -34,7 +35,7 @@ pub fn axis(hosts: &[Host], shown: &[(usize, &Scan)]) -> Axis {
         _ if used.len() < 2 => ClockError::OneClock,
         None => ClockError::Unknown,
         Some(mut errors) => {
-            errors.sort_unstable();
+            errors.order();
             ClockError::AtMostNs(gpuprof_terms::sum::total(errors.into_iter().rev().take(2)))
         }
     };

@@ -9,6 +9,7 @@ use gpuprof_record::file::Reader;
 use gpuprof_record::{Process, Record, folder};
 use gpuprof_resolve::{self as resolve, Resolution, Settings};
 use gpuprof_terms::format::{counted, number_list};
+use gpuprof_terms::order::Order;
 use rayon::prelude::*;
 
 use super::note::note;
@@ -99,7 +100,7 @@ pub fn discover(
     let mut notes: Vec<Note> = unreadable.iter().map(left_out).collect();
 
     // Of two copies of one process's file, the longer is the later.
-    found.sort_by(|a, b| a.identity().cmp(&b.identity()).then(b.bytes.cmp(&a.bytes)));
+    found.order_by(|a, b| a.identity().cmp(&b.identity()).then(b.bytes.cmp(&a.bytes)));
     found.dedup_by(|a, b| a.identity() == b.identity());
     if let Some(rank) = request.selection.rank {
         let ranks: BTreeSet<u32> = found.iter().filter_map(|file| file.info.rank).collect();

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Activity, Gap, GpuId, IdleRow, ProcessId, Profile};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum;
 
 use super::host::Host;
@@ -76,5 +77,5 @@ pub fn add_idle(
             idle_ns,
         })
         .collect();
-    profile.idle.sort_by_key(|row| Reverse(row.idle_ns));
+    profile.idle.order_by_key(|row| Reverse(row.idle_ns));
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Line, Origin, Place, Text};
+use gpuprof_terms::order::Order;
 
 /// Lines by their chain of places, innermost first.
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl LineSet {
             .filter(|(_, line)| !(line.stalls.0.is_empty() && line.caused.0.is_empty()))
             .map(|(old, line)| (old, line.samples().cycles, line))
             .collect();
-        lines.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.2.place.cmp(&b.2.place)));
+        lines.order_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.2.place.cmp(&b.2.place)));
         for (new, &(old, ..)) in lines.iter().enumerate() {
             moved[old] = Some(new);
         }
@@ -47,7 +48,7 @@ impl LineSet {
             line.behind.take_if(|wait| !follow(&mut wait.line));
             line.waits.retain_mut(|wait| follow(&mut wait.line));
             line.waits
-                .sort_by(|a, b| b.samples.cycles.total_cmp(&a.samples.cycles));
+                .order_by(|a, b| b.samples.cycles.total_cmp(&a.samples.cycles));
         }
         (lines, moved)
     }

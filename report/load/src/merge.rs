@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::*;
 use gpuprof_record as record;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, total};
 use rustc_hash::FxHashMap;
 
@@ -63,7 +64,7 @@ pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Pr
         .flat_map(|process| process.recorded.iter())
         .collect::<Intervals>()
         .total_ns();
-    profile.sampling.periods.sort_unstable();
+    profile.sampling.periods.order();
     profile.sampling.periods.dedup();
     let process_ids: BTreeMap<_, _> = shown
         .iter()
@@ -113,7 +114,7 @@ fn shown(hosts: &[Host]) -> Vec<(usize, usize)> {
         workers.is_empty() || scan.used_gpu() || lone_rank || running_ns(scan) >= notable_ns
     };
     let mut shown: Vec<_> = all().filter(|(_, scan)| matters(scan)).collect();
-    shown.sort_by_key(|(_, scan)| {
+    shown.order_by_key(|(_, scan)| {
         (
             scan.info.rank.is_none(),
             scan.info.rank,
@@ -163,7 +164,7 @@ impl Merger {
             };
             profile.host.extend(key.stacks.get(&stack).map(total));
         }
-        profile.host[first..].sort_by_key(|total| {
+        profile.host[first..].order_by_key(|total| {
             (
                 total.thread,
                 total.stack,

@@ -6,6 +6,7 @@ pub mod format;
 mod idle_cause;
 mod metric;
 mod nearest;
+pub mod order;
 mod share;
 mod source;
 pub mod stalls;

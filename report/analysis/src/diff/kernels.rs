@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, Kernel, KernelId, Profile};
 use gpuprof_report_types::diff::{LineMatch, Trend};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::ratio;
 
 use super::alignment::Alignments;
@@ -114,7 +115,7 @@ fn sides(profile: &Profile) -> Vec<KernelSide<'_>> {
     let mut sides = Vec::new();
     for (symbol, builds) in symbols {
         let mut builds = Vec::from_iter(builds);
-        builds.sort_by_key(|(_, (position, _))| *position);
+        builds.order_by_key(|(_, (position, _))| *position);
         let all: Vec<Durations> = builds
             .iter()
             .flat_map(|(_, (_, groups))| groups)
@@ -170,7 +171,7 @@ pub fn compare<'a>(old: &'a Profile, new: &'a Profile, settings: Settings) -> Ve
 }
 
 fn sort(kernels: &mut [KernelDiff]) {
-    kernels.sort_by(|a, b| {
+    kernels.order_by(|a, b| {
         let rank = |kernel: &KernelDiff| {
             let steady = kernel
                 .mean

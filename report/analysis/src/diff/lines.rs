@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gpuprof_model::names::file_name;
 use gpuprof_model::{Kernel, LineKind, Place, Samples, Share, SourceState, Text};
 use gpuprof_report_types::diff::LineMatch;
+use gpuprof_terms::order::Order;
 
 use super::alignment::Alignments;
 use super::change::Change;
@@ -73,7 +74,7 @@ pub fn stalls(kernels: [&Kernel; 2]) -> Vec<StallDiff<'_>> {
             part: part(kernels, kernels.map(|kernel| kernel.stalls.of(reason))),
         })
         .collect();
-    stalls.sort_by(|a, b| larger_first(&a.part, &b.part));
+    stalls.order_by(|a, b| larger_first(&a.part, &b.part));
     stalls
 }
 
@@ -196,6 +197,6 @@ pub fn lines<'a>(
             part: part(kernels, [Samples::default(), samples]),
         });
     }
-    lines.sort_by(|a, b| larger_first(&a.part, &b.part));
+    lines.order_by(|a, b| larger_first(&a.part, &b.part));
     (lines, matched_by)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Cause, Kernel, LineKind, Place, Samples, Sort};
+use gpuprof_terms::order::Order;
 
 /// A second line with this much of the first one's blame is named beside it.
 const CLOSE_SECOND: f64 = 0.75;
@@ -48,7 +49,7 @@ impl<'a> Blamed<'a> {
             }
         }
         let mut ranked: Vec<_> = sums.into_iter().collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.order_by(|a, b| b.1.total_cmp(&a.1));
         ranked
     }
 

@@ -67,7 +67,7 @@ pub fn fp64(case: &Case) -> Diagnosis {
         false => "Use float where it is precise enough, and keep double for the sums that need it.",
     };
     let rate = match case.device.compute_capability {
-        (8 | 9 | 10, 0) => Some("This GPU runs them at half the rate of FP32."),
+        (8..=10, 0) => Some("This GPU runs them at half the rate of FP32."),
         (7, 5) | (8, _) | (12, _) => {
             Some("This GPU runs them at 1/32 of the rate of FP32, or less.")
         }

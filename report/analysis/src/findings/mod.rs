@@ -20,6 +20,7 @@ use std::cmp::Reverse;
 use gpuprof_model::{Kernel, KernelId, Profile, residency};
 pub use gpuprof_report_types::Rule;
 use gpuprof_terms::format::shortened;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
 pub use finding::Finding;
@@ -123,6 +124,6 @@ pub fn withheld(kernel: &Kernel) -> Option<&'static str> {
 }
 
 fn ranked(mut found: Vec<Finding>) -> Vec<Finding> {
-    found.sort_by_key(|finding| Reverse(finding.at_stake_ns));
+    found.order_by_key(|finding| Reverse(finding.at_stake_ns));
     found
 }

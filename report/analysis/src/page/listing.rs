@@ -6,6 +6,7 @@ use gpuprof_cubin::{Cubin, Function};
 use gpuprof_model::{Kernel, LineKind, Place, Stalls};
 use gpuprof_report_types::page::Listing;
 use gpuprof_terms::format::{count, shortened};
+use gpuprof_terms::order::Order;
 
 use super::sources::{Files, LONGEST_LINE};
 
@@ -110,14 +111,14 @@ impl Rows {
                 .enumerate()
                 .filter(|(_, row)| !row.stalls.0.is_empty())
                 .collect();
-            ranked.sort_by(|a, b| {
+            ranked.order_by(|a, b| {
                 b.1.stalls
                     .total()
                     .cycles
                     .total_cmp(&a.1.stalls.total().cycles)
             });
             ranked.truncate(most);
-            ranked.sort_by_key(|&(position, _)| position);
+            ranked.order_by_key(|&(position, _)| position);
             rows = ranked.into_iter().map(|(_, row)| row).collect();
         }
         Self { title, hint, rows }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use gpuprof_model::{FrameId, StackId};
 use gpuprof_report_types::page::{Lead, Places, Site};
 use gpuprof_report_types::{Finding, Report, Rule};
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, total};
 
 use super::sources::Files;
@@ -79,7 +80,7 @@ fn add_idle(cx: &Context, sites: &mut BTreeMap<u32, Site>) {
         }
     }
     for site in sites.values_mut() {
-        site.idle.sort_by_key(|&(_, ns)| Reverse(ns));
+        site.idle.order_by_key(|&(_, ns)| Reverse(ns));
     }
 }
 

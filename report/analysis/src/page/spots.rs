@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Kernel, Line, Place, Samples, Stalls, Wait};
 use gpuprof_report_types::page::{Spot, Tie};
+use gpuprof_terms::order::Order;
 
 use super::sources::Files;
 use crate::lines;
@@ -41,7 +42,7 @@ fn seen_from<'a>(viewer: &Place, line: &'a Line) -> &'a Place {
 /// Heaviest first, and the position of the user's line that is most to blame.
 pub fn of<'a>(kernel: &'a Kernel, files: &mut Files<'a, '_>) -> (Vec<Spot>, Option<usize>) {
     let mut ranked: Vec<_> = summed(kernel).into_iter().collect();
-    ranked.sort_by(|a, b| {
+    ranked.order_by(|a, b| {
         b.1.stalls
             .total()
             .cycles
@@ -61,7 +62,7 @@ pub fn of<'a>(kernel: &'a Kernel, files: &mut Files<'a, '_>) -> (Vec<Spot>, Opti
             share: share(samples),
         };
         let mut ties: Vec<Tie> = ties.into_iter().map(tie).collect();
-        ties.sort_by(|a, b| b.share.total_cmp(&a.share));
+        ties.order_by(|a, b| b.share.total_cmp(&a.share));
         ties
     };
     let spot = |(place, sums): (&Place, Sums)| {

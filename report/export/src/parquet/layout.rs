@@ -1,6 +1,8 @@
 //! The report's tables and columns, as its JSON Schema gives them. So a table has its columns and
 //! their types even when it is empty, and a new section needs nothing here.
 
+use gpuprof_terms::order::Order;
+
 use serde_json::Value;
 
 use super::table::Column;
@@ -114,7 +116,7 @@ impl Layout<'_> {
                     .collect();
                 // Only this list has the fields in the order of the JSON.
                 let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-                fields.sort_by_key(|(name, _)| required.iter().position(|field| field == *name));
+                fields.order_by_key(|(name, _)| required.iter().position(|field| field == *name));
                 let field = |(name, own): (&String, _)| {
                     (name.clone(), self.node(own, table, &joined(path, name)))
                 };

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use gpuprof_terms::order::Order;
+
 use super::layout::{Plan, ROOT};
 use super::table::{Cell, Column, Table};
 
@@ -46,7 +48,7 @@ impl Sections {
                     .position(|(_, field)| *field == plan.columns[at].0)
             };
             let mut order: Vec<usize> = (0..plan.columns.len()).collect();
-            order.sort_by_key(|&at| place(at).unwrap_or(usize::MAX));
+            order.order_by_key(|&at| place(at).unwrap_or(usize::MAX));
             let column = |&at: &usize| {
                 let (name, column) = &plan.columns[at];
                 (place(at).map_or(&**name, |place| first[place].0), *column)

@@ -10,6 +10,7 @@ use gpuprof_analysis::{self as analysis, Caller};
 use gpuprof_cubin::Cubin;
 use gpuprof_model::names::file_name;
 use gpuprof_model::{Frame, Kernel, KernelId, Profile, StackId};
+use gpuprof_terms::order::Order;
 
 pub struct Stack<'a> {
     pub host: Option<StackId>,
@@ -35,7 +36,7 @@ impl Stack<'_> {
 pub fn each(profile: &Profile, mut visit: impl FnMut(Stack) -> io::Result<()>) -> io::Result<()> {
     let callers = analysis::callers(profile);
     let mut kernels: Vec<_> = KernelId::all(profile).collect();
-    kernels.sort_by_key(|(_, kernel)| kernel.build);
+    kernels.order_by_key(|(_, kernel)| kernel.build);
     for build in kernels.chunk_by(|a, b| a.1.build == b.1.build) {
         // Without the cubin, inlined frames lack only their functions' names.
         let saved = build

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{Activity, Blind, Observed};
+use gpuprof_terms::order::Order;
 
 use super::charge::{Charger, Edge};
 use super::culprit::GpuBlame;
@@ -34,7 +35,7 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
         .iter()
         .map(|(process, lane)| (*process, lane.key.device))
         .collect();
-    users.sort_unstable();
+    users.order();
     users.dedup();
     let views = || {
         users

@@ -5,6 +5,7 @@ use std::ops::Range;
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{Blind, Observed};
 use gpuprof_record::{DeviceId, HostSample, Notice, ThreadId, ThreadState};
+use gpuprof_terms::order::Order;
 
 use super::missing::{self, Missing};
 use super::{ranges, windows};
@@ -73,7 +74,7 @@ fn times(scan: &mut Scan, trace: &Trace) -> Times {
     let work = trace.work_extent();
     let no_work_ns = scan.capped_ns.unwrap_or(scan.last_ns);
     let work = work.unwrap_or(no_work_ns..no_work_ns);
-    scan.windows.sort_by_key(|&(time_ns, _)| time_ns);
+    scan.windows.order_by_key(|&(time_ns, _)| time_ns);
     let opened_ns = scan.windows.first().map_or(u64::MAX, |&(ns, _)| ns);
     scan.first_ns = scan.info.start_ns.min(work.start).min(opened_ns);
     let life = scan.first_ns..scan.last_ns;

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use gpuprof_report_types::page::{FlameGraph, FlameMode, FlameOption};
 use gpuprof_terms::format::count;
+use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::add;
 use rustc_hash::FxHashMap;
 
@@ -84,7 +85,7 @@ impl Tree {
         while let Some(&at) = order.get(graph.labels.len()) {
             let mut children = std::mem::take(&mut self.nodes[at].children);
             children.retain(|&child| kept[child]);
-            children.sort_by_key(|&child| Reverse(self.nodes[child].weight));
+            children.order_by_key(|&child| Reverse(self.nodes[child].weight));
             let node = &self.nodes[at];
             graph
                 .estimated
