@@ -13,7 +13,7 @@ pub enum Maker {
 impl Maker {
     pub const ALL: [Self; 4] = [Self::Numba, Self::Jax, Self::TorchCompile, Self::Other];
 
-    fn of(symbol: &str) -> Self {
+    pub(crate) fn of(symbol: &str) -> Self {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| symbol.starts_with(prefix));
         if symbol.starts_with("_ZN6cudapy") || has_numba_tags(symbol) {
             Self::Numba

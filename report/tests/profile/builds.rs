@@ -48,6 +48,31 @@ fn one_slower_build_fails_however_the_builds_are_recognised() {
 }
 
 #[test]
+fn kernels_are_paired_across_checkouts_and_edits() {
+    let run = |symbols: [String; 3], us: [u64; 3]| {
+        let mut run = Recording::new(1);
+        let site = run.launch_site(&["main"]);
+        for launch in 0..60 {
+            let kernel = launch as usize % 3;
+            let shape = run.kernel(&symbols[kernel]);
+            run.launch(site, shape, launch * MS, us[kernel] * US);
+        }
+        run.end(60 * MS).load()
+    };
+    let checkout = |hash: &str, line: u32| {
+        let local = |file| format!("__nv_static_25__{hash}_4_{file}_cu__Z3runPf__Z6smoothPf");
+        [
+            local("a"),
+            local("b"),
+            format!("__omp_offloading_803_{hash}_main_l{line}"),
+        ]
+    };
+    let old = run(checkout("ecfc7f48", 12), [500, 100, 200]);
+    let new = run(checkout("7cef41f7", 14), [500, 130, 240]);
+    assert_eq!(regressions(&old, &new), [20, 30]);
+}
+
+#[test]
 fn a_faster_build_does_not_hide_a_slower_one_and_the_headline_names_it() {
     let old = tuned(&[(1, 32, 20, 500), (2, 64, 20, 500)]);
     let new = tuned(&[(1, 32, 20, 300), (2, 64, 20, 600)]);

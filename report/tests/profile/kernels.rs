@@ -161,8 +161,8 @@ fn short_names_stay_distinct_and_can_be_searched() {
             "scale<double>",
             "copy<float>",
             "copy<int>",
-            "vectorized_elementwise_kernel<FillFunctor>",
-            "vectorized_elementwise_kernel<CUDAFunctor_add>"
+            "FillFunctor",
+            "CUDAFunctor_add"
         ]
     );
     assert!(names[6] != names[7] && names[6].chars().count() < 140);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gpuprof_model::names::Reading;
 use gpuprof_model::{Durations, Kernel, KernelId, Profile};
 use gpuprof_report_types::diff::{LineMatch, Trend};
 use gpuprof_terms::order::Order;
@@ -135,11 +136,20 @@ fn sides(profile: &Profile) -> Vec<KernelSide<'_>> {
 }
 
 pub fn compare<'a>(old: &'a Profile, new: &'a Profile, settings: Settings) -> Vec<KernelDiff<'a>> {
-    // A changed parameter list changes the symbol, and so does rebuilding an anonymous namespace.
-    let keys: [fn(&Kernel) -> String; 3] = [
+    // A symbol changes with the checkout's path, with the parameter list, and with a directive's line.
+    let keys: [fn(&Kernel) -> String; 5] = [
         |kernel| kernel.symbol.to_string(),
+        |kernel| Reading::of(&kernel.symbol).identity(),
         |kernel| kernel.demangled.clone(),
         |kernel| kernel.name.clone(),
+        |kernel| {
+            let reading = Reading::of(&kernel.symbol);
+            Reading {
+                line: None,
+                ..reading
+            }
+            .identity()
+        },
     ];
     let (mut unpaired, mut pairs) = ([sides(old), sides(new)], Vec::new());
     for key in keys {

@@ -1,52 +1,20 @@
-//! Short kernel names. Kernels that share a base name, as PyTorch's do by the dozen, get the few
-//! words of their full names that tell them apart.
+//! Short kernel names. Kernels that would share one get as much more as tells them apart.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::parts::{Parts, parts};
+use gpuprof_terms::format::shortened;
+
+use super::reading::Reading;
+use super::telling;
 use crate::kernel::Kernel;
 
-const BASE_CHARACTERS: usize = 120;
+const STEM_CHARACTERS: usize = 120;
 /// Template arguments up to this long are shown whole.
-const SHORT_ARGUMENTS: usize = 24;
-const MOST_WORDS: usize = 3;
-/// Words that say nothing of what a kernel does.
-const FILLER: &[&str] = &[
-    "void",
-    "const",
-    "at",
-    "native",
-    "std",
-    "c10",
-    "anonymous",
-    "namespace",
-    "lambda",
-    "operator",
-    "detail",
-    "array",
-    "TensorIteratorBase",
-];
+const SHORT_ARGUMENTS: usize = 22;
 
 pub fn name_kernels(kernels: &mut [Kernel]) {
-    let full = (kernels.iter())
-        .map(|kernel| {
-            let name = kernel.demangled.as_str();
-            // A name that was not mangled has no parts, whatever brackets it holds.
-            (
-                name,
-                if *kernel.symbol == *name {
-                    Parts::whole(name)
-                } else {
-                    parts(name)
-                },
-            )
-        })
-        .collect();
-    let short = short_names(full);
-    let names: Vec<String> = kernels
-        .iter()
-        .map(|kernel| short[kernel.demangled.as_str()].clone())
-        .collect();
+    let symbols: Vec<&str> = kernels.iter().map(|kernel| &*kernel.symbol).collect();
+    let names = short_names(&symbols);
     let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
     names
         .iter()
@@ -63,80 +31,77 @@ pub fn name_kernels(kernels: &mut [Kernel]) {
     }
 }
 
-fn short_names<'a>(full: BTreeMap<&'a str, Parts<'a>>) -> BTreeMap<&'a str, String> {
-    let mut by_base: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (&name, parts) in &full {
-        by_base.entry(parts.base).or_default().push(name);
+/// Builds of one kernel get one name.
+pub fn short_names(symbols: &[&str]) -> Vec<String> {
+    let (mut readings, mut by_identity, mut by_symbol) =
+        (Vec::new(), BTreeMap::new(), BTreeMap::new());
+    for &symbol in symbols {
+        by_symbol.entry(symbol).or_insert_with(|| {
+            let reading = Reading::of(symbol);
+            *by_identity.entry(reading.identity()).or_insert_with(|| {
+                readings.push(reading);
+                readings.len() - 1
+            })
+        });
     }
-    let mut short = BTreeMap::new();
-    for (base, names) in by_base {
-        let base = gpuprof_terms::format::shortened(base, BASE_CHARACTERS);
-        let arguments: BTreeSet<&str> = names.iter().map(|name| full[name].arguments).collect();
-        let arguments_serve = arguments.len() == names.len()
-            && arguments
-                .iter()
-                .all(|arguments| arguments.len() <= SHORT_ARGUMENTS);
-        let words: Vec<Vec<&str>> = names.iter().map(|name| words(name)).collect();
-        let mut holders: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
-        for (index, word) in words
-            .iter()
-            .enumerate()
-            .flat_map(|(index, words)| words.iter().map(move |&word| (index, word)))
-        {
-            holders.entry(word).or_default().insert(index);
+    let mut names: Vec<String> = readings.iter().map(plain_name).collect();
+    for refine in [with_words, with_values] {
+        let mut namesakes: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for (index, name) in names.iter().enumerate() {
+            namesakes.entry(name.clone()).or_default().push(index);
         }
-        for (name, own) in names.iter().zip(&words) {
-            let telling = telling_words(own, &holders, names.len());
-            let suffix = match telling.is_empty() {
-                _ if arguments_serve => full[name].arguments.to_owned(),
-                true => String::new(),
-                false => format!("<{}>", telling.join(", ")),
-            };
-            short.insert(*name, format!("{base}{suffix}"));
+        for (name, indexes) in namesakes.iter().filter(|(_, indexes)| indexes.len() > 1) {
+            let own: Vec<&Reading> = indexes.iter().map(|&index| &readings[index]).collect();
+            for (&index, name) in indexes.iter().zip(refine(name, &own)) {
+                names[index] = name;
+            }
         }
     }
-    short
-}
-
-/// In order, each once.
-fn words(name: &str) -> Vec<&str> {
-    let mut seen = BTreeSet::new();
-    let words = name.split(|character: char| !character.is_alphanumeric() && character != '_');
-    words
-        .filter(|word| {
-            (1..=60).contains(&word.len()) && !FILLER.contains(word) && seen.insert(*word)
-        })
+    symbols
+        .iter()
+        .map(|symbol| names[by_symbol[symbol]].clone())
         .collect()
 }
 
-/// Picks the word that the fewest rivals have, again and again. A name beats a number.
-fn telling_words<'a>(
-    own: &[&'a str],
-    holders: &BTreeMap<&str, BTreeSet<usize>>,
-    names: usize,
-) -> Vec<&'a str> {
-    // `None` is everyone, which would be slow to spell out for each of thousands.
-    let mut alike: Option<BTreeSet<usize>> = None;
-    let mut chosen = BTreeSet::new();
-    while chosen.len() < MOST_WORDS {
-        let left = |word: &str| {
-            alike.as_ref().map_or(holders[word].len(), |alike| {
-                alike.intersection(&holders[word]).count()
-            })
-        };
-        let is_number =
-            |word: &str| word.len() < 3 || word.starts_with(|c: char| c.is_ascii_digit());
-        let candidates = own
-            .iter()
-            .enumerate()
-            .map(|(position, word)| (is_number(word), left(word), position));
-        let before = alike.as_ref().map_or(names, BTreeSet::len);
-        let Some((.., position)) = candidates.filter(|&(_, left, _)| left < before).min() else {
-            break;
-        };
-        let holding = &holders[own[position]];
-        alike = Some(alike.map_or_else(|| holding.clone(), |alike| &alike & holding));
-        chosen.insert(position);
+fn plain_name(reading: &Reading) -> String {
+    let stem = shortened(&reading.stem, STEM_CHARACTERS);
+    match &reading.line {
+        Some(line) => format!("{stem}:{}", shortened(line, 10)),
+        None => stem,
     }
-    chosen.into_iter().map(|position| own[position]).collect()
+}
+
+fn with_words(name: &str, namesakes: &[&Reading]) -> Vec<String> {
+    let serves = |part: fn(&Reading) -> &str| {
+        let parts: BTreeSet<&str> = namesakes.iter().map(|reading| part(reading)).collect();
+        parts.len() == namesakes.len() && parts.iter().all(|part| part.len() <= SHORT_ARGUMENTS)
+    };
+    let each = namesakes.iter();
+    if serves(|reading| &reading.arguments) {
+        each.map(|reading| with(name, &reading.arguments)).collect()
+    } else if serves(|reading| &reading.owner) {
+        let owned = |reading: &&Reading| match &*reading.owner {
+            "" => name.into(),
+            owner => format!("{owner}::{name}"),
+        };
+        each.map(owned).collect()
+    } else {
+        let words = telling::words(namesakes).into_iter();
+        words.map(|words| with(name, &words.join(", "))).collect()
+    }
+}
+
+fn with_values(name: &str, namesakes: &[&Reading]) -> Vec<String> {
+    let values = telling::values(namesakes).into_iter();
+    values
+        .map(|values| with(name, &values.join(", ")))
+        .collect()
+}
+
+fn with(name: &str, more: &str) -> String {
+    match name.strip_suffix('>').filter(|open| !open.starts_with('<')) {
+        _ if more.is_empty() => name.into(),
+        Some(open) => format!("{open}, {more}>"),
+        None => format!("{name}<{more}>"),
+    }
 }

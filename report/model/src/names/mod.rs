@@ -1,45 +1,25 @@
 //! Names for people: demangled, short, and still distinct.
 
 mod distinct;
+#[cfg(test)]
+mod examples;
+mod generated;
+mod languages;
+mod libraries;
+mod outline;
 mod parts;
+mod path;
+mod reading;
 mod stem;
+mod symbol;
+mod telling;
+mod wrappers;
 
 pub use distinct::name_kernels;
 pub use parts::{base_name, file_name, function_name};
+pub use reading::Reading;
 pub use stem::{Stem, range_stem};
-
-/// C++ and Rust symbols; anything else stays as it is.
-pub fn demangle(symbol: &str) -> String {
-    use std::fmt::Write;
-
-    /// Back references let a short symbol stand for gigabytes.
-    struct Bounded(String);
-    impl Write for Bounded {
-        fn write_str(&mut self, text: &str) -> std::fmt::Result {
-            self.0.push_str(text);
-            if self.0.len() > 1 << 18 {
-                Err(std::fmt::Error)
-            } else {
-                Ok(())
-            }
-        }
-    }
-
-    let mut out = Bounded(String::new());
-    let is_rust = symbol.starts_with("_R") || symbol.contains("17h");
-    let done = match rustc_demangle::try_demangle(symbol) {
-        Ok(name) if is_rust => write!(out, "{name:#}").is_ok(),
-        // Without the prefix, a kernel named `f` would be read as the type `float`.
-        _ => {
-            symbol.starts_with("_Z")
-                && cpp_demangle::Symbol::new(symbol).is_ok_and(|name| {
-                    name.structured_demangle(&mut out, &Default::default())
-                        .is_ok()
-                })
-        }
-    };
-    if done { out.0 } else { symbol.into() }
-}
+pub use symbol::demangle;
 
 #[cfg(test)]
 mod tests {
@@ -65,6 +45,7 @@ mod tests {
     fn functions_lose_all_but_their_name_and_owner() {
         for (full, short) in [
             ("main", "main"),
+            ("app::clamp[abi:v2][abi:cw51](float)", "app::clamp"),
             ("<module>", "<module>"),
             ("Net.forward", "Net.forward"),
             (

@@ -1,30 +1,29 @@
 //! Takes demangled names and paths apart.
 
+use super::symbol::without_tags;
+
 /// The last part of a path, which may be a Windows one.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// A demangled function, taken apart.
-pub(super) struct Parts<'a> {
+struct Parts<'a> {
     /// Namespaces and classes, with their last `::`.
     scope: &'a str,
-    pub base: &'a str,
-    /// Template arguments, with their brackets.
-    pub arguments: &'a str,
+    base: &'a str,
 }
 
 impl<'a> Parts<'a> {
-    pub fn whole(name: &'a str) -> Self {
+    fn whole(name: &'a str) -> Self {
         Self {
             scope: "",
             base: name,
-            arguments: "",
         }
     }
 }
 
-pub(super) fn parts(name: &str) -> Parts<'_> {
+fn parts(name: &str) -> Parts<'_> {
     let whole = Parts::whole(name);
     if !name.contains(['(', ':', '<']) {
         return whole;
@@ -75,7 +74,6 @@ pub(super) fn parts(name: &str) -> Parts<'_> {
         Parts {
             scope: &name[start..base],
             base: &name[base..base_end],
-            arguments: &name[base_end..end],
         }
     }
 }
@@ -87,7 +85,8 @@ pub fn base_name(demangled: &str) -> &str {
 
 /// Like [`base_name`], but with the innermost class or namespace.
 pub fn function_name(demangled: &str) -> String {
-    let Parts { scope, base, .. } = parts(demangled);
+    let demangled = without_tags(demangled);
+    let Parts { scope, base } = parts(&demangled);
     match scope.strip_suffix("::").map(base_name) {
         Some(owner) if !owner.starts_with(['(', '{']) => format!("{owner}::{base}"),
         _ => base.into(),

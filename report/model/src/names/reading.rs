@@ -1,0 +1,119 @@
+//! What one kernel's symbol says, before other kernels are considered.
+
+use super::generated::{Generated, generated};
+use super::outline::outline;
+use super::path::segments;
+use super::symbol::{demangled, file_of, unwrapped, without_build_scopes, without_tags};
+use super::{languages, wrappers};
+use crate::maker::Maker;
+
+/// Longer ones are no names that anyone wrote.
+const LONGEST_IDENTIFIER: usize = 1024;
+
+/// It holds no hash of a path or a build.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// The function or operation.
+    pub stem: String,
+    /// Of the directive that it was made from.
+    pub line: Option<String>,
+    /// The innermost namespace or module, and the template arguments. Empty if `stem` is not the
+    /// function's own name.
+    pub owner: String,
+    pub arguments: String,
+    /// What may tell it from its namesakes, and is not in `full`.
+    pub hints: Vec<String>,
+    pub full: String,
+}
+
+impl Reading {
+    pub fn of(symbol: &str) -> Self {
+        let inner = unwrapped(symbol);
+        let mut reading = match generated(inner) {
+            Some(generated) => Self::of_generated(generated),
+            None => Self::of_function(inner),
+        };
+        reading.hints.extend(file_of(symbol));
+        reading
+    }
+
+    /// The same for a kernel in any checkout or build, and for no other kernel.
+    pub fn identity(&self) -> String {
+        format!(
+            "{} {:?} {:?} {}",
+            self.stem, self.line, self.hints, self.full
+        )
+    }
+
+    fn of_generated(generated: Generated) -> Self {
+        let mut reading = Self::of_function(generated.function);
+        if generated.line.is_some() {
+            // Fortran ends its names so.
+            let stem = reading.stem.trim_end_matches('_').len();
+            reading
+                .stem
+                .truncate(if stem == 0 { reading.stem.len() } else { stem });
+        }
+        if let Some(role) = generated.role {
+            reading.stem = format!("{} ({role})", reading.stem);
+        }
+        reading.line = generated.line.map(String::from);
+        reading.hints.extend(generated.detail.map(String::from));
+        reading
+    }
+
+    fn of_function(symbol: &str) -> Self {
+        // Any other name that was not mangled has no parts, whatever brackets it holds.
+        let is_spelt_out = symbol.starts_with("void ") && symbol.ends_with(')');
+        let full = (demangled(symbol).or_else(|| outline(symbol)))
+            .or_else(|| is_spelt_out.then(|| symbol.into()));
+        full.and_then(|full| Self::of_demangled(symbol, &full))
+            .unwrap_or_else(|| Self {
+                stem: languages::fortran(symbol).unwrap_or(symbol).into(),
+                full: symbol.into(),
+                ..Self::default()
+            })
+    }
+
+    fn of_demangled(symbol: &str, full: &str) -> Option<Self> {
+        let mut full = without_tags(&without_build_scopes(full));
+        let path = segments(&full);
+        if let Some(stem) = wrappers::operation(&full, &path) {
+            return Some(Self {
+                stem,
+                full,
+                ..Self::default()
+            });
+        }
+        let mut named = path.iter().rev().filter(|step| step.is_named());
+        let function = named.next()?;
+        let (name, arguments) = (function.name.to_owned(), function.arguments.to_owned());
+        let mut owner = named
+            .find(|step| !["impl", "detail"].contains(&step.name))
+            .map_or("", |step| step.name)
+            .to_owned();
+        let is_python = Maker::of(symbol) == Maker::Numba || symbol.starts_with("_ZN8__main__");
+        let stem = if name.len() > LONGEST_IDENTIFIER {
+            name.clone()
+        } else if is_python {
+            owner.clear();
+            languages::numba(&name, symbol.starts_with("_ZN6cudapy"))
+        } else if languages::is_julia(symbol) {
+            languages::julia(&name, symbol)
+        } else if ["kernel", "Kernel", "globalKernel"].contains(&&*name) && !owner.is_empty() {
+            format!("{}::{name}", std::mem::take(&mut owner))
+        } else {
+            name.clone()
+        };
+        if !stem.ends_with(&name) {
+            full = full.replacen(&name, &stem, 1);
+        }
+        Some(Self {
+            stem,
+            owner,
+            arguments,
+            full,
+            ..Self::default()
+        })
+    }
+}
