@@ -114,4 +114,9 @@ pub enum Record {
     GpuCounters(GpuCounterBatch),
     /// An empty one follows [`Record::TimelineCapped`]. A capped file with none has lost its later spans.
     RangeTotals(Vec<RangeTotal>),
+    /// Samples whose cubin is `id` fell in one of these builds, to which CUPTI gave one checksum.
+    SimilarBuilds {
+        id: CubinCrc,
+        builds: Vec<CubinCrc>,
+    },
 }

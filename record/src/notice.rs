@@ -139,8 +139,6 @@ notices! {
         "Other threads were still using the GPU at the end, when stopping the sampler would hang the program, so the last PC samples were given up. Join those threads before exiting.";
     PcsDiscarded { pcs: u64 } => "pcs_discarded",
         "The samples of {pcs} instructions did not fit CUPTI's last buffer and were lost. A higher --period leaves fewer waiting.";
-    AmbiguousBuild => "ambiguous_build",
-        "CUPTI gave one checksum to several builds of a kernel, so their samples cannot be told apart and have no lines. Give the builds different names, or profile one at a time.";
     CubinNotSaved { error: String } => "cubin_not_saved",
         "A sampled cubin could not be saved ({error}), so its kernels have no lines. Free some space in the profile's folder and in TMPDIR.";
 

@@ -1,5 +1,11 @@
 //! Paths as PTX spells them, with bytes outside ASCII in octal. Line tables keep that spelling.
 
+/// The path, if `spelling` hides letters in octal. Any other backslash may be that of a Windows path.
+pub fn with_letters(spelling: &[u8]) -> Option<String> {
+    let path = String::from_utf8(unescape(spelling)).ok()?;
+    (spelling.is_ascii() && !path.is_ascii()).then_some(path)
+}
+
 pub fn unescape(mut spelling: &[u8]) -> Vec<u8> {
     let mut path = Vec::new();
     loop {

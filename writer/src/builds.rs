@@ -1,9 +1,10 @@
 //! Which build of a symbol a kernel ran, or a sample fell in.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use gpuprof_record::CubinCrc;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::events::{Alias, LoadedModule, SymbolHash};
 
@@ -19,8 +20,20 @@ fn defines(symbols: &Symbols, crc: CubinCrc, symbol: SymbolHash) -> bool {
         .is_some_and(|symbols| symbols.binary_search(&symbol).is_ok())
 }
 
+#[derive(Debug, PartialEq, Eq)]
+pub enum Sampled {
+    /// A build, or a set of them that was given before.
+    In(CubinCrc),
+    InNewSet {
+        id: CubinCrc,
+        builds: Vec<CubinCrc>,
+    },
+}
+
 #[derive(Default)]
 pub struct Builds {
+    /// The ids of the sets of similar builds that were sampled.
+    sets: FxHashSet<CubinCrc>,
     known: FxHashSet<CubinCrc>,
     symbols: Symbols,
     by_alias: FxHashMap<Alias, Vec<CubinCrc>>,
@@ -73,19 +86,26 @@ impl Builds {
         }
     }
 
-    /// The build that a sample's checksum stands for. `None` if there are several.
-    pub fn of_sample(&self, checksum: CubinCrc, symbol: SymbolHash) -> Option<CubinCrc> {
+    /// What a sample with this checksum is written under. Unloaded builds stay candidates, since
+    /// nothing bounds how long CUPTI holds a sample.
+    pub fn of_sample(&mut self, checksum: CubinCrc, symbol: SymbolHash) -> Sampled {
         let aliased = self.by_alias.get(&Alias::of(checksum));
-        match aliased.filter(|_| !self.known.contains(&checksum)) {
-            None => Some(checksum),
-            Some(builds) if builds.len() == 1 => Some(builds[0]),
-            Some(builds) => {
-                let mut defining =
-                    (builds.iter()).filter(|&&crc| defines(&self.symbols, crc, symbol));
-                defining
-                    .next()
-                    .copied()
-                    .filter(|_| defining.next().is_none())
+        let Some(aliased) = aliased.filter(|_| !self.known.contains(&checksum)) else {
+            return Sampled::In(checksum);
+        };
+        let mut builds = aliased.clone();
+        if builds.len() > 1 {
+            builds.retain(|&crc| defines(&self.symbols, crc, symbol));
+        }
+        match builds[..] {
+            [] => Sampled::In(checksum),
+            [only] => Sampled::In(only),
+            _ => {
+                let id = CubinCrc(FxBuildHasher.hash_one(&builds));
+                match self.sets.insert(id) {
+                    true => Sampled::InNewSet { id, builds },
+                    false => Sampled::In(id),
+                }
             }
         }
     }
@@ -147,11 +167,17 @@ mod tests {
                 cubin: Vec::new(),
             });
         }
-        let sampled = [(2, kernel), (99, SymbolHash::of(b"other")), (99, kernel)];
+        let mut sampled = |checksum, symbol| builds.of_sample(CubinCrc(checksum), symbol);
+        assert_eq!(sampled(2, kernel), Sampled::In(CubinCrc(2)));
         assert_eq!(
-            sampled.map(|(checksum, symbol)| builds.of_sample(CubinCrc(checksum), symbol)),
-            [Some(CubinCrc(2)), Some(CubinCrc(3)), None]
+            sampled(99, SymbolHash::of(b"other")),
+            Sampled::In(CubinCrc(3))
         );
+        let Sampled::InNewSet { id, builds: set } = sampled(99, kernel) else {
+            panic!("two builds fit");
+        };
+        assert_eq!(set, [1, 2].map(CubinCrc));
+        assert_eq!(sampled(99, kernel), Sampled::In(id));
         builds.unload(1, 30);
         let mut build = |handle: Option<u64>, time_ns| {
             builds

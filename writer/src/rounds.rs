@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use gpuprof_process::threads::Descriptors;
 use gpuprof_process::{clock, guest};
 use gpuprof_record::counts::Made;
-use gpuprof_record::{Notice, Record, Tally};
+use gpuprof_record::{CubinCrc, Record, Tally};
 
-use crate::builds::Builds;
-use crate::events::{CallEvent, Event};
+use crate::builds::{Builds, Sampled};
+use crate::events::{CallEvent, Event, SymbolHash};
 use crate::frames::Frames;
 use crate::inbox::Request;
 use crate::samples::Samples;
@@ -165,14 +165,7 @@ impl Writer {
             }),
             Event::Samples(mut batch, origins) => {
                 for (pc, origin) in batch.pcs.iter_mut().zip(&origins) {
-                    match self.builds.of_sample(pc.cubin, origin.symbol) {
-                        Some(build) => pc.cubin = build,
-                        None => self.setup.outbox.note(Notice::AmbiguousBuild),
-                    }
-                    if let Some(folder) = &self.folder {
-                        self.spool
-                            .save(pc.cubin, &self.setup, folder, &mut self.frames);
-                    }
+                    pc.cubin = self.save_build(pc.cubin, origin.symbol);
                 }
                 let correlations = origins.iter().map(|origin| origin.correlation);
                 self.samples.add(batch, correlations, |correlation| {
@@ -188,6 +181,26 @@ impl Writer {
             Event::ModuleUnloaded { id, time_ns } => self.builds.unload(id, time_ns),
             Event::NodeCaptured { node, stack } => self.timeline.node_captured(node, stack),
             Event::NodeCloned { node, original } => self.timeline.node_cloned(node, original),
+        }
+    }
+
+    /// Saves the cubins that a sample may have fallen in, and gives what it is written under.
+    fn save_build(&mut self, checksum: CubinCrc, symbol: SymbolHash) -> CubinCrc {
+        let mut save = |crc| {
+            if let Some(folder) = &self.folder {
+                self.spool.save(crc, &self.setup, folder, &mut self.frames);
+            }
+        };
+        match self.builds.of_sample(checksum, symbol) {
+            Sampled::In(build) => {
+                save(build);
+                build
+            }
+            Sampled::InNewSet { id, builds } => {
+                builds.iter().copied().for_each(save);
+                self.frames.push(&Record::SimilarBuilds { id, builds });
+                id
+            }
         }
     }
 

@@ -63,7 +63,10 @@ fn rows(kernel: &Kernel) -> Result<Vec<Row>, String> {
     let saved = kernel
         .cubin
         .as_ref()
-        .ok_or("the profile has no cubin for this kernel, as only sampled ones are saved")?;
+        .ok_or(match kernel.similar_builds[..] {
+            [] => "the profile has no cubin for this kernel, as only sampled ones are saved",
+            _ => "its samples are those of several builds, whose code differs",
+        })?;
     let bytes = saved
         .read()
         .map_err(|error| format!("the saved cubin cannot be read ({error})"))?;

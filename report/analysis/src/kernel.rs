@@ -151,6 +151,9 @@ fn basis(kernel: &Kernel) -> String {
         LineKind::Source => {}
         LineKind::Ptx if kernel.maker() == Maker::Jax => facts.push("PTX lines".into()),
         LineKind::Ptx => facts.push(format!("PTX lines ({cure} for source lines)")),
+        LineKind::None if kernel.cubin.is_none() && !kernel.similar_builds.is_empty() => {
+            facts.push("no lines (its builds differ)".into())
+        }
         LineKind::None if kernel.maker() == Maker::Other && kernel.library().is_some() => {
             facts.push("no lines (a library's kernel)".into())
         }

@@ -12,6 +12,7 @@ mod function;
 mod holding;
 mod instruction;
 mod kind;
+mod likeness;
 mod line_header;
 mod line_program;
 mod line_table;

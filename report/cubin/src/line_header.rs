@@ -1,6 +1,7 @@
 //! The header of one unit of a DWARF line table, as ptxas writes it.
 
 use gimli::{EndianSlice, LittleEndian, Reader};
+use gpuprof_record::ptx_path::with_letters;
 
 use super::error::{Budget, CubinError};
 
@@ -12,7 +13,7 @@ const MAX_PATH_BYTES: usize = 4096;
 /// A file that a line table names.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SourceFile {
-    /// Spelt as in the cubin, which may have been built on another machine or on Windows.
+    /// On the machine where the cubin was built, which may have run Windows.
     pub path: String,
     /// The file's size when it was compiled. Not every compiler records it.
     pub size_bytes: Option<u64>,
@@ -91,10 +92,12 @@ fn parse_files(header: &mut Bytes<'_>, budget: &mut Budget) -> Result<Vec<Source
     let mut files = Vec::new();
     while let name @ [_, ..] = header.read_null_terminated_slice()?.slice() {
         let folder = header.read_uleb128()?.checked_sub(1);
-        let path = match folder.and_then(|index| folders.get(index as usize)) {
-            Some(&folder) => [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat(),
-            None => name.to_vec(),
-        };
+        let path = path(
+            folder
+                .and_then(|index| folders.get(index as usize))
+                .copied(),
+            name,
+        );
         if path.len() > MAX_PATH_BYTES {
             return Err(CubinError::Damaged(format!(
                 "a path is longer than the limit of {MAX_PATH_BYTES} bytes"
@@ -105,10 +108,43 @@ fn parse_files(header: &mut Bytes<'_>, budget: &mut Budget) -> Result<Vec<Source
         let modified_s = recorded(header.read_uleb128()?);
         let size_bytes = recorded(header.read_uleb128()?);
         files.push(SourceFile {
-            path: String::from_utf8_lossy(&path).into_owned(),
+            path,
             size_bytes,
             modified_s,
         });
     }
     Ok(files)
+}
+
+/// PTX spells letters outside ASCII in octal, and ptxas takes the last backslash for the end of the folder.
+fn path(folder: Option<&[u8]>, name: &[u8]) -> String {
+    let joined = |separator: &[u8]| match folder {
+        Some(folder) => [folder.strip_suffix(b"/").unwrap_or(folder), separator, name].concat(),
+        None => name.to_vec(),
+    };
+    let may_be_cut = matches!(name, [b'2', b'0'..=b'7', b'0'..=b'7', ..]);
+    let mended = may_be_cut.then(|| with_letters(&joined(b"\\"))).flatten();
+    let whole = joined(b"/");
+    (mended.or_else(|| with_letters(&whole)))
+        .unwrap_or_else(|| String::from_utf8_lossy(&whole).into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_gets_its_letters_back_wherever_ptxas_cut_it() {
+        for (folder, name, expected) in [
+            (r"/a/gr\303\266\303", "237e.cu", "/a/größe.cu"),
+            (r"/caf\303\251/\346\240", "270.cu", "/café/核.cu"),
+            (r"/caf\303\251", "251.cu", "/café/251.cu"),
+            (r"/caf\303\251", "k.cu", "/café/k.cu"),
+            ("/café/", "é.cu", "/café/é.cu"),
+            (r"C:\work\2024", "201.cu", r"C:\work\2024/201.cu"),
+        ] {
+            assert_eq!(
+                super::path(Some(folder.as_bytes()), name.as_bytes()),
+                expected
+            );
+        }
+    }
 }

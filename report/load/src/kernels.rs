@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::names;
 use gpuprof_model::{
-    Durations, FileKey, Kernel, KernelId, LaunchConfig, LineKind, SavedCubin, Text,
+    Durations, FileKey, Kernel, KernelId, LaunchConfig, LineKind, SavedCubin, SimilarBuild, Text,
 };
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::{self as record, CubinCrc};
 
 use super::scan::Scan;
+use super::similar::Similar;
 
 type Key = (Text, Option<CubinCrc>);
 
@@ -18,6 +19,12 @@ pub struct Kernels {
     pub rows: Vec<Kernel>,
     /// A symbol with no build is here even if its launches joined a known build.
     ids: BTreeMap<Key, KernelId>,
+    similar: Similar,
+}
+
+fn row_key(similar: &Similar, (symbol, build): Key) -> Key {
+    let build = build.map(|build| similar.row_of(&symbol, build));
+    (symbol, build)
 }
 
 pub fn config(kernel: &record::Kernel) -> LaunchConfig {
@@ -61,10 +68,12 @@ fn sampled(scan: &Scan) -> impl Iterator<Item = Key> {
 
 impl Kernels {
     pub fn gather(scans: &[&Scan], range_selected: bool) -> Self {
+        let similar = Similar::find(scans);
         let mut builds: BTreeMap<Text, BTreeSet<CubinCrc>> = BTreeMap::new();
         for (symbol, build) in scans
             .iter()
             .flat_map(|scan| launches(scan).map(|(key, ..)| key).chain(sampled(scan)))
+            .map(|key| row_key(&similar, key))
         {
             builds.entry(symbol).or_default().extend(build);
         }
@@ -80,7 +89,7 @@ impl Kernels {
         let mut under_sampler = BTreeSet::new();
         for scan in scans {
             for (key, config, slot) in launches(scan).filter(|(.., slot)| slot.selected) {
-                let key = joined(key);
+                let key = joined(row_key(&similar, key));
                 if scan
                     .samplers
                     .iter()
@@ -97,6 +106,7 @@ impl Kernels {
             }
         }
         for key in scans.iter().flat_map(|scan| sampled(scan)) {
+            let key = row_key(&similar, key);
             if !range_selected || configs.contains_key(&(key.0.clone(), None)) {
                 configs.entry(key.clone()).or_default();
             }
@@ -106,7 +116,7 @@ impl Kernels {
             // The samples of launches with no known build are in the rows of the builds.
             let sampled =
                 under_sampler.contains(&key) && (key.1.is_some() || builds[&key.0].is_empty());
-            row(key, configs, sampled, scans)
+            row(key, configs, sampled, scans, &similar)
         };
         let mut rows: Vec<Kernel> = configs.into_iter().map(row).collect();
         rows.sort_by_key(|row| Reverse((row.launches.total_ns, row.launches.count)));
@@ -122,11 +132,13 @@ impl Kernels {
                 ids.insert((symbol.clone(), None), id);
             }
         }
-        Self { rows, ids }
+        Self { rows, ids, similar }
     }
 
     pub fn id(&self, symbol: Text, build: Option<CubinCrc>) -> Option<KernelId> {
-        self.ids.get(&(symbol, build)).copied()
+        self.ids
+            .get(&row_key(&self.similar, (symbol, build)))
+            .copied()
     }
 
     pub fn add_samples(&mut self, scan: &Scan, key: &FileKey) {
@@ -165,6 +177,7 @@ fn row(
     configs: BTreeMap<LaunchConfig, Durations>,
     sampled: bool,
     scans: &[&Scan],
+    similar: &Similar,
 ) -> Kernel {
     let mut launches = Durations::default();
     configs
@@ -172,13 +185,23 @@ fn row(
         .for_each(|durations| launches.merge(durations));
     let mut configs: Vec<_> = configs.into_iter().collect();
     configs.sort_by_key(|(_, durations)| Reverse((durations.total_ns, durations.count)));
-    let module = build.and_then(|crc| scans.iter().find_map(|scan| scan.tables.modules.get(&crc)));
-    let saved = |crc, scan: &Scan| {
-        Some(SavedCubin {
-            blob: *scan.tables.cubins.get(&crc)?,
-            folder: scan.folder().to_owned(),
+    let saved = |crc| {
+        scans.iter().find_map(|scan| {
+            Some(SavedCubin {
+                blob: *scan.tables.cubins.get(&crc)?,
+                folder: scan.folder().to_owned(),
+            })
         })
     };
+    let similar_builds: Vec<_> = (build.into_iter())
+        .flat_map(|row| similar.builds_of(row))
+        .map(|crc| SimilarBuild {
+            crc,
+            cubin: saved(crc),
+        })
+        .collect();
+    let first = similar_builds.first().map(|first| first.crc).or(build);
+    let module = first.and_then(|crc| scans.iter().find_map(|scan| scan.tables.modules.get(&crc)));
     let mut id =
         BlobId::of(format!("{symbol} {:?}", build.map(|crc| crc.0)).as_bytes()).to_string();
     id.truncate(11);
@@ -190,7 +213,8 @@ fn row(
         demangled: names::demangle(&symbol),
         symbol,
         build,
-        cubin: build.and_then(|crc| scans.iter().find_map(|scan| saved(crc, scan))),
+        cubin: first.and_then(saved),
+        similar_builds,
         debug_info: module.is_some_and(|module| module.debug_info),
         debug_forced: module.is_some_and(|module| module.debug_forced),
         launches,

@@ -4,6 +4,7 @@
 //! timelines are dropped as soon as its idle time is charged. Then the scans are merged.
 #![forbid(unsafe_code)]
 
+mod agreement;
 mod axis;
 mod causes;
 mod charges;
@@ -25,6 +26,7 @@ mod request;
 mod scan;
 mod scanner;
 mod sidecar;
+mod similar;
 mod sources;
 mod stacks;
 pub mod synthetic;

@@ -10,6 +10,7 @@ use gpuprof_model::{CubinCrc, Kernel, LineKind, Note, Profile, Source, SourceSta
 use gpuprof_record::Device;
 use rayon::prelude::*;
 
+use super::agreement::Disputes;
 use super::causes;
 use super::line_set::LineSet;
 use super::note::note;
@@ -89,6 +90,7 @@ fn place(kernel: &mut Kernel, function: &Function, warps: u64) -> Option<Note> {
     kernel.unplaced = Default::default();
     let (mut lines, mut ptx_lines) = (LineSet::default(), LineSet::default());
     let mut hottest_cycles = BTreeMap::new();
+    let disputes = Disputes::find(kernel, function);
     for (&offset, instruction) in &mut kernel.instructions {
         let ptx = ptx_chain(function, offset);
         let chain = if kernel.line_kind == LineKind::Source {
@@ -96,6 +98,7 @@ fn place(kernel: &mut Kernel, function: &Function, warps: u64) -> Option<Note> {
         } else {
             ptx.clone()
         };
+        let (chain, ptx) = disputes.agreed(offset, chain, ptx);
         instruction.line = lines.position(chain);
         match instruction.line {
             Some(line) => {
@@ -115,7 +118,12 @@ fn place(kernel: &mut Kernel, function: &Function, warps: u64) -> Option<Note> {
         }
     }
     let mut unknown = None;
-    if !kernel.instructions.is_empty() {
+    if disputes.code {
+        kernel.cubin = None;
+        if lines.lines.is_empty() {
+            kernel.line_kind = LineKind::None;
+        }
+    } else if !kernel.instructions.is_empty() {
         match function.machine_code() {
             Ok(code) => causes::find(kernel, function, code, warps, &mut lines),
             Err(error) => unknown = Some(error),

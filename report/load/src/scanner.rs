@@ -2,6 +2,7 @@
 
 use gpuprof_model::{Durations, Samples};
 use gpuprof_record::file::{self, Reader};
+use gpuprof_record::ptx_path;
 use gpuprof_record::resolved;
 use gpuprof_record::{
     Call, CallKind, HostSample, Op, PcBatch, RangeSpan, Record, ShapeId, Site, SiteId, Work, folder,
@@ -116,8 +117,10 @@ impl<'a> Scanner<'a> {
             Record::Module(module) => _ = tables.modules.entry(module.crc).or_insert(module),
             Record::Cubin { crc, blob } => drop(tables.cubins.insert(crc, blob)),
             Record::SourceText { crc, path, blob } => {
+                let path = ptx_path::with_letters(path.as_bytes()).unwrap_or(path);
                 tables.source_texts.insert((crc, path), blob);
             }
+            Record::SimilarBuilds { id, builds } => drop(tables.similar_builds.insert(id, builds)),
             Record::Image(image) => drop(tables.images.insert(image.id, image)),
             Record::PythonCode(code) => drop(tables.codes.insert(code.id, code)),
             Record::Stack(stack) => drop(tables.stacks.insert(stack.id, stack)),

@@ -1,7 +1,7 @@
 //! What was looked up for a process outside the program.
 
-use gpuprof_record::ImageId;
 use gpuprof_record::resolved::{ImageState, Resolved, SourceState, Symbol};
+use gpuprof_record::{ImageId, ptx_path};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -17,7 +17,13 @@ impl Sidecar {
         for entry in entries {
             match entry {
                 Resolved::Covers { .. } => {}
-                Resolved::Source { path, state } => drop(sidecar.sources.insert(path, state)),
+                Resolved::Source { path, state } => {
+                    // Profiles of format 1 keep a cubin's octal spelling.
+                    if let Some(path) = ptx_path::with_letters(path.as_bytes()) {
+                        sidecar.sources.entry(path).or_insert_with(|| state.clone());
+                    }
+                    sidecar.sources.insert(path, state);
+                }
                 Resolved::Image { image, state } => drop(sidecar.images.insert(image, state)),
                 Resolved::Address {
                     image,

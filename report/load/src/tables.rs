@@ -30,6 +30,7 @@ pub struct Tables {
     pub selected_ranges: FxHashSet<RangeId>,
     pub modules: FxHashMap<CubinCrc, Module>,
     pub cubins: FxHashMap<CubinCrc, BlobId>,
+    pub similar_builds: FxHashMap<CubinCrc, Vec<CubinCrc>>,
     pub source_texts: FxHashMap<(CubinCrc, String), BlobId>,
 }
 

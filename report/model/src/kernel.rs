@@ -28,6 +28,9 @@ pub struct Kernel {
     /// `None` for launches whose build is not known.
     pub build: Option<CubinCrc>,
     pub cubin: Option<SavedCubin>,
+    /// Where the row stands for several builds that share samples. `build` then names the set, and
+    /// `cubin` is the first one's, if they differ only in constants.
+    pub similar_builds: Vec<SimilarBuild>,
     /// Built with debug info, and so without the optimizer.
     pub debug_info: bool,
     /// That is gpuprof's doing.
@@ -92,6 +95,12 @@ impl Kernel {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct SimilarBuild {
+    pub crc: CubinCrc,
+    pub cubin: Option<SavedCubin>,
+}
+
 /// Where a cubin is kept in a profile folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SavedCubin {
@@ -130,7 +139,7 @@ pub struct Instruction {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
-    /// Spelt as in the cubin.
+    /// As the cubin names it.
     pub file: Text,
     pub line: u32,
 }

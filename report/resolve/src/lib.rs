@@ -28,7 +28,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use settings::Settings;
-pub use source_file::source_lines;
+pub use source_file::{LineEnds, source_lines};
 
 use cubin_files::CubinFiles;
 use lookup::Images;

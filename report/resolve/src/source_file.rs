@@ -13,14 +13,24 @@ pub(super) const SECOND_NS: u64 = 1_000_000_000;
 const FILE_LIMIT_BYTES: u64 = 16 << 20;
 const SYSTEM_FILE_LIMIT_BYTES: u64 = 1 << 20;
 
+/// What ends a line, beside LF and CRLF. A form feed never does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LineEnds {
+    /// As nvcc, gcc, clang and Python read a file.
+    LoneCrToo,
+    /// As NVRTC reads the text that it is given.
+    NothingElse,
+}
+
 /// Splits saved source text into lines: element 0 is line 1.
-pub fn source_lines(bytes: &[u8]) -> Vec<String> {
+pub fn source_lines(bytes: &[u8], ends: LineEnds) -> Vec<String> {
     let text = String::from_utf8_lossy(bytes);
-    text.strip_prefix('\u{feff}')
-        .unwrap_or(&text)
-        .lines()
-        .map(str::to_owned)
-        .collect()
+    let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+    let text = match ends {
+        LineEnds::LoneCrToo => text.replace("\r\n", "\n").replace('\r', "\n"),
+        LineEnds::NothingElse => text.into(),
+    };
+    text.lines().map(str::to_owned).collect()
 }
 
 pub(super) fn modified_unix_ns(metadata: &Metadata) -> u64 {
@@ -144,9 +154,24 @@ mod tests {
 
     #[test]
     fn lines_are_the_same_however_the_file_was_saved() {
-        for bytes in ["é\n\nb\n", "é\n\nb", "\u{feff}é\r\n\r\nb\r\n"] {
-            assert_eq!(source_lines(bytes.as_bytes()), ["é", "", "b"]);
+        let lines = |bytes| source_lines(bytes, LineEnds::LoneCrToo);
+        for text in [
+            "é\n\nb\n",
+            "é\n\nb",
+            "\u{feff}é\r\n\r\nb\r\n",
+            "é\r\rb\r",
+            "é\r\r\nb",
+        ] {
+            assert_eq!(lines(text.as_bytes()), ["é", "", "b"]);
         }
-        assert_eq!(source_lines(b"\xe9\nb"), ["\u{fffd}", "b"]);
+        assert_eq!(lines(b"\xe9\x0c\x0b\nb"), ["\u{fffd}\x0c\x0b", "b"]);
+    }
+
+    #[test]
+    fn nvrtc_reads_past_a_lone_cr() {
+        assert_eq!(
+            source_lines(b"//a\rb\r\nc", LineEnds::NothingElse),
+            ["//a\rb", "c"]
+        );
     }
 }

@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use gpuprof_record::Process;
 use gpuprof_record::blob::{self, BlobId};
 use gpuprof_record::resolved::SourceState;
-use gpuprof_record::{Process, ptx_path};
 use rustc_hash::FxHashMap;
 
 use super::needs::{NamedSources, Needs};
@@ -89,7 +89,7 @@ impl<'a> Sources<'a> {
             } else if !self.settings.trusted {
                 missing(NOT_TRUSTED)
             } else {
-                self.find(&on_disk(path, evidence), evidence, &needs.process)
+                self.find(path, evidence, &needs.process)
             };
             sidecar.sources.insert(path.clone(), state);
         }
@@ -107,7 +107,7 @@ impl<'a> Sources<'a> {
                 continue;
             };
             let found = self.find_mapped(
-                &on_disk(path, evidence),
+                path,
                 evidence,
                 &self.settings.source_map,
                 Path::new(""),
@@ -215,15 +215,6 @@ impl Store {
         let blob = BlobId::of(&text);
         self.unsaved.insert(blob, text);
         Ok((blob, facts))
-    }
-}
-
-/// Other backslashes are left alone unless there is an accent: they may be those of a Windows path.
-fn on_disk(path: &str, evidence: &Evidence) -> String {
-    let unescaped = ptx_path::unescape(path.as_bytes());
-    match String::from_utf8(unescaped) {
-        Ok(real) if evidence.is_device_code && path.is_ascii() && !real.is_ascii() => real,
-        _ => path.into(),
     }
 }
 

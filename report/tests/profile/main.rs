@@ -16,6 +16,7 @@ mod lines;
 mod observed;
 mod ranges;
 mod ranks;
+mod similar;
 mod views;
 
 use gpuprof_report::analysis::{self, Context, Request};

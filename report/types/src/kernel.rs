@@ -23,7 +23,7 @@ pub struct Kernel {
     /// Mangled.
     pub symbol: Text,
     pub demangled: String,
-    /// The cubin's checksum.
+    /// The cubin's checksum, or one of the set where similar builds share the row.
     pub build: Option<String>,
     /// Built without the optimizer.
     pub debug_info: bool,

@@ -7,6 +7,7 @@ mod cures;
 mod images;
 mod jax;
 mod lookups;
+mod saved_files;
 mod texts;
 
 use std::collections::BTreeMap;

@@ -42,6 +42,24 @@ fn builds_that_share_a_checksum_get_no_lines_rather_than_wrong_ones() {
 }
 
 #[test]
+fn builds_that_share_a_checksum_keep_their_samples_and_the_lines_that_they_agree_on() {
+    let report = provoke("similar.c", &[("STANDIN_OWN_CHECKSUM", "1")], &[]);
+    let lines = |kernel: &serde_json::Value| -> BTreeSet<u64> {
+        let rows = kernel["lines"].as_array().unwrap().iter();
+        rows.map(|row| row["line"].as_u64().unwrap()).collect()
+    };
+    assert_eq!(lines(report.kernel("chosen")), [7, 25].into());
+    assert_eq!(total(&report, "tuned", "launches"), 40);
+    let rows = report.rows("kernels").iter();
+    let shared: Vec<_> = rows.filter(|kernel| kernel["launches"] != 1).collect();
+    assert!(!shared.is_empty() && report.has_note("ambiguous_build"));
+    for kernel in shared {
+        assert_eq!(lines(kernel), [7].into());
+    }
+    assert!(!report.has_note("unsampled_kernels") && !report.has_note("cubin_missing"));
+}
+
+#[test]
 fn a_graph_built_before_the_window_is_counted_exactly() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("hazards/graph.c", &[]);

@@ -75,10 +75,19 @@ pub fn notes(profile: &Profile) -> Vec<Note> {
     );
     about(
         "cubin_missing",
-        &|kernel| has_samples(kernel) && kernel.cubin.is_none(),
+        &|kernel| has_samples(kernel) && kernel.cubin.is_none() && kernel.similar_builds.is_empty(),
         &|kernels| {
             format!(
                 "The profile has no cubin for {kernels}, so there are stalls but no lines. If the folder is a copy, copy its `blobs` too."
+            )
+        },
+    );
+    about(
+        "ambiguous_build",
+        &|kernel| !kernel.similar_builds.is_empty(),
+        &|kernels| {
+            format!(
+                "CUPTI gave one checksum to several builds of {kernels}, so they share a row with the launches and samples of all. A sample has a line only where they agree. Causes and assembly are shown only if they differ in constants alone, and then with the constants of one. To tell them apart, give them different names or profile one at a time."
             )
         },
     );

@@ -41,7 +41,7 @@ fn a_folder_with_an_accent_is_found_though_the_cubin_spells_it_in_octal() {
         SystemTime::UNIX_EPOCH + Duration::from_secs(COMPILED_S),
     );
     profile.record(0, &[profile.cubin(br"caf\303\251s")]);
-    let text = profile.text(&profile.resolve(), r"caf\303\251s/truth.cu");
+    let text = profile.text(&profile.resolve(), "cafés/truth.cu");
     assert_eq!(text, Text::Saved(truth_text()));
 }
 
