@@ -50,7 +50,7 @@ pub fn short_names(symbols: &[&str]) -> Vec<String> {
         for (index, name) in names.iter().enumerate() {
             namesakes.entry(name.clone()).or_default().push(index);
         }
-        for (name, indexes) in namesakes.iter().filter(|(_, indexes)| indexes.len() > 1) {
+        for (name, indexes) in &namesakes {
             let own: Vec<&Reading> = indexes.iter().map(|&index| &readings[index]).collect();
             for (&index, name) in indexes.iter().zip(refine(name, &own)) {
                 names[index] = name;
@@ -79,6 +79,8 @@ fn with_words(name: &str, namesakes: &[&Reading]) -> Vec<String> {
     let each = namesakes.iter();
     if serves(|reading| &reading.arguments) {
         each.map(|reading| with(name, &reading.arguments)).collect()
+    } else if namesakes.len() == 1 {
+        vec![name.into()]
     } else if serves(|reading| &reading.owner) {
         let owned = |reading: &&Reading| match &*reading.owner {
             "" => name.into(),

@@ -49,6 +49,9 @@ pub fn words<'a>(namesakes: &[&'a Reading]) -> Vec<Vec<&'a str>> {
 /// For names that have the same words in another order, as `<true, false>` and `<false, true>` do:
 /// what each has in the first places where they differ.
 pub fn values<'a>(namesakes: &[&'a Reading]) -> Vec<Vec<&'a str>> {
+    if namesakes.len() == 1 {
+        return vec![Vec::new()];
+    }
     let all: Vec<Vec<&str>> = (namesakes.iter())
         .map(|reading| tokens(&reading.full).collect())
         .collect();
