@@ -64,7 +64,7 @@ fn pytorchs_kernels_get_short_distinct_names() {
         "{names:#?}"
     );
     assert!(
-        names.contains("vectorized_elementwise_kernel<FillFunctor>"),
+        names.contains("FillFunctor") && names.iter().all(|name| !name.contains("elementwise")),
         "{names:#?}"
     );
 }

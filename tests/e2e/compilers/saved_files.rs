@@ -3,7 +3,7 @@
 use crate::harness::{Run, Sandbox};
 
 #[test]
-#[ignore = "needs nvcc: run tests/run"]
+#[ignore = "needs nvcc: run tests/run-heavy"]
 fn each_line_has_its_file_and_text_in_any_script_and_with_any_line_ends() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("données")).unwrap();

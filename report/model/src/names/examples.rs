@@ -49,7 +49,7 @@ fn deep_and_endless_symbols_get_a_name() {
     );
     assert_eq!(
         short_names(&[&deep, "_ZN3app6smoothIN1a99cut"]),
-        ["Gemm", "smooth<a>"]
+        ["Gemm", "smooth"]
     );
 }
 

@@ -65,9 +65,15 @@ impl Reading {
     fn of_function(symbol: &str) -> Self {
         // Any other name that was not mangled has no parts, whatever brackets it holds.
         let is_spelt_out = symbol.starts_with("void ") && symbol.ends_with(')');
-        let full = (demangled(symbol).or_else(|| outline(symbol)))
-            .or_else(|| is_spelt_out.then(|| symbol.into()));
-        full.and_then(|full| Self::of_demangled(symbol, &full))
+        let full = demangled(symbol).or_else(|| is_spelt_out.then(|| symbol.into()));
+        let from_outline = || {
+            let reading = Self::of_demangled(symbol, &outline(symbol)?)?;
+            Some(Self {
+                arguments: String::new(),
+                ..reading
+            })
+        };
+        full.map_or_else(from_outline, |full| Self::of_demangled(symbol, &full))
             .unwrap_or_else(|| Self {
                 stem: languages::fortran(symbol).unwrap_or(symbol).into(),
                 full: symbol.into(),
@@ -76,7 +82,7 @@ impl Reading {
     }
 
     fn of_demangled(symbol: &str, full: &str) -> Option<Self> {
-        let mut full = without_tags(&without_build_scopes(full));
+        let mut full = without_casts(&without_tags(&without_build_scopes(full)));
         let path = segments(&full);
         if let Some(stem) = wrappers::operation(&full, &path) {
             return Some(Self {
@@ -116,4 +122,19 @@ impl Reading {
             ..Self::default()
         })
     }
+}
+
+/// `(unsigned long)3` is a size, and must not make `long` seem the type of the elements.
+fn without_casts(name: &str) -> String {
+    let mut pieces = name.split_inclusive(')').peekable();
+    let mut text = String::new();
+    while let Some(piece) = pieces.next() {
+        let is_value =
+            |next: &&str| next.starts_with(|first: char| first.is_ascii_digit() || first == '-');
+        let cast = piece
+            .rfind('(')
+            .filter(|_| pieces.peek().is_some_and(is_value));
+        text += &piece[..cast.unwrap_or(piece.len())];
+    }
+    text
 }
