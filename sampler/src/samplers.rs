@@ -129,8 +129,9 @@ impl Samplers {
     #[inline]
     pub fn enter(&self, guest: Guest, caller: &Caller, call: Call, now_ns: u64) {
         self.shared.presence.enter(guest, caller, call, now_ns);
+        // Another thread's unload may be announced and not yet done, so this read settles nothing.
         if call == Call::Load {
-            self.module_loading(guest);
+            self.read_before_reload(guest);
         }
     }
 
@@ -222,13 +223,20 @@ impl Samplers {
         self.unloads.fetch_add(1, SeqCst);
     }
 
-    /// New code may get the addresses of old code, whose samples must so be read first.
+    /// In the callback that announces a module. New code may get the addresses of old code, whose
+    /// samples must so be read first.
     pub fn module_loading(&self, guest: Guest) {
+        let unloads = self.read_before_reload(guest);
+        self.drained_unloads.fetch_max(unloads, SeqCst);
+    }
+
+    /// Returns how many unloads came before.
+    fn read_before_reload(&self, guest: Guest) -> u64 {
         let unloads = self.unloads.load(SeqCst);
         if self.drained_unloads.load(SeqCst) < unloads {
             guest.aside(|aside| self.tell(aside, None, Event::Reload));
-            self.drained_unloads.fetch_max(unloads, SeqCst);
         }
+        unloads
     }
 
     /// In the callback that announces a context's destruction. A short run's samples come only now.

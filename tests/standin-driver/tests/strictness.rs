@@ -51,7 +51,8 @@ fn an_overflow_lasts_until_the_sampler_is_enabled_again() {
 
 #[test]
 fn only_a_forced_flush_gives_unfinished_kernels_and_without_times() {
-    assert_eq!(printed("flushes"), "0/9 1/10");
+    // The ninth has finished, but shares its buffer with the tenth.
+    assert_eq!(printed("flushes"), "0/8 1/10");
 }
 
 #[test]

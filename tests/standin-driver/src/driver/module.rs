@@ -11,7 +11,7 @@ use crate::hardware::SM_COUNT;
 use crate::ids::Resource;
 use crate::jit::{JitOptions, read_file, read_image};
 use std::ffi::c_char;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 #[repr(C)]
 struct ModuleData {
@@ -21,6 +21,9 @@ struct ModuleData {
 }
 
 pub fn announce(what: Resource, context: Handle, id: u32, cubin: &[u8]) {
+    // A load or an unload, with its callback, is one step to the others.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock().unwrap();
     // The bytes are valid during the callback only, so a tool that keeps the pointer reads zeros.
     let mut lent = cubin.to_vec();
     callbacks::resource(

@@ -196,12 +196,20 @@ impl Sampler {
             self.woke_ns = now_ns;
         }
         if everything || awake && (old || many) || self.serialized {
-            for (&(_, correlation), (code, samples)) in &mut self.held {
+            // A serialized kernel's samples come when it has ended.
+            let is_running = |correlation| {
+                !everything
+                    && self.serialized
+                    && (self.spans.iter()).any(|span| span.correlation == correlation)
+            };
+            for (&(_, correlation), (code, samples)) in
+                self.held.iter_mut().filter(|(key, _)| !is_running(key.1))
+            {
                 self.ready
                     .absorb(spread(code, correlation, *samples as u64));
                 *samples = samples.fract();
             }
-            self.held.retain(|key, _| key.1 == 0);
+            self.held.retain(|key, _| key.1 == 0 || is_running(key.1));
             self.held_since_ns = None;
             self.overflowed |= self.ready.pcs.len() * SCRATCH_BYTES_PER_PC > self.scratch_bytes;
         }
