@@ -39,11 +39,9 @@ export function inkTests() {
   it("inks a real run's rows in proportion to busy and idle time", async () => {
     const page = await open("train", "#timeline?from=0&to=1e15");
     assertNear((await inkOf(page, 2)).covered, reportOf("train").summary.busy_share, "the whole run's ink");
-    // Its last steps are many small kernels. The view opens on the GPU work, with 3% more on each side.
-    await open("train", "#timeline");
-    await page.waitForFunction(() => location.hash.includes("to="));
-    const [fromNs, toNs] = (await page.evaluate("location.hash")).match(/\d+/g).map(Number);
-    const endNs = Math.round(toNs - ((toNs - fromNs) * 0.03) / 1.06);
+    // Its last steps are many small kernels.
+    const { wall_ns, idle_causes } = reportOf("train");
+    const endNs = wall_ns - idle_causes.find(({ cause }) => cause === "exit").idle_ns;
     await open("train", `#timeline?from=${endNs - 110e6}&to=${endNs}`);
     const busy = await busyShare();
     assertNear(busy, 0.087, "the busy share");

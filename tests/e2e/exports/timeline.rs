@@ -50,13 +50,22 @@ pub fn assert_agrees(slices: &[Slice], report: &Report, written: impl Fn(&str) -
         sums(work("kernels", "name", "launches").chain(work("transfers", "kind", "count")))
     );
 
-    let ranges = sums(report.rows("ranges").iter().flat_map(|row| {
-        both(
-            written(text(&row["name"])),
-            number(&row["count"]),
-            number(&row["host_ns"]),
-        )
-    }));
+    // The report also lists the ranges around a selected one, with the time that they share with it.
+    let selected = &report.0["selection"]["range"];
+    let is_exported = |row: &&Value| selected.is_null() || row["name"] == *selected;
+    let ranges = sums(
+        report
+            .rows("ranges")
+            .iter()
+            .filter(is_exported)
+            .flat_map(|row| {
+                both(
+                    written(text(&row["name"])),
+                    number(&row["count"]),
+                    number(&row["host_ns"]),
+                )
+            }),
+    );
     let is_range =
         |slice: &Slice| !slice.is_on_gpu() && ranges.contains_key(&(slice.name.clone(), "count"));
     assert_eq!(totals(&is_range), ranges);
