@@ -19,7 +19,7 @@ const SPARE_BUFFERS: usize = 8;
 type Word = MaybeUninit<u64>;
 
 pub struct Buffers {
-    /// Returned ones, since the launching thread is the one that asks for the next.
+    /// Kept ready, since the launching thread is the one that asks for the next.
     spare: ArrayQueue<Box<[Word]>>,
     /// How large a buffer should be, before rounding.
     wanted_bytes: AtomicUsize,
@@ -29,11 +29,13 @@ pub struct Buffers {
 
 impl Default for Buffers {
     fn default() -> Self {
-        Self {
+        let buffers = Self {
             spare: ArrayQueue::new(SPARE_BUFFERS),
             wanted_bytes: AtomicUsize::new(FIRST_BYTES),
             returned_bytes: AtomicUsize::new(0),
-        }
+        };
+        buffers.restock();
+        buffers
     }
 }
 
@@ -45,15 +47,14 @@ impl Buffers {
 
     /// Returns the buffer and its size in bytes.
     pub fn lend(&self, guest: Guest) -> (*mut u8, usize) {
-        let words = self.words();
-        let buffer = match self.spare.pop() {
-            Some(spare) if spare.len() == words => spare,
-            unfit => guest.aside(|_| {
-                drop(unfit);
-                Box::new_uninit_slice(words)
-            }),
-        };
-        (Box::into_raw(buffer).cast(), words * size_of::<Word>())
+        let buffer = self.spare.pop().unwrap_or_else(|| {
+            // A burst has used up the spares within one round.
+            let words = (2 * self.words()).min(LARGEST_BYTES / size_of::<Word>());
+            self.wanted_bytes.store(words * size_of::<Word>(), Relaxed);
+            guest.aside(|_| Box::new_uninit_slice(words))
+        });
+        let bytes = size_of_val(&*buffer);
+        (Box::into_raw(buffer).cast(), bytes)
     }
 
     /// # Safety
@@ -75,5 +76,16 @@ impl Buffers {
         let before = self.wanted_bytes.load(Relaxed);
         self.wanted_bytes
             .store(pace.max(before - before / 29), Relaxed);
+        self.restock();
+    }
+
+    fn restock(&self) {
+        let words = self.words();
+        for _ in 0..self.spare.len() {
+            if let Some(spare) = self.spare.pop().filter(|spare| spare.len() == words) {
+                self.spare.push(spare).ok();
+            }
+        }
+        while !self.spare.is_full() && self.spare.push(Box::new_uninit_slice(words)).is_ok() {}
     }
 }
