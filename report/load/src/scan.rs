@@ -175,7 +175,18 @@ impl Scan {
         self.tally
             .kernels
             .saturating_sub(self.recorded_work().0)
-            .saturating_add(self.tally.launches_without_record)
+            .saturating_add(self.launches_without_record())
+    }
+
+    /// The tally's figure may be from an exec that failed, and their records may have come since.
+    pub fn launches_without_record(&self) -> u64 {
+        let (made, tallied) = (self.made(), self.tally.launches_without_record);
+        if self.ended_in_order() || made == Made::default() {
+            return tallied;
+        }
+        let delivered = self.tally.kernels.max(self.recorded_work().0);
+        let accounted = delivered.saturating_add(self.tally.dropped_by_cupti);
+        tallied.min(made.kernels().saturating_sub(accounted))
     }
 
     /// Launches that the process counted, but did not live to save.

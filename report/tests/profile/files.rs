@@ -151,6 +151,16 @@ fn recorded_plus_lost_equals_launched() {
 }
 
 #[test]
+fn records_that_come_after_a_failed_exec_are_not_also_lost() {
+    let mut run = launches(1, 3);
+    let (site, kernel) = (run.launch_site(&["main"]), run.kernel("k"));
+    run.launch(site, kernel, 4 * MS, MS);
+    run.tally.kernels = 4;
+    (run.tally.made_launches, run.tally.launches_without_record) = (5, 2);
+    assert_eq!(run.load().processes[0].lost_launches, 1);
+}
+
+#[test]
 fn undefined_ids_are_noted() {
     let mut run = launches(1, 1);
     let kernel = run.kernel("k");

@@ -43,7 +43,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
     }
 
     let (recorded, lost) = (sum(|scan| scan.recorded_work().0), sum(Scan::lost_launches));
-    let unrecorded = sum(|scan| scan.tally.launches_without_record);
+    let unrecorded = sum(Scan::launches_without_record);
     let at_the_end = sum(Scan::lost_at_the_end);
     let unwritten = if write_error.is_some() {
         "could not be written"
