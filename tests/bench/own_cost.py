@@ -148,11 +148,14 @@ class Bench:
         what = "a preloaded process that never uses CUDA"
         figure(what, f"{added_ms:.2f} ms", "0.5 ms", added_ms <= 0.5)
         # Small launches start at a fine period, which the fourth changes.
-        for blocks, how in ((2000, ""), (1, ", with a change of period")):
-            cases = [(tool, blocks) for tool in ("floor", "defaults")]
-            walls = interleaved(self.rounds, cases, lambda case: self.under(case[0], "./launches", 10, case[1]).wall_s)
-            added = differences(walls["defaults", blocks], walls["floor", blocks])
-            what = f"start-up, exit and summary{how}, over the floor"
+        for launches, blocks, how in ((10, 2000, ""), (270_000, 1, " and a change of period")):
+
+            def wall_s(tool: str, words: tuple[int, int] = (launches, blocks)) -> float:
+                return self.under(tool, "./launches", *words).wall_s
+
+            walls = interleaved(self.rounds, ["floor", "defaults"], wall_s)
+            added = differences(walls["defaults"], walls["floor"])
+            what = f"start-up, exit and summary of {launches:,} launches{how}, over the floor"
             figure(what, spread(added, "s", 2), "0.2 s", median(added) <= 0.2)
 
     def summary(self, what: str, profile: str, goal_s: float, goal_mb: Optional[int]) -> None:
