@@ -42,6 +42,9 @@ struct Writer {
     flushed: Option<Instant>,
     /// As of the start of the last round.
     made: Made,
+    /// The kernels of graphs that had been launched at the last two requests to flush, older first.
+    /// A forced flush lies between those two.
+    flushed_graph_kernels: [u64; 2],
     launches_without_record: u64,
 }
 
@@ -102,6 +105,7 @@ impl Writer {
             pause: ROUND,
             flushed: None,
             made: Made::default(),
+            flushed_graph_kernels: [0; 2],
             launches_without_record: 0,
         }
     }
@@ -136,15 +140,19 @@ impl Writer {
         let outstanding = self.made.launches.saturating_sub(accounted);
         inbox.outstanding_launches.store(outstanding, Release);
         let has_no_kernel =
-            self.made.kernels() > 0 && accounted == 0 && !self.timeline.has_kernels();
+            self.made.kernels() > 0 && accounted == 0 && self.timeline.kernels() == 0;
         inbox.has_no_kernel.store(has_no_kernel, Release);
         let is_due = |flushed: Instant| flushed.elapsed() >= FLUSH_INTERVAL;
         match request {
             None if is_urgent || self.flushed.is_none_or(is_due) => self.flush(false),
             None => {}
-            Some(Request::Flush) => self.flush(true),
+            Some(Request::Flush) => {
+                self.flushed_graph_kernels =
+                    [self.flushed_graph_kernels[1], self.made.graph_kernels];
+                self.flush(true);
+            }
             Some(Request::End | Request::EndForGood) => {
-                self.launches_without_record = outstanding;
+                self.launches_without_record = outstanding + self.late_graph_kernels();
                 self.gather(true);
                 self.frames.push(&Record::End {
                     time_ns: clock::now_ns(),
@@ -155,6 +163,13 @@ impl Writer {
                 }
             }
         }
+    }
+
+    /// Those that other threads launched after the forced flush, and that have no record.
+    fn late_graph_kernels(&self) -> u64 {
+        let late = self.made.graph_kernels - self.flushed_graph_kernels[0];
+        let recorded = self.timeline.kernels() - self.timeline.kernels_outside_graphs();
+        late.min(self.made.graph_kernels.saturating_sub(recorded))
     }
 
     fn handle(&mut self, event: Event) {

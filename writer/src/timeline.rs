@@ -272,8 +272,8 @@ impl Timeline {
         }
     }
 
-    pub fn has_kernels(&self) -> bool {
-        self.counts.0 > 0
+    pub fn kernels(&self) -> u64 {
+        self.counts.0
     }
 
     pub fn kernels_outside_graphs(&self) -> u64 {

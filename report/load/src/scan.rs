@@ -197,8 +197,9 @@ impl Scan {
             self.lost_by_last_flush(),
             self.tally.dropped_by_cupti,
         ]);
-        // A graph's size is our own count of its nodes, so it yields to a whole flush.
-        let settled = if self.ended_in_order() {
+        // A graph's size is our own count of its nodes, so it yields to the last flush of all.
+        let is_final = self.ended && self.counts.is_none_or(|counts| counts.ended);
+        let settled = if is_final {
             self.tally.made().kernels()
         } else {
             0

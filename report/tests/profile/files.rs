@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use gpuprof_record::{Notice, Record, ShapeId, SiteId, file};
+use gpuprof_record::{Notice, Record, ShapeId, SiteId, counts, file};
 use gpuprof_report::model::{ProcessId, Profile};
 use gpuprof_report::synthetic::Recording;
 use gpuprof_report::timeline::{self, Event};
@@ -158,6 +158,22 @@ fn records_that_come_after_a_failed_exec_are_not_also_lost() {
     run.tally.kernels = 4;
     (run.tally.made_launches, run.tally.launches_without_record) = (5, 2);
     assert_eq!(run.load().processes[0].lost_launches, 1);
+}
+
+#[test]
+fn a_graph_s_kernels_count_as_lost_unless_the_last_flush_came_after_them() {
+    for (ended, lost) in [(0, 2), (1, 0)] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut run = launches(1, 3);
+        (run.tally.made_launches, run.tally.made_graph_kernels) = (3, 2);
+        let file = folder.path().join("one.frames");
+        std::fs::write(&file, framed(&run)).unwrap();
+        let mut page = [3_u64, 2, 0, ended].map(u64::to_le_bytes).concat();
+        page.resize(counts::PAGE_BYTES, 0);
+        std::fs::write(counts::beside(&file), page).unwrap();
+        let profile = load(&[folder.path()]).unwrap();
+        assert_eq!(profile.processes[0].lost_launches, lost);
+    }
 }
 
 #[test]
