@@ -21,11 +21,9 @@ fn assert_blames_no_gpu(alone: &Ran, profiled: &Ran, report: &Report) {
     );
     assert!(report.note("no_gpu").contains("no GPU"));
     assert!(profiled.stderr.contains("--gpus"), "{}", profiled.stderr);
-    assert!(
-        !profiled.stderr.to_lowercase().contains("cupti"),
-        "{}",
-        profiled.stderr
-    );
+    // Past the notes, a host sample may well have fallen in libcupti.
+    let notes = profiled.stderr.split("\nTime: ").next().unwrap();
+    assert!(!notes.to_lowercase().contains("cupti"), "{notes}");
     assert!(!report.has_note("no_gpu_work") && !report.has_note("no_cuda"));
 }
 
