@@ -185,3 +185,14 @@ fn failure_names_the_folders_and_the_package_for_this_driver() {
     );
     assert!(error.cure().contains("pip install nvidia-cuda-cupti-cu12"));
 }
+
+#[test]
+fn a_cuda_11_driver_is_offered_no_package() {
+    let mut machine = Machine::new();
+    machine.search.driver = Some(DriverVersion(11_080));
+    let cure = machine.find().unwrap_err().cure();
+    assert!(
+        cure.contains("upgrade the driver") && !cure.contains("pip"),
+        "{cure}"
+    );
+}

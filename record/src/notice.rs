@@ -147,7 +147,7 @@ notices! {
     CountersForbidden => "counters_forbidden",
         "The driver lets only administrators read GPU counters (ERR_NVGPUCTRPERM); timings are whole. To allow it, put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in /etc/modprobe.d/nvidia-profiling.conf and reboot; in a container, add `--cap-add SYS_ADMIN`.";
     CountersUnsupported { gpu: String, error: String } => "counters_unsupported",
-        "GPU counters are not supported here, on {gpu} ({error}); timings are whole. They need CUPTI 12.6 or newer (`pip install -U nvidia-cuda-cupti`) and a Turing or newer GPU; virtual GPUs need profiling enabled on the host.";
+        "GPU counters are not supported here, on {gpu} ({error}); timings are whole. They need CUPTI 12.6 or newer (`pip install -U nvidia-cuda-cupti`, or for a CUDA 12 driver `pip install -U nvidia-cuda-cupti-cu12`) and a Turing or newer GPU; virtual GPUs need profiling enabled on the host.";
     CountersBusy { gpu: String } => "counters_busy",
         "Another profiler or monitor holds the GPU's counters on {gpu}; timings are whole. Stop it, or pause DCGM with `dcgmi profile --pause`.";
     CountersElsewhere => "counters_elsewhere",

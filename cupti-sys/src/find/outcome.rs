@@ -95,17 +95,35 @@ pub struct NotFound {
 
 impl NotFound {
     pub fn cure(&self) -> String {
-        let needs_driver = |refused: &Refused| refused.why == Refusal::NeedsDriver;
-        if self.driver.is_none() && self.refused.iter().any(needs_driver) {
-            return "Install NVIDIA's driver.".into();
-        }
-        let is_cuda_12 = self.driver.is_some_and(|driver| driver.major() < 13);
-        let package = if is_cuda_12 {
-            "nvidia-cuda-cupti-cu12"
-        } else {
-            "nvidia-cuda-cupti"
+        const OR_NAME_IT: &str = "or set GPUPROF_CUPTI to libcupti or its folder.";
+        let any = |is: fn(&Refused) -> bool| self.refused.iter().any(is);
+        let package = match self.driver {
+            None if any(|refused| refused.why == Refusal::NeedsDriver) => {
+                return "Install NVIDIA's driver.".into();
+            }
+            None => {
+                return format!(
+                    "With NVIDIA's driver in place, run `pip install nvidia-cuda-cupti` (for a CUDA 12 driver, nvidia-cuda-cupti-cu12), {OR_NAME_IT}"
+                );
+            }
+            Some(driver) if driver.major() < Version::OLDEST.cuda_major() => {
+                return format!(
+                    "No CUPTI that gpuprof can use runs on this driver, which is for CUDA {driver}: upgrade the driver to one for CUDA 12 or newer (release 525 on)."
+                );
+            }
+            Some(driver) if driver.major() == 12 => "nvidia-cuda-cupti-cu12",
+            Some(_) => "nvidia-cuda-cupti",
         };
-        format!("Run `pip install {package}`, or set GPUPROF_CUPTI to libcupti or its folder.")
+        // pip leaves alone a package that it has installed, however broken.
+        let is_broken = any(|refused| {
+            refused.found == Source::Pip
+                && matches!(
+                    refused.why,
+                    Refusal::NotLoadable(_) | Refusal::Stub | Refusal::MissingFunction(_)
+                )
+        });
+        let again = if is_broken { " --force-reinstall" } else { "" };
+        format!("Run `pip install {package}{again}`, {OR_NAME_IT}")
     }
 }
 
