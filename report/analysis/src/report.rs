@@ -28,6 +28,12 @@ pub fn report(cx: &Context) -> Report {
         },
         summary: summary::section(cx),
         verdict: verdict::verdict(profile),
+        steady: gpuprof_report_types::Steady {
+            found: String::new(),
+            warm_up: None,
+            between: None,
+        },
+        phases: Vec::new(),
         notes: run::notes(cx),
         findings: found.map(|finding| finding.row(&cx.labels)).collect(),
         not_judged: findings::not_judged(profile),

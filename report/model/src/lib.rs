@@ -27,6 +27,7 @@ mod profile;
 pub mod residency;
 mod samples;
 mod sites;
+pub mod steps;
 pub mod timeline;
 mod work;
 

@@ -14,6 +14,7 @@ use crate::ids::{FrameId, GpuId, KernelId, ProcessId, RangeId, ShapeId, SiteId, 
 use crate::kernel::Kernel;
 use crate::process::Process;
 use crate::samples::Sampling;
+use crate::steps::Steps;
 use crate::work::{Shape, Site, WorkTotal};
 
 #[derive(Debug, Default)]
@@ -38,6 +39,7 @@ pub struct Profile {
     pub host: Vec<HostTotal>,
     /// Longest first. The rows add up to the GPUs' idle time.
     pub idle: Vec<IdleRow>,
+    pub steps: Steps,
     pub sampling: Sampling,
     /// One for each GPU that `--gpu-counters` sampled.
     pub counters: Vec<CounterSeries>,

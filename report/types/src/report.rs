@@ -10,6 +10,7 @@ use crate::findings::Finding;
 use crate::host::{HostFunction, Wait, WaitingLine};
 use crate::idle::{Idle, IdleGroup};
 use crate::kernel::Kernel;
+use crate::phases::{Phase, Steady};
 use crate::ranks::{RankComparison, RankTotal};
 use crate::run::{Gpu, Note, Process, Sampling, Selection};
 use crate::stacks::Stacks;
@@ -35,7 +36,11 @@ pub struct Report {
     /// How far times on different hosts may be off from each other.
     pub clock_error_ns: Option<u64>,
     pub summary: Summary,
+    /// That of the phase with the most steady time. With no phase, the whole run's.
     pub verdict: Option<Verdict>,
+    pub steady: Steady,
+    /// In time order. Empty for a run with no loop.
+    pub phases: Vec<Phase>,
     /// Everything missing, lost or distorted, with its cure.
     pub notes: Vec<Note>,
     /// At most five, the largest stake first.
