@@ -16,7 +16,7 @@ use super::trial::Trial;
 
 const PYTHON_LOOP: &str = "import sys, time
 print(sys.version.split()[0])
-end = time.process_time() + 0.2
+end = time.process_time() + float(sys.argv[1])
 while time.process_time() < end:
     sum(range(1000))";
 
@@ -52,7 +52,19 @@ pub fn hardware_counters() -> Finding {
 }
 
 pub fn perf_sampling(runner: Runner) -> Finding {
-    Trial::run(runner, Runner::command(Probe::Spin, "")?, &[])?.perf_sampling()
+    with_growing_work(|seconds| {
+        Trial::run(runner, Runner::command(Probe::Spin, seconds)?, &[])?.perf_sampling()
+    })
+}
+
+/// A test loop is sampled from outside, and does not wait for that to begin. On a busy machine, or
+/// where the kernel takes long over its first perf event, a short one can end unseen.
+fn with_growing_work(trial: impl Fn(&str) -> Finding) -> Finding {
+    let is_unexplained =
+        |found: &Finding| (found.as_ref()).is_err_and(|reason| reason.code() == "internal_error");
+    (["0.2", "1"].into_iter().map(&trial))
+        .find(|found| !is_unexplained(found))
+        .unwrap_or_else(|| trial("5"))
 }
 
 /// Tries `program` if that is a Python, and otherwise the one on PATH.
@@ -81,14 +93,16 @@ pub fn python_frames(runner: Runner, program: Option<&Path>) -> Finding {
         "import sys; print(sys.executable)",
     ]))?;
     let real = real.lines().next_back().unwrap_or_default();
-    let mut command = Command::new(real);
-    command.args(["-I", "-S", "-c", PYTHON_LOOP]);
-    let trial = Trial::run(runner, command, &[])?;
-    trial.python_frames().map(|()| {
-        format!(
-            "read from {real} ({})",
-            trial.printed.lines().next().unwrap_or_default()
-        )
+    with_growing_work(|seconds| {
+        let mut command = Command::new(real);
+        command.args(["-I", "-S", "-c", PYTHON_LOOP, seconds]);
+        let trial = Trial::run(runner, command, &[])?;
+        trial.python_frames().map(|()| {
+            format!(
+                "read from {real} ({})",
+                trial.printed.lines().next().unwrap_or_default()
+            )
+        })
     })
 }
 
