@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 use gpuprof_forcing::compilers::Texts;
 use gpuprof_process::{Aside, clock, environment};
 use gpuprof_record::job::{Job, Origin};
-use gpuprof_record::options::Options;
+use gpuprof_record::options::{Capture, Options};
 use gpuprof_record::outbox::Outbox;
 use gpuprof_record::{self as record, Notice};
 use gpuprof_writer as writer;
@@ -173,6 +173,13 @@ impl Process {
 impl writer::Sources for Process {
     fn collect(&self) -> bool {
         self.host.collect()
+    }
+
+    fn request_window(&self, open: bool) {
+        if let Some(Session { recorder, .. }) = self.session.get() {
+            recorder.window.request(Capture::Request, open);
+            recorder.poller.wake();
+        }
     }
 
     fn texts_of(&self, cubin: &[u8]) -> Vec<(String, Arc<[u8]>)> {

@@ -1,4 +1,4 @@
-//! The capture window: the time for which `--delay`, `--duration` and `--capture=api` all say yes.
+//! The capture window: the time for which `--delay`, `--duration` and `--capture` all say yes.
 
 use std::ops::Range;
 use std::sync::atomic::{
@@ -12,28 +12,26 @@ use gpuprof_record::options::{Capture, Options};
 pub use gpuprof_sampler::Window as State;
 
 const CHANGE_LIMIT: Duration = Duration::from_secs(2);
-/// The clock closes the window beside running calls, which get this long to be traced.
+/// The clock or a request closes the window beside running calls, which get this long to be traced.
 const LAST_CALLS: Duration = Duration::from_millis(10);
 
 pub struct Window {
     open: AtomicBool,
     timed_ns: Range<u64>,
-    /// Whether the program has asked for profiling, if it is asked.
-    requested: Option<AtomicBool>,
+    /// Who decides, beside the clock.
+    capture: Capture,
+    requested: AtomicBool,
     /// Held while the window changes.
     state: Lock<State>,
 }
 
 impl Window {
     pub fn new(options: &Options, start_ns: u64) -> Self {
-        let after = |time_ns: u64, wait: Duration| {
-            time_ns.saturating_add(wait.as_nanos().try_into().unwrap_or(u64::MAX))
-        };
-        let opens_ns = after(start_ns, options.delay.unwrap_or_default());
         Self {
             open: AtomicBool::new(false),
-            timed_ns: opens_ns..after(opens_ns, options.duration.unwrap_or(Duration::MAX)),
-            requested: (options.capture == Capture::Api).then(AtomicBool::default),
+            timed_ns: gpuprof_record::window::Window::new(options, start_ns).timed_ns(),
+            capture: options.capture,
+            requested: AtomicBool::new(options.capture == Capture::All),
             state: Lock::new(State::Closed),
         }
     }
@@ -43,10 +41,10 @@ impl Window {
         self.open.load(Relaxed)
     }
 
-    /// For a call of `cuProfilerStart` or `Stop`. It takes effect at the next update.
-    pub fn request(&self, open: bool) {
-        if let Some(requested) = &self.requested {
-            requested.store(open, SeqCst);
+    /// It takes effect at the next update, if `by` is the one who decides.
+    pub fn request(&self, by: Capture, open: bool) {
+        if by == self.capture {
+            self.requested.store(open, SeqCst);
         }
     }
 
@@ -68,13 +66,15 @@ impl Window {
             return;
         };
         let now_ns = clock::now_ns();
-        let is_wanted = self.requested.as_ref().is_none_or(|it| it.load(SeqCst));
+        let is_wanted = self.requested.load(SeqCst);
         let due = match now_ns {
             _ if now_ns >= self.timed_ns.end => State::Over,
             _ if now_ns >= self.timed_ns.start && is_wanted => State::Open,
+            _ if self.capture == Capture::Request => State::Resting,
             _ => State::Closed,
         };
-        if due == std::mem::replace(&mut *state, due) {
+        let was = std::mem::replace(&mut *state, due);
+        if due == was {
             return;
         }
         let open = due == State::Open;
@@ -85,7 +85,7 @@ impl Window {
             mark(open);
             self.open.store(open, Relaxed);
         }
-        if due == State::Over {
+        if due == State::Over || due == State::Resting && was == State::Open {
             aside.wait_until(LAST_CALLS, || false);
         }
         if !open {

@@ -22,6 +22,9 @@ pub enum Command {
     /// Show a saved profile
     Report(report::Args),
 
+    /// Have a running job record one window, and print its summary
+    Capture(crate::live::capture::Args),
+
     /// Compare two profiles, and fail on a regression
     Diff(crate::diff::Args),
 
@@ -63,6 +66,8 @@ impl Command {
             Self::Record(args) => record::run(args),
 
             Self::Report(args) => report::run(args),
+
+            Self::Capture(args) => crate::live::capture::run(args),
 
             Self::Diff(args) => crate::diff::run(args),
             Self::Explain(args) => crate::explain::run(args),

@@ -11,6 +11,7 @@ mod gpu_tests;
 mod library;
 mod list;
 mod listing;
+mod live;
 mod manual;
 mod message;
 mod output;

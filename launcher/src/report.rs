@@ -78,6 +78,10 @@ pub struct Part {
     /// Only what was launched inside NVTX ranges of this name
     #[arg(long, value_name = "NAME")]
     range: Option<String>,
+
+    /// Only the Nth window that `gpuprof capture` asked for
+    #[arg(long, value_name = "N")]
+    window: Option<u32>,
 }
 
 impl Part {
@@ -85,6 +89,7 @@ impl Part {
         Selection {
             rank: self.rank,
             range: self.range.clone(),
+            window: self.window,
         }
     }
 }
@@ -167,10 +172,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// Completes a profile that was just recorded.
 pub fn summary(folder: &Path) -> anyhow::Result<Document> {
-    let profile = load(&Request {
+    summary_of(&Request {
         trusted: true,
         ..Request::folder(folder)
-    })?;
+    })
+}
+
+pub fn summary_of(request: &Request) -> anyhow::Result<Document> {
+    let profile = load(request)?;
     let report = analysis::report(&analysis::Context::whole(&profile, Needs::default()));
     Ok(view::sections::report(&report, view::Options::default()))
 }

@@ -47,6 +47,14 @@ impl Made {
         }
     }
 
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            launches: self.launches.saturating_sub(earlier.launches),
+            graph_kernels: self.graph_kernels.saturating_sub(earlier.graph_kernels),
+            unsized_graphs: self.unsized_graphs.saturating_sub(earlier.unsized_graphs),
+        }
+    }
+
     pub fn kernels(self) -> u64 {
         self.launches.saturating_add(self.graph_kernels)
     }

@@ -5,6 +5,8 @@
 //! HOST-PID-STAMP.frames     one per process
 //! HOST-PID-STAMP.counts     its launches, counted in shared memory
 //! HOST-PID-STAMP.resolved   its source text and symbols, added outside the program
+//! HOST-PID-STAMP.running    while it runs
+//! requests/                 what commands ask of a running job
 //! blobs/HASH                cubins and source text
 //! ranks/N                   which launch of rank N this is, so that a rerun cannot mix in
 //! ```

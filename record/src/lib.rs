@@ -4,6 +4,7 @@
 
 pub mod blob;
 pub mod cache;
+pub mod capture;
 mod codec;
 pub mod counts;
 pub mod file;
@@ -20,7 +21,9 @@ pub mod outbox;
 mod plain_file;
 mod process;
 pub mod ptx_path;
+pub mod requests;
 pub mod resolved;
+pub mod running;
 mod series;
 mod tally;
 pub mod window;
@@ -118,5 +121,10 @@ pub enum Record {
     SimilarBuilds {
         id: CubinCrc,
         builds: Vec<CubinCrc>,
+    },
+    /// `gpuprof capture` asked for a window, whose records follow. The tally is that of all before.
+    Capture {
+        window: u32,
+        tally: Tally,
     },
 }

@@ -137,6 +137,8 @@ notices! {
         "The process ended before the sampler could be stopped, so the last PC samples were given up.";
     SamplerNotQuiet => "sampler_not_quiet",
         "Other threads were still using the GPU at the end, when stopping the sampler would hang the program, so the last PC samples were given up. Join those threads before exiting.";
+    SamplerKept { gpu: String } => "sampler_kept",
+        "After a capture there was no safe moment to stop the sampler of {gpu}, because kernels or other threads kept running. It runs on until a later capture ends, at the cost of sampling, and keeps other profilers off that GPU. The capture's last PC samples may be missing, and some may be of the half second after it. --no-pc-sampling avoids that.";
     PcsDiscarded { pcs: u64 } => "pcs_discarded",
         "The samples of {pcs} instructions did not fit CUPTI's last buffer and were lost. A higher --period leaves fewer waiting.";
     CubinNotSaved { error: String } => "cubin_not_saved",

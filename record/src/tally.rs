@@ -7,7 +7,7 @@ use crate::counts::Made;
 
 macro_rules! tally {
     ($($(#[$doc:meta])* $field:ident,)*) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bincode::Encode, bincode::Decode)]
         pub struct Tally {
             $($(#[$doc])* pub $field: u64,)*
         }
@@ -22,6 +22,12 @@ macro_rules! tally {
                 let (body, sum) = bytes.split_at_mut(Self::BYTES - 4);
                 sum.copy_from_slice(&crc32fast::hash(body).to_le_bytes());
                 bytes
+            }
+
+            /// What has been counted since `earlier`.
+            pub fn since(self, earlier: Self) -> Self {
+                let counts = Self { $($field: self.$field.saturating_sub(earlier.$field),)* };
+                Self { time_ns: self.time_ns, write_errno: self.write_errno, ..counts }
             }
 
             /// `None` when damaged, or caught while being rewritten.

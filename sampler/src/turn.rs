@@ -201,6 +201,9 @@ impl State {
             Action::Note(Remark::SecondContext(gpu)) => note(Notice::SecondContext {
                 gpu: self.hardware(gpu)?.gpu.name.clone(),
             }),
+            Action::Note(Remark::KeptRunning(gpu)) => note(Notice::SamplerKept {
+                gpu: self.hardware(gpu)?.gpu.name.clone(),
+            }),
             Action::Note(Remark::NotRestarted) => note(Notice::SamplerNotRestarted),
             Action::Note(Remark::NeverStarted) => note(Notice::SamplerNeverStarted),
         }

@@ -23,6 +23,7 @@ mod library;
 mod list;
 mod nvtx;
 mod observed;
+mod on_request;
 mod outside;
 mod page;
 mod python;

@@ -4,11 +4,13 @@
 //! joins GPU work to its calls, and sends frames to the launcher or to the file.
 
 mod builds;
+mod capture;
 mod counts;
 mod descriptor;
 pub mod events;
 mod frames;
 mod inbox;
+mod listener;
 mod recent;
 mod rounds;
 mod samples;

@@ -8,12 +8,15 @@ use std::time::{Duration, Instant};
 use gpuprof_process::threads::Descriptors;
 use gpuprof_process::{clock, guest};
 use gpuprof_record::counts::Made;
+use gpuprof_record::requests::Question;
 use gpuprof_record::{CubinCrc, Record, Tally};
 
 use crate::builds::{Builds, Sampled};
+use crate::capture::{Capture, Progress};
 use crate::events::{CallEvent, Event, SymbolHash};
 use crate::frames::Frames;
 use crate::inbox::Request;
+use crate::listener::Listener;
 use crate::samples::Samples;
 use crate::setup::Setup;
 use crate::sink::Sink;
@@ -31,6 +34,9 @@ struct Writer {
     setup: Setup,
     /// `None` if nothing can be written.
     folder: Option<PathBuf>,
+    /// The same, and once the process has ended.
+    listener: Option<Listener>,
+    capture: Option<Capture>,
     frames: Frames,
     timeline: Timeline,
     builds: Builds,
@@ -69,34 +75,38 @@ fn run(setup: Setup) {
             }
             if !has_ended {
                 writer.round(None);
+                writer.serve_requests();
             }
         });
         std::thread::park_timeout(writer.pause);
     }
 }
 
-fn open(setup: &Setup) -> io::Result<(Frames, PathBuf)> {
+fn open(setup: &Setup) -> io::Result<(Frames, (PathBuf, Listener))> {
     let sink = Sink::open(setup)?;
     let (folder, path) = (sink.folder.clone(), sink.path.clone());
+    let listener = Listener::new(&path, setup.options);
     let mut frames = Frames::create(sink)?;
     // At once, since a file that does not describe its process cannot be read.
     frames.push(&Record::Process(setup.description.clone()));
     frames.end_frame();
     setup.inbox.counts.share(&path);
-    Ok((frames, folder))
+    Ok((frames, (folder, listener)))
 }
 
 impl Writer {
     fn new(setup: Setup) -> Self {
-        let (frames, folder) = open(&setup)
+        let (frames, place) = open(&setup)
             .inspect_err(|error| setup.inbox.announcements.push(format!("cannot write the profile ({error}); the program runs on. Choose another folder with GPUPROF_OUTPUT")))
             .ok()
             .unzip();
-        let frames = frames.unwrap_or_default();
+        let (frames, (folder, listener)) = (frames.unwrap_or_default(), place.unzip());
         Self {
             timeline: Timeline::new(&setup),
             setup,
             folder,
+            listener,
+            capture: None,
             frames,
             builds: Builds::default(),
             samples: Samples::default(),
@@ -160,8 +170,42 @@ impl Writer {
                 self.frames.flush(self.tally());
                 if request == Some(Request::EndForGood) {
                     inbox.counts.end();
+                    self.listener = None;
                 }
             }
+        }
+    }
+
+    fn serve_requests(&mut self) {
+        let sources = self.setup.sources;
+        let progress = Progress {
+            is_open: self.timeline.has_open_window(),
+            awaited: self.made.kernels().saturating_sub(self.timeline.kernels()),
+        };
+        for ticket in self.listener.as_mut().map_or(Vec::new(), Listener::take) {
+            match ticket.question {
+                Question::Capture { .. } if self.capture.is_some() => {
+                    ticket.refuse("is in the middle of another capture; ask again after it")
+                }
+                Question::Capture { window, duration } => {
+                    self.gather(true);
+                    let tally = self.tally();
+                    self.frames.push(&Record::Capture { window, tally });
+                    self.capture =
+                        Some(Capture::begin(ticket, duration, progress.awaited, sources));
+                }
+                Question::Status => ticket.refuse("cannot tell its status"),
+            }
+        }
+        let outcome = (self.capture.as_mut()).and_then(|it| it.advance(progress, sources));
+        match outcome.and_then(|outcome| Some((outcome, self.capture.take()?.ticket))) {
+            Some((Ok(()), ticket)) => {
+                self.flush(true);
+                self.listener.iter().for_each(Listener::publish);
+                ticket.answer(&[]);
+            }
+            Some((Err(why), ticket)) => ticket.refuse(why),
+            None => {}
         }
     }
 

@@ -26,6 +26,9 @@ pub trait Sources: Sync {
     /// Moves pending records to the outbox. Returns whether the file should be flushed now.
     fn collect(&self) -> bool;
 
+    /// Has the window opened or closed, soon, under `--capture request`.
+    fn request_window(&self, open: bool);
+
     /// The source that a cubin was compiled from in this process, by file name.
     fn texts_of(&self, cubin: &[u8]) -> Vec<(String, Arc<[u8]>)>;
 }

@@ -19,6 +19,7 @@ use crate::store::Store;
 /// A record can come before its call has returned, as that of a blocking copy does.
 const WAIT_FOR_CALL_NS: u64 = 200_000_000;
 const MAX_WAITING: usize = 16 << 10;
+const MAX_WINDOWS: usize = 16 << 10;
 /// GPU times further than this outside the life of the process are nonsense.
 const CLOCK_SLACK_NS: u64 = 60_000_000_000;
 
@@ -34,8 +35,8 @@ pub struct Timeline {
     process_start_ns: u64,
     /// Serialized samples name their launch, and may come after its record.
     keeps_launches: bool,
-    /// The capture windows so far, if there are any to mind.
-    windows: Option<Vec<Range<u64>>>,
+    /// The latest capture windows, if there are any to mind.
+    windows: Option<VecDeque<Range<u64>>>,
     launches: RecentInOrder<Cause>,
     /// Copies and graph launches, which can each cause many records.
     other_calls: Recent<u32, (Cause, Site)>,
@@ -58,7 +59,7 @@ impl Timeline {
         Self {
             process_start_ns: setup.description.start_ns,
             keeps_launches: options.exact,
-            windows: options.windowed().then(Vec::new),
+            windows: options.windowed().then(VecDeque::new),
             launches: RecentInOrder::new(128 << 10, 100_000),
             other_calls: Recent::new(25_000),
             waiting: VecDeque::new(),
@@ -75,9 +76,12 @@ impl Timeline {
 
     pub fn add_record(&mut self, record: Record, frames: &mut Frames) {
         if let (Some(windows), &Record::Window { time_ns, open }) = (&mut self.windows, &record) {
-            match windows.last_mut() {
+            match windows.back_mut() {
                 Some(last) if !open => last.end = time_ns,
-                _ => windows.push(time_ns..u64::MAX),
+                _ => windows.push_back(time_ns..u64::MAX),
+            }
+            if windows.len() > MAX_WINDOWS {
+                windows.pop_front();
             }
         }
         self.store.add_record(record, frames);
@@ -270,6 +274,11 @@ impl Timeline {
         if let Some(stack) = self.captured_by.get(&original) {
             self.captured_by.insert(node, stack);
         }
+    }
+
+    pub fn has_open_window(&self) -> bool {
+        let last = self.windows.as_ref().and_then(VecDeque::back);
+        last.is_some_and(|window| window.end == u64::MAX)
     }
 
     pub fn kernels(&self) -> u64 {

@@ -95,6 +95,8 @@ fn end_capture(aside: Aside, cuda: &Cuda) {
 }
 
 fn request_window(aside: Aside, cuda: &Cuda, open: bool) {
-    cuda.recorder.window.request(open);
+    cuda.recorder
+        .window
+        .request(gpuprof_record::options::Capture::Api, open);
     cuda.update_window(aside);
 }

@@ -62,7 +62,7 @@ impl Switches {
                     .into_iter()
                     .try_for_each(|kind| cupti.enable_activity(kind));
             }
-            State::Closed => &[],
+            State::Closed | State::Resting => &[],
             State::Over => &idle,
         };
         for &kind in WORK.iter().chain(off) {

@@ -22,6 +22,7 @@ use anyhow::{Context, bail};
 use gpuprof_record::folder::{self, Claim};
 use gpuprof_record::job::{self, Job, Origin};
 use gpuprof_record::options::Options;
+use gpuprof_record::running::Mark;
 
 pub use args::Args;
 pub use child::{Signals, exit_like};
@@ -87,6 +88,7 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
     let (folder, claim) = claim_folder(&options, &job)?;
 
     let signals = child::Signals::hold()?;
+    let running = Mark::of_launcher(&folder);
     let receiver = receiver::Receiver::start(&folder);
     let mut variables = environment::for_program(args, &options, &job, &folder, &library)?;
     let arguments = mpirun::forward(&executable, arguments, &mut variables);
@@ -118,7 +120,7 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
             folder.display()
         ));
     }
-    drop(receiver);
+    drop((receiver, running));
     let reports = ranks::is_reporter(&folder, &job, &options);
     // Where the ranks share no disk, none of them is the last in its folder.
     if !reports && claim == Claim::Created {

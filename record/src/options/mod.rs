@@ -8,4 +8,4 @@ mod variables;
 
 pub use settings::Options;
 pub use table::{OptionSpec, TABLE};
-pub use values::{Capture, JitInfo, RankSet, parse_source_map};
+pub use values::{Capture, JitInfo, RankSet, parse_source_map, positive_duration};

@@ -38,7 +38,7 @@ pub struct Options {
 impl Options {
     /// Whether only a part of the run is recorded.
     pub fn windowed(&self) -> bool {
-        self.delay.is_some() || self.duration.is_some() || self.capture == Capture::Api
+        self.delay.is_some() || self.duration.is_some() || self.capture != Capture::All
     }
 
     /// Whether `--ranks` lets a process record.

@@ -21,6 +21,8 @@ pub enum Capture {
     All,
     /// Only between `cudaProfilerStart` and `cudaProfilerStop`.
     Api,
+    /// Only when `gpuprof capture` asks.
+    Request,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,7 +106,7 @@ pub(super) fn duration(value: &OsStr) -> Result<Duration, String> {
     duration.ok_or_else(|| "expected seconds, or a time with its unit such as 500ms or 2min".into())
 }
 
-pub(super) fn positive_duration(value: &OsStr) -> Result<Duration, String> {
+pub fn positive_duration(value: &OsStr) -> Result<Duration, String> {
     Some(duration(value)?)
         .filter(|duration| !duration.is_zero())
         .ok_or_else(|| "expected a time above zero".into())

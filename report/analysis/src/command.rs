@@ -22,6 +22,7 @@ pub fn report_command(profile: &Profile) -> String {
         }));
     }
     words.extend(profile.selection.rank.map(|rank| format!("--rank {rank}")));
+    words.extend((profile.selection.window).map(|window| format!("--window {window}")));
     words.extend(
         profile
             .selection

@@ -12,6 +12,7 @@ pub fn selection(cx: &Context) -> Selection {
     Selection {
         rank: cx.profile.selection.rank,
         range: cx.profile.selection.range.clone(),
+        window: cx.profile.selection.window,
         kernel: cx.request.kernel.clone(),
     }
 }
@@ -49,6 +50,7 @@ pub fn processes(profile: &Profile) -> Vec<types::Process> {
         pid: process.info.pid,
         rank: process.info.rank,
         complete: process.complete,
+        running: process.running,
         command: process.info.command.clone(),
         job: process.info.job.clone(),
         start_ns: process.start_ns,

@@ -62,6 +62,7 @@ fn about(profile: &Profile, kernel: Option<&str>) -> String {
         }
         None => {}
     }
+    facts.extend((profile.selection.window).map(|window| format!("window {window}")));
     facts.extend((hosts.len() > 1).then(|| counted(hosts.len() as u64, "host")));
     let mut models: BTreeMap<&str, u64> = BTreeMap::new();
     for gpu in profile

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gpuprof_model::Note;
 use gpuprof_record::file::Reader;
-use gpuprof_record::{Process, Record, folder};
+use gpuprof_record::{Process, Record, folder, running};
 use gpuprof_resolve::{self as resolve, Resolution, Settings};
 use gpuprof_terms::format::{counted, number_list};
 use gpuprof_terms::order::Order;
@@ -21,6 +21,8 @@ pub struct Found {
     pub bytes: u64,
     pub info: Process,
     pub resolution: Arc<Resolution>,
+    /// As of before its file is read.
+    pub running: bool,
 }
 
 impl Found {
@@ -74,13 +76,16 @@ pub fn discover(
         paths.extend(files.into_iter().map(|file| (file, resolution.clone())));
     }
     let (mut found, mut unreadable) = (Vec::new(), Vec::new());
-    for (path, head) in paths
-        .par_iter()
-        .map(|(path, resolution)| (path, read_head(path, resolution)))
-        .collect::<Vec<_>>()
-    {
+    let roles = running::roles(paths.iter().map(|(path, _)| path.as_path()));
+    let read = |((path, resolution), role): (&(PathBuf, _), &Option<_>)| {
+        read_head(path, resolution, role.is_some())
+    };
+    let heads: Vec<_> = paths.par_iter().zip(&roles).map(read).collect();
+    for (((path, _), role), head) in paths.iter().zip(&roles).zip(heads) {
         match head {
             Ok(file) => found.push(file),
+            // It is being begun, or has just been handed over to its process.
+            Err(_) if role.is_some() || path.symlink_metadata().is_err() => {}
             Err(reason) => unreadable.push((path.clone(), reason)),
         }
     }
@@ -98,6 +103,14 @@ pub fn discover(
         )
     };
     let mut notes: Vec<Note> = unreadable.iter().map(left_out).collect();
+
+    let has_launcher = || request.folders.iter().any(|it| running::has_launcher(it));
+    if !found.iter().any(|file| file.running) && has_launcher() {
+        notes.push(note(
+            "still_running",
+            "The job is still running. Figures cover what has been saved so far.",
+        ));
+    }
 
     // Of two copies of one process's file, the longer is the later.
     found.order_by(|a, b| a.identity().cmp(&b.identity()).then(b.bytes.cmp(&a.bytes)));
@@ -122,7 +135,7 @@ pub fn discover(
     Ok((found, notes))
 }
 
-fn read_head(path: &Path, resolution: &Arc<Resolution>) -> Result<Found, String> {
+fn read_head(path: &Path, resolution: &Arc<Resolution>, running: bool) -> Result<Found, String> {
     let file = folder::open_inside(path).map_err(|error| error.to_string())?;
     let bytes = file.metadata().map_err(|error| error.to_string())?.len();
     let first = Reader::<_, Record>::new(file).and_then(|mut records| records.next().transpose());
@@ -132,6 +145,7 @@ fn read_head(path: &Path, resolution: &Arc<Resolution>) -> Result<Found, String>
             bytes,
             info,
             resolution: resolution.clone(),
+            running,
         }),
         Some(_) => Err("it does not begin by describing its process".into()),
         None => Err("it holds no record".into()),

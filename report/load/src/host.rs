@@ -17,7 +17,7 @@ pub struct Host<'a> {
 }
 
 pub fn read_host<'a>(files: &'a [Found], selection: &Selection, progress: &Progress) -> Host<'a> {
-    let read = |file| scanner::scan(file, selection.range.as_deref(), progress);
+    let read = |file| scanner::scan(file, selection, progress);
     let (mut scans, traces): (Vec<Scan>, Vec<Trace>) = files.par_iter().map(read).unzip();
     // Both walk over every launch, and blame takes one core for each GPU.
     let (gpus, early): (_, Vec<EarlyStarts>) = rayon::join(

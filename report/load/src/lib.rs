@@ -6,6 +6,7 @@
 
 mod agreement;
 mod axis;
+mod captures;
 mod causes;
 mod charges;
 mod counters;
@@ -56,6 +57,9 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
         .into_par_iter()
         .map(|files| read_host(files, selection, progress))
         .collect();
+    if let Some(window) = selection.window {
+        captures::check(window, hosts.iter().flat_map(|host| &host.scans))?;
+    }
     if let Some(name) = &selection.range {
         scan::check_range(name, hosts.iter().flat_map(|host| &host.scans))?;
     }

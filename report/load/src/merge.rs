@@ -186,6 +186,7 @@ impl Merger {
             info: scan.info.clone(),
             file: scan.path.clone(),
             complete: scan.is_complete(),
+            running: scan.is_running(),
             start_ns: shift.apply(scan.first_ns),
             end_ns: shift.apply(scan.last_ns),
             recorded: scan

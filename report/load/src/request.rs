@@ -37,6 +37,8 @@ pub enum LoadError {
     Unreadable { file: PathBuf, reason: String },
     #[error("the profile has no rank {rank}; {known}")]
     NoSuchRank { rank: u32, known: String },
+    #[error("the profile has no window {window}; {known}")]
+    NoSuchWindow { window: u32, known: String },
     #[error("the profile has no NVTX range named `{name}`; {known}")]
     NoSuchRange { name: String, known: String },
 }

@@ -31,6 +31,10 @@ pub struct Scan {
     pub notes: Vec<Note>,
     /// No work or call follows its last `End`.
     pub ended: bool,
+    /// Its process had not ended as the reading began.
+    pub was_running: bool,
+    /// The windows that `gpuprof capture` asked for.
+    pub captures: Vec<u32>,
     pub first_ns: u64,
     pub last_ns: u64,
     pub cuda_started_ns: Option<u64>,
@@ -101,7 +105,17 @@ impl Scan {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.fault.is_none() && self.tally.write_errno == 0 && self.ended_in_order()
+        let is_whole = self.fault.is_none() && self.tally.write_errno == 0;
+        is_whole && self.ended_in_order() && !self.is_running()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.was_running && !self.counts.is_some_and(|counts| counts.ended)
+    }
+
+    /// Launches of a running process whose records are still to come.
+    pub fn awaited_launches(&self) -> u64 {
+        u64::from(self.is_running()) * self.unsaved_launches()
     }
 
     /// An exec that fails leaves an `End`, after which the process launches on.
@@ -191,6 +205,10 @@ impl Scan {
 
     /// Launches that the process counted, but did not live to save.
     pub fn lost_at_the_end(&self) -> u64 {
+        u64::from(!self.is_running()) * self.unsaved_launches()
+    }
+
+    fn unsaved_launches(&self) -> u64 {
         let made = self.made().kernels();
         let accounted = total([
             self.recorded_work().0,

@@ -1,6 +1,7 @@
 //! One pass over a process file, which sums all that is timed.
 
-use gpuprof_model::{Durations, Samples};
+use gpuprof_model::{Durations, Samples, Selection};
+use gpuprof_record::capture::Picker;
 use gpuprof_record::file::{self, Reader};
 use gpuprof_record::ptx_path;
 use gpuprof_record::resolved;
@@ -13,17 +14,19 @@ use super::discover::Found;
 use super::observe;
 use super::progress::{Counted, Progress};
 use super::scan::{Count, Scan, SiteTotal, WorkSlot};
+use crate::captures;
 use crate::idle::{CallRef, LaneKey, LaneKind, SiteFacts, Trace};
 use crate::loans::{self, Loans};
 use crate::sidecar::Sidecar;
 
-pub fn scan(found: &Found, range: Option<&str>, progress: &Progress) -> (Scan, Trace) {
-    let mut scanner = Scanner::run(found, range, Loans::default(), progress);
+pub fn scan(found: &Found, selection: &Selection, progress: &Progress) -> (Scan, Trace) {
+    let range = selection.range.as_deref();
+    let mut scanner = Scanner::run(found, selection, Loans::default(), progress);
     let sidecar = || Sidecar::new(found.resolution.of(&found.path).into_owned());
     let loans = loans::find(&scanner.scan, &scanner.trace, sidecar);
     if !loans.is_empty() {
         drop(scanner);
-        scanner = Scanner::run(found, range, loans, &Progress::default());
+        scanner = Scanner::run(found, selection, loans, &Progress::default());
     }
     observe::finish(&mut scanner.scan, &mut scanner.trace, range.is_some());
     (scanner.scan, scanner.trace)
@@ -53,30 +56,34 @@ fn define_site(scan: &mut Scan, trace: &mut Trace, id: SiteId, site: Site, range
 }
 
 impl<'a> Scanner<'a> {
-    fn run(found: &Found, range: Option<&'a str>, loans: Loans, progress: &Progress) -> Self {
+    fn run(found: &Found, selection: &'a Selection, loans: Loans, progress: &Progress) -> Self {
         let scan = Scan {
             path: found.path.clone(),
             info: found.info.clone(),
             last_ns: found.info.start_ns,
+            was_running: found.running,
             ..Scan::default()
         };
         let mut scanner = Self {
             scan,
             trace: Trace::default(),
-            range,
+            range: selection.range.as_deref(),
             loans,
         };
-        scanner.scan.fault = scanner.read(progress).err();
+        let mut picker = Picker::new(selection.window);
+        scanner.scan.fault = scanner.read(&mut picker, progress).err();
+        captures::narrow(&mut scanner.scan, selection.window.map(|_| picker));
         scanner.trace.sort();
         scanner
     }
 
-    fn read(&mut self, progress: &Progress) -> Result<(), file::Error> {
+    fn read(&mut self, picker: &mut Picker, progress: &Progress) -> Result<(), file::Error> {
         let mut records = Reader::new(Counted(folder::open_inside(&self.scan.path)?, progress))?;
         self.scan.counts = gpuprof_record::counts::read(&self.scan.path, self.scan.info.pid);
         self.scan.tally = records.tally().unwrap_or_default();
         let read = records
             .by_ref()
+            .filter(|record| record.as_ref().map_or(true, |record| picker.picks(record)))
             .try_for_each(|record| record.map(|record| self.record(record)));
         self.scan.bytes = records.offset();
         self.scan.skipped = records.skipped();
@@ -93,6 +100,7 @@ impl<'a> Scanner<'a> {
         let tables = &mut scan.tables;
         match record {
             Record::Process(_) => {}
+            Record::Capture { window, .. } => scan.captures.push(window),
             Record::GpuCounters(batch) => super::counters::scan(&mut scan.counters, batch),
             Record::Note(note) => scan.notes.push(note),
             Record::End { time_ns } => {

@@ -19,6 +19,8 @@ pub struct Process {
     pub file: PathBuf,
     /// It flushed everything at its end, and its file is whole.
     pub complete: bool,
+    /// It has not ended, so its file is still growing.
+    pub running: bool,
     pub start_ns: u64,
     /// The time of its last record.
     pub end_ns: u64,

@@ -59,6 +59,8 @@ pub struct Selection {
     pub rank: Option<u32>,
     /// The name of an NVTX range.
     pub range: Option<String>,
+    /// The number of a window of `gpuprof capture`.
+    pub window: Option<u32>,
 }
 
 /// How far times on different hosts may be off from each other.

@@ -3,6 +3,7 @@
 
 use std::io::Read;
 
+use gpuprof_record::capture::Picker;
 use gpuprof_record::file::{self, Reader};
 use gpuprof_record::{Record, folder};
 use gpuprof_record::{ThreadId, ThreadState};
@@ -55,8 +56,10 @@ pub fn stream<E: From<file::Error>>(
     let at = |time_ns| key.shift.apply(time_ns);
     let selected = |time_ns| everything || process.recorded.contains(at(time_ns));
     let input = folder::open_inside(&process.file).map_err(file::Error::from)?;
+    let mut picker = Picker::new(profile.selection.window);
     for record in Reader::<_, Record>::new(input.take(key.bytes))? {
         match record? {
+            record if !picker.picks(&record) => {}
             Record::Ops(ops) => ops
                 .0
                 .iter()

@@ -13,6 +13,8 @@ pub enum Blind {
     EarlierWork,
     /// After the last GPU work of a process whose records end early.
     EndedEarly,
+    /// A process that is still running has launched work whose records have not come yet.
+    StillRunning,
     /// From the opening of a window until the GPU is known to have no earlier work left.
     WindowOpening,
     /// During a graph with conditional nodes.
@@ -22,11 +24,12 @@ pub enum Blind {
 }
 
 impl Blind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Capped,
         Self::LostRecords,
         Self::EarlierWork,
         Self::EndedEarly,
+        Self::StillRunning,
         Self::WindowOpening,
         Self::Untraced,
         Self::OutsideWindow,
@@ -39,6 +42,7 @@ impl Blind {
             Self::LostRecords => "around work whose records or times were lost",
             Self::EarlierWork => "in work launched before a capture window",
             Self::EndedEarly => "after the records of GPU work end",
+            Self::StillRunning => "in work whose records have not come yet",
             Self::WindowOpening => {
                 "at the start of a capture window, when earlier work may have run"
             }

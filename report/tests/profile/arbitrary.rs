@@ -227,7 +227,7 @@ proptest! {
 
     #[test]
     fn no_records_are_too_odd(job in vec(recording(), 1..4), range in prop::option::weighted(0.2, Just("r".to_owned()))) {
-        let Ok(profile) = load_all(&job, Selection { range: range.clone(), rank: None }) else {
+        let Ok(profile) = load_all(&job, Selection { range: range.clone(), ..Selection::default() }) else {
             assert!(range.is_some(), "only a missing range is an error");
             return Ok(());
         };

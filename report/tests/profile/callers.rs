@@ -266,7 +266,7 @@ fn selecting_a_range_cuts_launches_and_host_samples_but_not_pc_samples() {
             &[with_ranges()],
             Selection {
                 range: Some(name.into()),
-                rank: None,
+                ..Selection::default()
             },
         )
     };

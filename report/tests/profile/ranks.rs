@@ -87,7 +87,7 @@ fn one_rank_can_be_selected() {
             &job(4, 4),
             Selection {
                 rank: Some(rank),
-                range: None,
+                ..Selection::default()
             },
         )
     };

@@ -3,12 +3,14 @@
 use gpuprof_terms::Blind;
 use serde::Serialize;
 
-/// What --rank, --range and --kernel chose.
+/// What --rank, --range, --window and --kernel chose.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Selection {
     pub rank: Option<u32>,
     pub range: Option<String>,
+    /// The number of a window of `gpuprof capture`.
+    pub window: Option<u32>,
     /// The pattern. It narrows `kernels` alone.
     pub kernel: Option<String>,
 }
@@ -33,6 +35,8 @@ pub struct Process {
     pub rank: Option<u32>,
     /// It flushed everything at its end, and its file is whole.
     pub complete: bool,
+    /// It had not ended when this report was made.
+    pub running: bool,
     pub command: Vec<String>,
     pub job: String,
     pub start_ns: u64,

@@ -31,6 +31,8 @@ pub enum Remark {
     SecondContext(GpuId),
     /// A fine period overflowed, and no launch gave a chance to restart.
     NotRestarted,
+    /// It could not be stopped between two windows.
+    KeptRunning(GpuId),
     /// Every launch came while a capture was open.
     NeverStarted,
 }

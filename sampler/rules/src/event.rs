@@ -36,6 +36,8 @@ impl Upcoming {
 pub enum Window {
     Open,
     Closed,
+    /// Closed, perhaps for days.
+    Resting,
     /// Closed for good.
     Over,
 }

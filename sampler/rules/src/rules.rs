@@ -30,6 +30,9 @@ impl Rules {
     }
 
     pub fn on(&mut self, event: Event, scene: Scene) -> Vec<Action> {
+        if scene.window == Window::Open && self.stop.is_none() {
+            self.call_off_rest();
+        }
         let actions = match event {
             Event::Claimed { gpu, granted } => self.claimed(gpu, granted),
             Event::Enabled(gpu, outcome) => self.enabled(gpu, outcome),
@@ -109,6 +112,14 @@ impl Rules {
 
     fn slot(&mut self, gpu: GpuId) -> Option<&mut Slot> {
         self.slots.iter_mut().find(|slot| slot.gpu == gpu)
+    }
+
+    /// A sampler that is still on as a window opens serves that window too.
+    fn call_off_rest(&mut self) {
+        let plan = self.plan;
+        for slot in (self.slots.iter_mut()).filter(|slot| slot.needs_no_restart(plan)) {
+            (slot.due, slot.has_waited) = (Due::No, false);
+        }
     }
 
     fn start_coarse_from_now(&mut self) {
@@ -196,7 +207,10 @@ impl Rules {
             if slot.due == Due::Later {
                 slot.due = Due::Now;
                 actions.push(Action::Unsettle);
-            } else if slot.due == Due::No && scene.window == Window::Over {
+            } else if slot.due == Due::No
+                && (scene.window == Window::Over
+                    || scene.window == Window::Resting && !slot.has_waited)
+            {
                 slot.due = Due::Later;
             }
         }
@@ -206,6 +220,7 @@ impl Rules {
     fn stop_what_is_due(&mut self, patience: Patience, scene: Scene) -> Vec<Action> {
         let (purpose, patience) = match scene.window {
             Window::Over => (Purpose::Retire, Patience::Short),
+            Window::Resting => (Purpose::Rest, Patience::Short),
             _ => (Purpose::Restart, patience),
         };
         let is_first_try = |slot: &Slot| slot.due == Due::Now && !slot.has_waited;

@@ -66,6 +66,10 @@ impl Slot {
         matches!(self.phase, Phase::On | Phase::Overflowed | Phase::Dead)
     }
 
+    pub fn needs_no_restart(&self, plan: Plan) -> bool {
+        self.phase == Phase::Dead || self.phase == Phase::On && !plan.is_fine(self.period)
+    }
+
     pub fn see_launch(&mut self, context: ContextId, launch: Upcoming) {
         let is_own = self.context == Some(context);
         self.stream

@@ -13,6 +13,8 @@ pub enum Purpose {
     Restart,
     /// The window is over.
     Retire,
+    /// The same until the next window, and worth only one try.
+    Rest,
     Destroy(ContextId),
     End,
 }
@@ -28,7 +30,7 @@ impl Stop {
         slot.is_enabled()
             && match self.purpose {
                 Purpose::Glance => slot.fine.is_some() && slot.stream.is_some(),
-                Purpose::Restart | Purpose::Retire => slot.due == Due::Now,
+                Purpose::Restart | Purpose::Retire | Purpose::Rest => slot.due == Due::Now,
                 Purpose::Destroy(context) => slot.context == Some(context),
                 Purpose::End => true,
             }
@@ -81,6 +83,10 @@ impl Stop {
     }
 
     fn fail(self, slot: &mut Slot, plan: Plan, obstacle: Obstacle) -> Vec<Action> {
+        if self.purpose == Purpose::Rest && slot.needs_no_restart(plan) {
+            (slot.due, slot.has_waited) = (Due::No, true);
+            return vec![Action::Note(Remark::KeptRunning(slot.gpu))];
+        }
         if !matches!(self.purpose, Purpose::Destroy(_) | Purpose::End) {
             slot.postpone();
             return Vec::new();

@@ -126,3 +126,22 @@ fn no_call_is_needed_once_the_window_is_over_and_the_sampler_stopped() {
     assert_eq!(bench.rules.needs(Window::Over), Needs::Nothing);
     assert!(bench.done.contains(&Action::Free(GPU)) && bench.periods() == [18]);
 }
+
+#[test]
+fn between_captures_the_sampler_is_stopped_if_one_try_can_do_it() {
+    let mut bench = Bench::new(Plan::Fixed(18));
+    for (kernels_end, needs) in [
+        (false, Needs::Launches),
+        (true, Needs::Captures),
+        (true, Needs::Captures),
+    ] {
+        bench.window = Window::Open;
+        bench.two_rounds_and_a_launch();
+        (bench.window, bench.kernels_end) = (Window::Resting, kernels_end);
+        (0..3).for_each(|_| bench.two_rounds_and_a_launch());
+        assert_eq!(bench.rules.needs(Window::Resting), needs);
+    }
+    assert_eq!(bench.waits(), [Patience::Short; 3]);
+    assert_eq!(bench.periods(), [18, 18]);
+    assert!(bench.done.contains(&Action::Note(Remark::KeptRunning(GPU))));
+}

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gpuprof_process::clock;
+use gpuprof_record::running::{Mark, Role};
 use gpuprof_record::window::Window;
 use gpuprof_record::{HostSample, Process, RangeSpan, Record, Series, Tally};
 use gpuprof_writer::{Frames, Store};
@@ -25,6 +26,7 @@ pub struct ProcessFile<'a> {
     seen: Option<(Vec<OsString>, Option<PathBuf>)>,
     /// From the first write on. It has no path if it could not be made.
     made: Option<(Frames, Option<PathBuf>)>,
+    running: Option<Mark>,
     store: Store,
     /// Samples for the next write.
     pub held: Vec<HostSample>,
@@ -42,6 +44,7 @@ impl<'a> ProcessFile<'a> {
             start_ns,
             seen: None,
             made: None,
+            running: None,
             store: Store::new(setting.options.max_size_bytes),
             held: Vec::new(),
             edges: 0,
@@ -85,6 +88,7 @@ impl<'a> ProcessFile<'a> {
             process.working_dir = folder.to_string_lossy().into_owned();
         }
         let path = self.setting.folder.join(process.file_name());
+        self.running = Mark::beside(&path, Role::BeforeCuda).ok();
         let Ok(mut frames) = File::create_new(&path).and_then(Frames::create) else {
             std::fs::remove_file(path).ok();
             return Default::default();
@@ -128,6 +132,7 @@ impl<'a> ProcessFile<'a> {
         store.write(true, frames);
         frames.push(&Record::End { time_ns });
         self.flush(time_ns, lost_spans);
+        self.running = None;
         self.made.take()?.1
     }
 

@@ -27,11 +27,28 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         scans
             .iter()
             .zip(&profile.processes)
-            .filter(|(_, process)| !process.complete)
+            .filter(|(_, process)| !process.complete && !process.running)
     };
     if let Some(last_ns) = incomplete().map(|(_, process)| process.end_ns).max() {
         let who = who(incomplete().map(|(scan, _)| *scan));
-        notes.push(note("incomplete", format!("The recording of {who} is incomplete: its last record is from {} after the start. Why is not known: the process was killed, crashed, ended by a raw system call or is still running, or its file was cut. Figures cover what came before.", duration(last_ns))));
+        notes.push(note("incomplete", format!("The recording of {who} is incomplete: its last record is from {} after the start. Why is not known: the process was killed, crashed, or ended by a raw system call, or its file was cut, or copied while it ran. Figures cover what came before.", duration(last_ns))));
+    }
+    let running = || scans.iter().copied().filter(|scan| scan.is_running());
+    if running().next().is_some() {
+        let awaited = match sum(Scan::awaited_launches) {
+            0 => String::new(),
+            launches => format!(
+                ", without {} whose records have not come yet",
+                counted(launches, "kernel launch")
+            ),
+        };
+        notes.push(note(
+            "still_running",
+            format!(
+                "The job is still running ({}). Figures cover what has been saved so far{awaited}.",
+                who(running())
+            ),
+        ));
     }
     let errno = scans
         .iter()

@@ -57,14 +57,17 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
         let samplers = who(profile.sampling.samplers.iter().map(|id| scans[id.index()]));
         notes.push(note("sampling_elsewhere", format!("A GPU has one sampler, so lines and stalls are those of {samplers}. Timings are of all processes. Choose the sampled rank with --ranks.")));
     }
+    let is_early = all().all(|scan| scan.is_running() && scan.cuda_started_ns.is_none());
     if !has_work
+        && !is_early
         && !notes
             .iter()
             .any(|note| EXPLAIN_NO_DATA.contains(&note.code.as_str()))
     {
         notes.push(match all().any(|scan| scan.cuda_started_ns.is_some()) {
             false => Notice::NoCuda.into(),
-            true if scans.iter().any(|scan| scan.info.windowed) => note("empty_window", "No GPU work fell inside a capture window. Check --delay and --duration against the length of the run, and with --capture=api that the program calls cudaProfilerStart."),
+            true if scans.iter().any(|scan| scan.info.windowed) => note("empty_window", "No GPU work fell inside a capture window. Check --delay and --duration against the length of the run, and with --capture=api that the program calls cudaProfilerStart. With --capture=request, run `gpuprof capture` while the job is at work."),
+            true if all().any(Scan::is_running) => note("no_gpu_work", "CUDA has started, but no kernel or copy has been recorded yet."),
             true => note("no_gpu_work", "CUDA was started, but no kernel or copy was recorded. Check the program's own output for CUDA errors; `gpuprof doctor` checks the set-up."),
         });
     }

@@ -54,7 +54,8 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
 
     // The calls and ranges of a process that was killed go on for longer than its GPU work does.
     let silent_ns = (missing.silent_from_ns)
-        .filter(|_| times.cut == Some(Blind::EndedEarly) && !trace.lanes.is_empty());
+        .filter(|_| matches!(times.cut, Some(Blind::EndedEarly | Blind::StillRunning)))
+        .filter(|_| !trace.lanes.is_empty());
     let mut heard = Intervals::from(0..silent_ns.unwrap_or(u64::MAX));
     if scan.info.windowed {
         heard = heard.intersection(&times.windows);
@@ -88,6 +89,7 @@ fn times(scan: &mut Scan, trace: &Trace) -> Times {
         },
         cut: match scan.capped_ns {
             Some(_) => Some(Blind::Capped),
+            None if scan.is_running() && !scan.has_note(&stopped) => Some(Blind::StillRunning),
             None => (!scan.is_complete() || scan.has_note(&stopped)).then_some(Blind::EndedEarly),
         },
         life,
@@ -106,7 +108,8 @@ fn watched(
     if scan.info.windowed {
         windows::hide(&mut observed, &times.windows, scan, trace, device);
     }
-    if let Some(why) = times.cut {
+    // What a running process has launched but not saved is among the missing work.
+    if let Some(why) = times.cut.filter(|&why| why != Blind::StillRunning) {
         observed.hide(&(times.work.end..u64::MAX).into(), why);
     }
     if let Some(ran) = missing
@@ -114,12 +117,13 @@ fn watched(
         .get(&device)
         .filter(|ran| ran.extent().is_some())
     {
-        let why = times.cut.filter(|&why| why == Blind::Capped);
+        let is_awaited = |why| why == Blind::StillRunning && !scan.lacks_work();
+        let why = (times.cut).filter(|&why| why == Blind::Capped || is_awaited(why));
         let unknown = ran.without(&trace.busy(|own| own == device));
         observed.hide(&unknown, why.unwrap_or(Blind::LostRecords));
     }
     let hides_work = |why| match why {
-        Blind::Capped | Blind::LostRecords | Blind::EarlierWork => true,
+        Blind::Capped | Blind::LostRecords | Blind::EarlierWork | Blind::StillRunning => true,
         Blind::EndedEarly => missing.silent_from_ns.is_some(),
         Blind::WindowOpening | Blind::Untraced | Blind::OutsideWindow => false,
     };
@@ -166,7 +170,7 @@ fn describe_for_blame(scan: &Scan, trace: &mut Trace, times: &Times, range_selec
         // Uploads before the first kernel do not end start-up: the first launch still loads its code.
         trace.steady.start = trace.first_kernel_ns().unwrap_or(work.start);
     }
-    if saw_exit && !range_selected {
+    if saw_exit && !range_selected && !scan.is_running() {
         trace.steady.end = work.end;
     }
     trace.start_ns = life.start;

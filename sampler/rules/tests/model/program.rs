@@ -55,7 +55,8 @@ impl Program {
         moves.extend((0..CONTEXTS).filter(can_end).map(Move::KernelsEnd));
         moves.extend(world.turn.is_none().then_some(Move::Round));
         if self.is_windowed && world.window != Window::Over {
-            moves.extend([Window::Open, Window::Closed, Window::Over].map(Move::Window));
+            let windows = [Window::Open, Window::Closed, Window::Resting, Window::Over];
+            moves.extend(windows.map(Move::Window));
         }
     }
 

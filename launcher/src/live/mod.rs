@@ -1,0 +1,4 @@
+//! The commands for a job that is running.
+
+pub mod capture;
+mod job;
