@@ -73,6 +73,9 @@ export function overview(report) {
       })),
       "NVTX ranges": report.ranges.map((row) => ({
         Range: row.name,
+        Median: [row.host_p50_ns],
+        p99: [row.host_p99_ns],
+        Slowest: [row.slowest[0]?.duration_ns ?? null],
         Count: [row.host_ns === null ? null : row.count],
         "Host time": [row.host_ns],
         "GPU time": [row.gpu_time_ns, row.other_threads_ns || null],

@@ -19,6 +19,7 @@ mod hot_lines;
 mod idle;
 mod kernel;
 mod labels;
+mod latency;
 mod lines;
 mod operators;
 mod page;

@@ -11,6 +11,7 @@ use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
 use crate::context::Context;
+use crate::latency::{in_words, latency};
 
 /// Names such as `conv1` are taken for a count when there are many, or a few of which none comes twice.
 const MANY_NAMES: usize = 10;
@@ -57,28 +58,36 @@ impl RangeWork {
 }
 
 pub fn section(cx: &Context) -> Vec<types::Range> {
-    let rows = ranges(cx.profile);
+    let (rows, members): (Vec<_>, Vec<_>) = tree(cx.profile).into_iter().unzip();
     // A range that outlives the one that it began in has a second row, without that parent.
     let ended: BTreeSet<_> = rows
         .iter()
         .filter(|row| row.spans > 0)
         .map(|row| (&row.name, &row.domain))
         .collect();
-    let typed = rows.iter().map(|row| types::Range {
-        name: row.name.to_string(),
-        names: row.names,
-        domain: row.domain.as_deref().map(String::from),
-        parent: row.parent.as_deref().map(String::from),
-        depth: row.depth,
-        count: row.spans,
-        continued: row.spans == 0 && ended.contains(&(&row.name, &row.domain)),
-        host_ns: (row.spans > 0).then_some(row.host_ns),
-        partial: row.partial,
-        launches: row.kernels.count,
-        gpu_time_ns: row.gpu_time_ns(),
-        other_threads_ns: row.from_other_threads.total_ns,
-        other_threads: row.other_threads(),
-        share: ratio(row.gpu_time_ns(), cx.work_time_ns),
+    let typed = rows.iter().zip(&members).map(|(row, members)| {
+        let latency = latency(cx.profile, members);
+        types::Range {
+            name: row.name.to_string(),
+            names: row.names,
+            domain: row.domain.as_deref().map(String::from),
+            parent: row.parent.as_deref().map(String::from),
+            depth: row.depth,
+            count: row.spans,
+            continued: row.spans == 0 && ended.contains(&(&row.name, &row.domain)),
+            host_ns: (row.spans > 0).then_some(row.host_ns),
+            host_p50_ns: latency.p50_ns,
+            host_p99_ns: latency.p99_ns,
+            slowest_entry: (latency.slowest.first())
+                .map(|entry| in_words(cx.profile, entry, &row.name)),
+            slowest: latency.slowest,
+            partial: row.partial,
+            launches: row.kernels.count,
+            gpu_time_ns: row.gpu_time_ns(),
+            other_threads_ns: row.from_other_threads.total_ns,
+            other_threads: row.other_threads(),
+            share: ratio(row.gpu_time_ns(), cx.work_time_ns),
+        }
     });
     typed.collect()
 }

@@ -146,7 +146,7 @@ impl Merger {
             stacks: self.stacks.add_process(&scan.tables, sidecar),
             ..FileKey::default()
         };
-        self.add_ranges(scan, &mut key);
+        self.add_ranges(id, scan, &mut key);
         self.add_sites(id, scan, &mut key);
         self.add_work(id, host, scan, &mut key);
         self.kernels.add_samples(scan, &key);
@@ -208,7 +208,7 @@ impl Merger {
         }
     }
 
-    fn add_ranges(&mut self, scan: &Scan, key: &mut FileKey) {
+    fn add_ranges(&mut self, process: ProcessId, scan: &Scan, key: &mut FileKey) {
         let ranges = &mut self.profile.ranges;
         for range in &scan.tables.ranges {
             let parent = range
@@ -228,6 +228,7 @@ impl Merger {
                         name,
                         spans: 0,
                         host_ns: 0,
+                        latencies: Default::default(),
                         partial: false,
                     });
                     RangeId::at(ranges.len() - 1)
@@ -241,6 +242,13 @@ impl Merger {
             };
             add(&mut ranges[id.index()].spans, count.count);
             add(&mut ranges[id.index()].host_ns, count.ns);
+            if let Some(own) = scan.latencies.get(range) {
+                (ranges[id.index()].latencies).merge(own, |entry| latencies::Entry {
+                    process,
+                    start_ns: key.shift.apply(entry.start_ns),
+                    ..entry
+                });
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use gpuprof_model::intervals::Intervals;
+use gpuprof_model::latencies::Latencies;
 use gpuprof_model::{Durations, EarlyStarts, Lent, Observed, Samples, Sampling};
 use gpuprof_record::counts::{Counts, Made};
 use gpuprof_record::{
@@ -49,6 +50,7 @@ pub struct Scan {
     pub work: FxHashMap<(ShapeId, Option<SiteId>), WorkSlot>,
     pub host: FxHashMap<(ThreadId, ThreadState, StackId), Count>,
     pub range_spans: FxHashMap<RangeId, Count>,
+    pub latencies: FxHashMap<RangeId, Latencies>,
     /// `None` unless the spans past `--max-size` were summed.
     pub range_totals: Option<Vec<RangeTotal>>,
     /// The threads that began each range.

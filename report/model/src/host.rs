@@ -3,6 +3,7 @@
 use gpuprof_record::{ThreadId, ThreadState};
 
 use crate::ids::{FrameId, ProcessId, RangeId, StackId, Text};
+use crate::latencies::Latencies;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
@@ -61,7 +62,8 @@ pub struct Range {
     /// How often it was entered, and the host time spent in it, while its launches were recorded.
     pub spans: u64,
     pub host_ns: u64,
-    /// Spans may be missing from those two.
+    pub latencies: Latencies,
+    /// Spans may be missing from those three.
     pub partial: bool,
 }
 

@@ -17,6 +17,7 @@ mod idle;
 mod ids;
 pub mod intervals;
 mod kernel;
+pub mod latencies;
 mod library;
 mod maker;
 pub mod names;

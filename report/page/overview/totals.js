@@ -74,6 +74,15 @@ function hostCard({ host: rows }) {
   return rows.length > 0 && card("Where the host ran", flameLink("host"), table("host", columns, rows, { limit: 6 }));
 }
 
+/** @param {NvtxRange["slowest"][0] | undefined} entry */
+function slowestLink(entry) {
+  if (!entry) return duration(null);
+  const { name, process, start_ns, duration_ns } = entry;
+  const margin = Math.ceil(duration_ns / 10) + 1;
+  const href = link("timeline", { from: Math.max(start_ns - margin, 0), to: start_ns + duration_ns + margin });
+  return h("a", { href, title: `${name}, in ${process}` }, duration(duration_ns));
+}
+
 /** @param {Page} page */
 function rangesCard({ ranges: rows }) {
   const least = (/** @type {NvtxRange} */ row) => (row.partial && row.host_ns !== null ? "at least " : "");
@@ -86,6 +95,9 @@ function rangesCard({ ranges: rows }) {
     },
     { title: "Count", cell: (row) => least(row) + count(row.host_ns === null ? null : row.count) },
     { title: "Host time", cell: (row) => least(row) + duration(row.host_ns) },
+    figureColumn("Median", (row) => row.host_p50_ns),
+    figureColumn("p99", (row) => row.host_p99_ns),
+    { title: "Slowest", cell: (row) => slowestLink(row.slowest[0]) },
     {
       title: "GPU time",
       cell: (row) => [duration(row.gpu_time_ns), row.other_threads && h("div", "faint", ` ${row.other_threads}`)],

@@ -131,6 +131,9 @@ interface NvtxRange {
   depth: number;
   count: number;
   host_ns: number | null;
+  host_p50_ns: number | null;
+  host_p99_ns: number | null;
+  slowest: { name: string; process: string; start_ns: number; duration_ns: number }[];
   partial: boolean;
   gpu_time_ns: number;
   other_threads: string | null;

@@ -29,6 +29,13 @@ impl<T> Order<T> for [T] {
     }
 }
 
+/// The least of the values that `percent` of them do not exceed, so it is always one that occurred.
+/// This reorders them.
+pub fn percentile(values: &mut [u64], percent: usize) -> Option<u64> {
+    let place = (values.len() * percent).div_ceil(100).checked_sub(1)?;
+    Some(*values.select_nth_unstable(place).1)
+}
+
 /// What puts rows in order, given how those at two positions compare.
 #[inline(never)]
 fn swaps(rows: usize, compare: &mut dyn FnMut(usize, usize) -> Ordering) -> Vec<(usize, usize)> {

@@ -130,3 +130,53 @@ fn spans_past_the_cap_are_summed_or_else_said_to_be_missing() {
     let row = &ranges(&run.push(Record::RangeTotals(vec![total])).load())[0];
     assert_eq!((row.spans, row.host_ns, row.partial), (10, 10 * MS, false));
 }
+
+/// Request N takes N ms, for N from 1 to 200, in a shuffled order.
+fn serving() -> Recording {
+    let mut run = Recording::new(1);
+    for place in 0..200 {
+        let number = place * 37 % 200 + 1;
+        run.range = None;
+        let range = run.enter_range(&format!("request {number}"));
+        run.range_span(range, place * 1000 * MS, number * MS);
+    }
+    run
+}
+
+fn typed_rows(profile: &Profile) -> Vec<gpuprof_report::types::Range> {
+    use gpuprof_report::analysis::{Context, report};
+    report(&Context::whole(profile, Default::default())).ranges
+}
+
+#[test]
+fn requests_have_a_median_a_99th_percentile_and_a_place_for_the_slowest() {
+    let profile = serving().end(300_000 * MS).load();
+    let row = &typed_rows(&profile)[0];
+    assert_eq!(
+        (row.host_p50_ns, row.host_p99_ns),
+        (Some(100 * MS), Some(198 * MS))
+    );
+    let slowest = Vec::from_iter(row.slowest.iter().map(|entry| entry.duration_ns / MS));
+    assert_eq!(slowest, [200, 199, 198, 197, 196]);
+    let first = &row.slowest[0];
+    assert_eq!((&*first.name, first.start_ns), ("request 200", 27_000 * MS));
+}
+
+#[test]
+fn there_is_no_percentile_where_some_entries_have_no_times() {
+    let mut run = serving();
+    let total = RangeTotal {
+        thread: gpuprof_record::ThreadId(1),
+        range: run.range.unwrap(),
+        count: 50,
+        total_ns: 90_000 * MS,
+    };
+    let time_ns = 250_000 * MS;
+    run.push(Record::TimelineCapped { time_ns });
+    run.push(Record::RangeTotals(vec![total]));
+    let row = &typed_rows(&run.end(400_000 * MS).load())[0];
+    assert_eq!(
+        (row.count, row.host_p50_ns, row.host_p99_ns),
+        (250, None, None)
+    );
+}

@@ -38,6 +38,14 @@ pub struct Range {
     /// This row is the rest of a range that outlived the one that it began in.
     pub continued: bool,
     pub host_ns: Option<u64>,
+    /// The median of how long one entry took, start to end. Null where some entries' times are missing.
+    pub host_p50_ns: Option<u64>,
+    /// The same for the 99th percentile, which of under 100 entries is the slowest.
+    pub host_p99_ns: Option<u64>,
+    /// Up to five, slowest first, of the entries on the timeline.
+    pub slowest: Vec<RangeEntry>,
+    /// The first of them in words.
+    pub slowest_entry: Option<String>,
     /// Spans are missing from count and host_ns.
     pub partial: bool,
     pub launches: u64,
@@ -48,4 +56,16 @@ pub struct Range {
     pub other_threads: Option<String>,
     /// Of the time of all kernels and transfers.
     pub share: f64,
+}
+
+/// One entry into a range.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct RangeEntry {
+    /// With its number, where the row groups numbered names.
+    pub name: String,
+    /// The label of its process.
+    pub process: String,
+    pub start_ns: u64,
+    pub duration_ns: u64,
 }

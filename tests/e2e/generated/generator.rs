@@ -12,6 +12,9 @@ pub struct Program {
     pub has_launcher: bool,
     /// A process ends with no time to flush, with a second at most, or while it is launching.
     pub may_lose: bool,
+    /// Requests for its status come at random, and with `is_on_request` for captures too.
+    pub is_asked: bool,
+    pub is_on_request: bool,
 }
 
 /// What a stretch of the program may do.
@@ -40,7 +43,7 @@ pub fn generate(seed: u64) -> Program {
         is_windowed,
         may_lose: false,
     };
-    let text = generator.process(0, false);
+    let mut text = generator.process(0, false);
     let mut options = Vec::from_iter(generator.pick(&[
         None,
         None,
@@ -54,7 +57,21 @@ pub fn generate(seed: u64) -> Program {
     if is_windowed {
         options.extend(["GPUPROF_CAPTURE=api", "WINDOWED=1"]);
     }
+    let is_asked = generator.number(5) == 0;
+    let is_on_request = is_asked && !is_windowed && generator.number(3) > 0;
+    options.extend(is_on_request.then_some("GPUPROF_CAPTURE=request"));
+    if is_asked {
+        // A process first looks for requests after 250 ms, which is to fall among its steps.
+        let pause = 150 + generator.number(120);
+        for start in ["start 0 ", "start 1 "] {
+            text = text.replace(start, &format!("{start}sleep {pause} "));
+        }
+        text = text.replace(" launch 3 ", " sleep 40 launch 3 ");
+        text = text.replace(" launch 40 ", " sleep 40 launch 40 ");
+    }
     Program {
+        is_asked,
+        is_on_request,
         text,
         options,
         has_launcher,

@@ -1,8 +1,10 @@
 //! Generated programs: each gives the same output and status with gpuprof as without, and its
-//! recorded and lost launches add up to those that it made.
+//! recorded and lost launches add up to those that it made. A fifth of them get requests
+//! for captures and for their status at random moments.
 //!
 //! `GENERATED_SEEDS=A..B` chooses the programs, and `GENERATED_JOBS=N` how many run at once.
 
+mod asker;
 mod generator;
 
 use std::path::Path;
@@ -27,6 +29,8 @@ struct Rig {
 struct Totals {
     recorded: AtomicU64,
     lost: AtomicU64,
+    /// Not launches, but the requests that processes took up.
+    requests: AtomicU64,
 }
 
 impl Rig {
@@ -73,7 +77,11 @@ impl Rig {
         } else {
             &[&preload, "GPUPROF_OUTPUT=profile"]
         };
-        let (ran, [begun, returned]) = self.run(folder, program, prefix);
+        let run = || self.run(folder, program, prefix);
+        let (ran, [begun, returned]) = match program.is_asked {
+            true => asker::during(&folder.join("profile"), program, &totals.requests, run),
+            false => run(),
+        };
         if (ran.status, &ran.stdout) != (alone.status, &alone.stdout)
             || ran.stderr.contains("stand-in:")
         {
@@ -83,7 +91,14 @@ impl Rig {
         totals.recorded.fetch_add(recorded, Relaxed);
         totals.lost.fetch_add(lost, Relaxed);
         // The two differ only where the process ended while one of its threads was in a launch.
-        if !(returned..=begun).contains(&(recorded + lost)) || lost > 0 && !program.may_lose {
+        // Which launches fall in a requested window is not known, and one may be cut by its closing.
+        let is_accounted_for = match program.is_on_request {
+            true => recorded + lost <= begun,
+            false => {
+                (returned..=begun).contains(&(recorded + lost)) && (lost == 0 || program.may_lose)
+            }
+        };
+        if !is_accounted_for {
             return Err(format!(
                 "{returned} to {begun} made, {recorded} recorded, {lost} lost\n{}",
                 ran.stderr
@@ -152,13 +167,14 @@ fn generated_programs_are_unharmed_and_every_launch_is_accounted_for() {
         }
     };
     std::thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
-    let [failed, recorded, lost] =
-        [failed, totals.recorded, totals.lost].map(AtomicU64::into_inner);
+    let [failed, recorded, lost, requests] =
+        [failed, totals.recorded, totals.lost, totals.requests].map(AtomicU64::into_inner);
     println!(
-        "{failed} of {} programs failed; {recorded} launches recorded, {lost} reported lost",
+        "{failed} of {} programs failed; {recorded} launches recorded, {lost} reported lost; {requests} requests taken up",
         end - first
     );
     assert_eq!(failed, 0);
+    assert!(requests > 0 || end - first < 100);
 }
 
 #[test]

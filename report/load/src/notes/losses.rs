@@ -173,7 +173,9 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
     {
         let ranges = match profile.ranges.iter().any(|range| range.partial) {
             true => ", and the ranges' counts and host times",
-            false => " and the work that a range gets from threads that it waits for",
+            false => {
+                ", the ranges' latencies and the work that a range gets from threads that it waits for"
+            }
         };
         let ranges = if profile.ranges.is_empty() {
             ""

@@ -1,5 +1,7 @@
 //! Counts and host times of NVTX ranges, over the time in which their launches were recorded.
 
+use gpuprof_model::ProcessId;
+use gpuprof_model::latencies::Entry;
 use gpuprof_record::RangeId;
 use rustc_hash::FxHashSet;
 
@@ -29,6 +31,11 @@ pub fn total(scan: &mut Scan, trace: &Trace, heard: &Intervals, selection: Optio
             let ns = time.total_within_ns(span.clone());
             if ns > 0 || time.contains(span.start) {
                 scan.range_spans.entry(range).or_default().add(1, ns);
+                scan.latencies.entry(range).or_default().push(Entry {
+                    process: ProcessId::at(0),
+                    start_ns: span.start,
+                    duration_ns: span.end - span.start,
+                });
             }
         }
     }

@@ -11,6 +11,7 @@ mod host;
 mod hot_lines;
 mod idle;
 mod kernels;
+mod latency;
 mod operators;
 mod overview;
 mod ranges;
@@ -51,6 +52,7 @@ pub fn report(report: &Report, options: Options) -> Document {
             operators::section,
             call_sites::section,
             ranges::section,
+            latency::section,
             idle::section,
             waits::section,
             host::section,
