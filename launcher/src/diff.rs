@@ -65,6 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let load = |side: &str, folder: &Path| {
         report::load(&Request {
             selection: args.part.selection(),
+            communication: args.part.communication(),
             ..Request::folder(folder)
         })
         .with_context(|| format!("cannot compare with the {side} profile"))

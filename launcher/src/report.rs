@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use gpuprof_record::{folder, options};
+use gpuprof_record::{KernelRule, folder, options};
 use gpuprof_report::model::{Profile, Selection};
 use gpuprof_report::types::Needs;
 use gpuprof_report::view::document::Document;
@@ -67,6 +67,7 @@ pub struct Input {
     resolve: bool,
 }
 
+type KernelRules = Vec<KernelRule>;
 type SourceRules = Vec<(String, String)>;
 
 #[derive(clap::Args)]
@@ -82,9 +83,17 @@ pub struct Part {
     /// Only the Nth window that `gpuprof capture` asked for
     #[arg(long, value_name = "N")]
     window: Option<u32>,
+
+    /// Count the kernels whose name holds PATTERN as communication; may be repeated
+    #[arg(long, value_name = "[KIND=]PATTERN", value_parser = |rule: &str| options::parse_kernel_rules(rule.as_ref()))]
+    communication: Vec<KernelRules>,
 }
 
 impl Part {
+    pub fn communication(&self) -> KernelRules {
+        self.communication.concat()
+    }
+
     pub fn selection(&self) -> Selection {
         Selection {
             rank: self.rank,
@@ -106,6 +115,7 @@ impl Input {
             selection: self.part.selection(),
             source_map: self.source_map.concat(),
             trusted: self.resolve,
+            communication: self.part.communication(),
         })
     }
 }

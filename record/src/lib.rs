@@ -6,6 +6,7 @@ pub mod blob;
 pub mod cache;
 pub mod capture;
 mod codec;
+mod collective;
 pub mod counts;
 pub mod file;
 pub mod folder;
@@ -31,6 +32,7 @@ pub mod wire;
 
 use bincode::{Decode, Encode};
 
+pub use collective::*;
 pub use gpu::*;
 pub use gpu_counters::*;
 pub use host::*;
@@ -127,4 +129,7 @@ pub enum Record {
         window: u32,
         tally: Tally,
     },
+    Collectives(Vec<Collective>),
+    /// What `--communication` said when recording.
+    KernelRules(Vec<KernelRule>),
 }

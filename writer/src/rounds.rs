@@ -89,6 +89,9 @@ fn open(setup: &Setup) -> io::Result<(Frames, (PathBuf, Listener))> {
     let mut frames = Frames::create(sink)?;
     // At once, since a file that does not describe its process cannot be read.
     frames.push(&Record::Process(setup.description.clone()));
+    if !setup.options.communication.is_empty() {
+        frames.push(&Record::KernelRules(setup.options.communication.clone()));
+    }
     frames.end_frame();
     setup.inbox.counts.share(&path);
     Ok((frames, (folder, listener)))

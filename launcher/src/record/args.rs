@@ -127,7 +127,7 @@ impl clap::FromArgMatches for Args {
         for spec in TABLE {
             let value = match spec.value {
                 None => matches.get_flag(spec.name).then(|| "1".into()),
-                Some(_) if spec.name == "source-map" => {
+                Some(_) if ["source-map", "communication"].contains(&spec.name) => {
                     Some(values(spec.name).join(OsStr::new("\n"))).filter(|rules| !rules.is_empty())
                 }
                 Some(_) => values(spec.name).pop(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::values::{Capture, JitInfo, RankSet};
+use crate::collective::KernelRule;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -24,6 +25,7 @@ pub struct Options {
     pub capture: Capture,
     pub job: Option<String>,
     pub ranks: Option<RankSet>,
+    pub communication: Vec<KernelRule>,
     pub max_size_bytes: Option<u64>,
     pub source_map: Vec<(String, String)>,
     pub no_source: bool,

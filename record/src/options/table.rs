@@ -79,6 +79,8 @@ pub const TABLE: &[OptionSpec] = &[
         "Names the job, where its launcher gives the ranks no common id"),
     option!("ranks", Some("LIST"), ranks = |value| RankSet::parse(value).map(Some),
         "Record only these ranks, such as 0,8-15"),
+    option!("communication", Some("[KIND=]PATTERN"), communication = values::parse_kernel_rules,
+        "Count the kernels whose name holds PATTERN as communication; may be repeated"),
     option!("max-size", Some("SIZE"), max_size_bytes = |value| values::size(value).map(Some),
         "Cap each process's timeline on disk; totals stay exact"),
     option!("source-map", Some("FROM=TO"), source_map = values::parse_source_map,

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use bincode::{Decode, Encode};
 
+use crate::collective::{KernelRule, Operation};
+
 /// What is forced onto JIT-compiled code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub enum JitInfo {
@@ -133,4 +135,25 @@ pub fn parse_source_map(value: &OsStr) -> Result<Vec<(String, String)>, String> 
     };
     let rules: Option<_> = value.to_string_lossy().lines().map(rule).collect();
     rules.ok_or_else(|| "expected FROM=TO, such as /build/src=./src".into())
+}
+
+/// One `[KIND=]PATTERN` rule a line.
+pub fn parse_kernel_rules(value: &OsStr) -> Result<Vec<KernelRule>, String> {
+    let rule = |line: &str| {
+        let (operation, pattern) = match line.split_once('=') {
+            None => (Some(Operation::Collective), line),
+            Some(("compute", pattern)) => (None, pattern),
+            Some((kind, pattern)) => (Some(Operation::named(kind)?), pattern),
+        };
+        let pattern = pattern.trim().to_owned();
+        (!pattern.is_empty()).then_some(KernelRule { operation, pattern })
+    };
+    let rules: Option<Vec<_>> = value.to_string_lossy().lines().map(rule).collect();
+    rules.filter(|rules| !rules.is_empty()).ok_or_else(|| {
+        let kinds: Vec<_> = Operation::all().map(Operation::name).collect();
+        format!(
+            "expected a part of a kernel's name, or KIND=PART where KIND is {} or compute",
+            kinds.join(", ")
+        )
+    })
 }

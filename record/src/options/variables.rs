@@ -69,6 +69,7 @@ mod tests {
             ("GPUPROF_DURATION", "0"),
             ("GPUPROF_RANKS", "5-2"),
             ("GPUPROF_SOURCE_MAP", "nowhere"),
+            ("GPUPROF_COMMUNICATION", "allreduse=mine"),
             ("GPUPROF_EXACT", "maybe"),
         ] {
             let (options, errors) = parse(name, value);

@@ -207,10 +207,12 @@ fn row(
     id.truncate(11);
     // A letter first, or a spreadsheet would take `12e3…` for a number.
     id.insert(0, 'k');
+    let demangled = names::demangle(&symbol);
     Kernel {
         id,
         name: String::new(),
-        demangled: names::demangle(&symbol),
+        communication: gpuprof_model::communication::classify(&demangled),
+        demangled,
         symbol,
         build,
         cubin: first.and_then(saved),

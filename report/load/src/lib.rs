@@ -9,6 +9,7 @@ mod axis;
 mod captures;
 mod causes;
 mod charges;
+mod communication;
 mod counters;
 mod discover;
 mod gpus;
@@ -63,7 +64,7 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
     if let Some(name) = &selection.range {
         scan::check_range(name, hosts.iter().flat_map(|host| &host.scans))?;
     }
-    let mut profile = merge::merge(&hosts, selection, &mut notes);
+    let mut profile = merge::merge(&hosts, request, &mut notes);
     profile.folders = folders.to_vec();
     notes.extend(counters::attribute(&mut profile));
     notes.extend(notes::of_unobserved(&profile));

@@ -12,12 +12,14 @@ use rustc_hash::FxHashMap;
 use super::gpus::{self, GpuIds};
 use super::host::Host;
 use super::kernels::{self, Kernels};
+use super::request::Request;
 use super::scan::Scan;
 use super::sidecar::Sidecar;
 use super::stacks::Stacks;
-use super::{axis, lines, notes, sources};
+use super::{axis, communication, lines, notes, sources};
 
-pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Profile {
+pub fn merge(hosts: &[Host], request: &Request, notes: &mut Vec<Note>) -> Profile {
+    let selection = &request.selection;
     let shown = shown(hosts);
     let scans: Vec<(usize, &Scan)> = shown
         .iter()
@@ -38,6 +40,8 @@ pub fn merge(hosts: &[Host], selection: &Selection, notes: &mut Vec<Note>) -> Pr
         shape_ids: FxHashMap::default(),
         range_ids: FxHashMap::default(),
     };
+    let (kernels, rules) = (&mut merger.kernels.rows, &request.communication);
+    notes.extend(communication::apply_rules(kernels, &only_scans, rules));
     let mut saved = Vec::new();
     for &(host, index) in &shown {
         let (scan, resolution) = (

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use gpuprof_model::Selection;
+use gpuprof_record::KernelRule;
 
 /// What to load.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,8 @@ pub struct Request {
     pub source_map: Vec<(String, String)>,
     /// Look up symbols and source even for folders that this user did not record.
     pub trusted: bool,
+    /// Which further kernels are communication.
+    pub communication: Vec<KernelRule>,
 }
 
 impl Request {

@@ -59,6 +59,8 @@ pub struct Scan {
     /// The time in the selected range, and in the GPU work launched from it.
     pub selected_host: Vec<Range<u64>>,
     pub selected_gpu: Vec<Range<u64>>,
+    pub collectives: Vec<gpuprof_record::Collective>,
+    pub kernel_rules: Vec<gpuprof_record::KernelRule>,
     pub host_sampler: Option<HostSampler>,
     pub samplers: Vec<Sampler>,
     pub sampling: Sampling,

@@ -129,6 +129,8 @@ impl<'a> Scanner<'a> {
                 tables.source_texts.insert((crc, path), blob);
             }
             Record::SimilarBuilds { id, builds } => drop(tables.similar_builds.insert(id, builds)),
+            Record::Collectives(collectives) => scan.collectives.extend(collectives),
+            Record::KernelRules(rules) => scan.kernel_rules = rules,
             Record::Image(image) => drop(tables.images.insert(image.id, image)),
             Record::PythonCode(code) => drop(tables.codes.insert(code.id, code)),
             Record::Stack(stack) => drop(tables.stacks.insert(stack.id, stack)),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gpuprof_record::CubinCrc;
 use gpuprof_record::blob::{self, BlobId};
+use gpuprof_record::{CubinCrc, Operation};
 use gpuprof_terms::Source;
 
 use crate::code::Code;
@@ -35,6 +35,8 @@ pub struct Kernel {
     pub debug_info: bool,
     /// That is gpuprof's doing.
     pub debug_forced: bool,
+    /// What it does with other ranks, by its name. `None` for one that computes.
+    pub communication: Option<Operation>,
     pub launches: Durations,
     /// Longest GPU time first. Empty when it was sampled but no launch was recorded.
     pub configs: Vec<(LaunchConfig, Durations)>,
@@ -87,11 +89,7 @@ impl Kernel {
 
     /// A collective, whose time is mostly waiting for other ranks.
     pub fn is_communication(&self) -> bool {
-        let name = self
-            .demangled
-            .strip_prefix("void ")
-            .unwrap_or(&self.demangled);
-        name.starts_with("nccl") || name.starts_with("nvshmem")
+        self.communication.is_some()
     }
 }
 

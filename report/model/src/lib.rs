@@ -7,6 +7,7 @@
 
 pub mod chains;
 mod code;
+pub mod communication;
 mod counters;
 mod coverage;
 mod durations;
@@ -37,7 +38,7 @@ pub use counters::*;
 pub use durations::Durations;
 pub use early::EarlyStarts;
 pub use gpuprof_record::options::JitInfo;
-pub use gpuprof_record::{CallKind, CubinCrc, Direction, Note, ThreadId, ThreadState};
+pub use gpuprof_record::{CallKind, CubinCrc, Direction, Note, Operation, ThreadId, ThreadState};
 pub use gpuprof_terms::{Blind, GpuMetric, IdleCause, Share, Source, SourceState};
 pub use host::*;
 pub use idle::*;

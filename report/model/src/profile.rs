@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use gpuprof_record::Note;
 use gpuprof_terms::Source;
 
+use crate::communication::Communication;
 use crate::counters::{CounterSeries, CounterTotals};
 use crate::host::{Frame, HostTotal, Range, Stack};
 use crate::idle::{Gpu, IdleRow};
@@ -40,6 +41,8 @@ pub struct Profile {
     /// Longest first. The rows add up to the GPUs' idle time.
     pub idle: Vec<IdleRow>,
     pub steps: Steps,
+    /// `None` without communication kernels or copies between GPUs on the timeline.
+    pub communication: Option<Communication>,
     pub sampling: Sampling,
     /// One for each GPU that `--gpu-counters` sampled.
     pub counters: Vec<CounterSeries>,
