@@ -7,6 +7,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use gpuprof_process::{Aside, Guest, guest};
 use gpuprof_record::ThreadId;
 
+use crate::nccl;
+use crate::payload::Data;
 use crate::shared::Ranges;
 use crate::text::{Attributes, Handle, Message, UNNAMED};
 use crate::thread::ThreadRanges;
@@ -32,7 +34,7 @@ const NO_LEVEL: c_int = -2;
 type Ascii = *const c_char;
 type Wide = *const u32;
 type Extended = *const Attributes;
-type Function = *const ();
+pub(crate) type Function = *const ();
 
 /// `NvtxExportTableCallbacks`.
 #[repr(C)]
@@ -98,7 +100,9 @@ fn on_thread<D: Door, T>(body: impl FnOnce(Guest, &Ranges, &mut ThreadRanges) ->
     guest::enter(|guest| D::with(guest, |ranges, thread| body(guest, ranges, thread)))?
 }
 
-fn aside<D: Door, T>(body: impl FnOnce(Aside, &Ranges, &mut ThreadRanges) -> T) -> Option<T> {
+pub(crate) fn aside<D: Door, T>(
+    body: impl FnOnce(Aside, &Ranges, &mut ThreadRanges) -> T,
+) -> Option<T> {
     guest::enter_aside(|aside| D::with(aside.into(), |ranges, thread| body(aside, ranges, thread)))?
 }
 
@@ -110,10 +114,16 @@ unsafe fn name_of<'a>(message: impl Message) -> Cow<'a, [u8]> {
     unsafe { message.text() }.unwrap_or(UNNAMED.into())
 }
 
-unsafe extern "C" fn push_in<D: Door, M: Message>(domain: Handle, message: M) -> c_int {
+pub(crate) unsafe extern "C" fn push_in<D: Door, M: Message>(domain: Handle, message: M) -> c_int {
     let push = |guest, ranges: &Ranges, thread: &mut ThreadRanges| {
         // SAFETY: NVTX requires a valid message.
-        thread.push(guest, ranges, domain, &unsafe { name_of(message) })
+        let name = unsafe { name_of(message) };
+        if nccl::is_domain(domain) {
+            // SAFETY: as above.
+            let values = unsafe { ranges.decode(message.payload()) };
+            thread.nccl.push(guest, ranges.of_nccl(), &name, values);
+        }
+        thread.push(guest, ranges, domain, &name)
     };
     // SAFETY: as above.
     match unsafe { message.is_wide() } {
@@ -129,7 +139,23 @@ unsafe extern "C" fn push<D: Door, M: Message>(message: M) -> c_int {
 }
 
 extern "C" fn pop_in<D: Door>(domain: Handle) -> c_int {
-    on_thread::<D, _>(|guest, ranges, thread| thread.pop(guest, ranges, domain)).unwrap_or(NO_LEVEL)
+    // SAFETY: there is no payload.
+    unsafe { pop_with::<D>(domain, None) }
+}
+
+/// # Safety
+/// The payload must be valid, as NVTX requires.
+#[inline]
+pub(crate) unsafe fn pop_with<D: Door>(domain: Handle, payload: Option<&Data>) -> c_int {
+    let pop = |guest, ranges: &Ranges, thread: &mut ThreadRanges| {
+        if nccl::is_domain(domain) {
+            // SAFETY: the caller's contract is passed on.
+            let values = unsafe { ranges.decode(payload) };
+            thread.nccl.pop(guest, ranges.of_nccl(), thread.id, values);
+        }
+        thread.pop(guest, ranges, domain)
+    };
+    on_thread::<D, _>(pop).unwrap_or(NO_LEVEL)
 }
 
 extern "C" fn pop<D: Door>() -> c_int {
@@ -149,7 +175,7 @@ unsafe extern "C" fn start<D: Door, M: Message>(message: M) -> u64 {
     unsafe { start_in::<D, M>(None, message) }
 }
 
-extern "C" fn end_in<D: Door>(_domain: Handle, id: u64) {
+pub(crate) extern "C" fn end_in<D: Door>(_domain: Handle, id: u64) {
     end::<D>(id);
 }
 

@@ -4,13 +4,19 @@
 //! allocation, wait or system call.
 
 mod cache;
+mod communicators;
 mod entry;
+mod extension;
+mod nccl;
 mod open;
 mod outlet;
+mod payload;
 mod shared;
 mod text;
 mod thread;
 
+pub use communicators::CommunicatorCount;
 pub use entry::{Door, ExportTable, install};
+pub use extension::{Module, install_extension};
 pub use shared::Ranges;
 pub use thread::ThreadRanges;

@@ -8,11 +8,12 @@ use gpuprof_handover::{Message, Sender};
 use gpuprof_process::{Aside, Guest, clock};
 use gpuprof_record::outbox::Outbox;
 use gpuprof_record::window::Window;
-use gpuprof_record::{NameId, Notice, RangeSpan, Record, Series, limits};
+use gpuprof_record::{Collective, NameId, Notice, RangeSpan, Record, Series, limits};
 
 use crate::open::OpenRange;
 
 const QUEUED_SPANS: usize = 16_384;
+const QUEUED_COLLECTIVES: usize = 4096;
 const MAX_BACKLOG_BYTES: usize = 12 << 20;
 
 #[derive(Clone, Copy)]
@@ -27,6 +28,7 @@ pub struct Outlet {
     window: &'static Window,
     pub launcher: &'static Sender,
     spans: OnceLock<ArrayQueue<RangeSpan>>,
+    collectives: OnceLock<ArrayQueue<Collective>>,
     /// What has been defined since the writer last came. The outbox never drops a definition.
     backlog_bytes: AtomicUsize,
     has_writer: AtomicBool,
@@ -44,6 +46,7 @@ impl Outlet {
             window,
             launcher,
             spans: OnceLock::new(),
+            collectives: OnceLock::new(),
             backlog_bytes: AtomicUsize::new(0),
             has_writer: AtomicBool::new(false),
             noted: Default::default(),
@@ -127,6 +130,32 @@ impl Outlet {
         spans.push(span).unwrap_or_else(|_| self.lose(1));
     }
 
+    /// Whether the window was open at some time in a stretch that has just ended.
+    #[inline]
+    pub fn was_recording(&self, start_ns: u64, now_ns: u64) -> bool {
+        self.window.was_open(start_ns, now_ns)
+    }
+
+    /// The kernel of one that is dropped is recorded all the same, with no size or communicator.
+    pub fn collective(&self, guest: Guest, collective: Collective) {
+        let pushed = self.collectives.get().map(|queue| queue.push(collective));
+        if !matches!(pushed, Some(Ok(()))) {
+            guest.aside(|_| {
+                self.send_collectives();
+                let queue = (self.collectives).get_or_init(|| ArrayQueue::new(QUEUED_COLLECTIVES));
+                queue.push(collective).ok();
+            });
+        }
+    }
+
+    fn send_collectives(&self) {
+        if let Some(queue) = self.collectives.get().filter(|queue| !queue.is_empty()) {
+            let all: Vec<Collective> = (0..queue.len()).map_while(|_| queue.pop()).collect();
+            let bytes = all.capacity() * size_of::<Collective>();
+            _ = self.outbox.offer(Record::Collectives(all), bytes);
+        }
+    }
+
     fn lose(&self, spans: u64) {
         self.outbox.losses.range_spans.fetch_add(spans, Relaxed);
     }
@@ -147,6 +176,7 @@ impl Outlet {
     pub fn collect(&self) {
         self.backlog_bytes.store(0, Relaxed);
         self.has_writer.store(true, Relaxed);
+        self.send_collectives();
         self.send_spans();
     }
 

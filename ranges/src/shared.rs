@@ -11,8 +11,11 @@ use gpuprof_record::window::Window;
 use gpuprof_record::{Range, RangeId, Record, ThreadId, limits};
 use rustc_hash::FxHashMap;
 
+use crate::communicators::{CommunicatorCount, Communicators, Schemas};
+use crate::nccl;
 use crate::open::{Label, OpenRange, Pushed, hold};
 use crate::outlet::{Outlet, Trouble};
+use crate::payload::{Data, Values};
 use crate::text::{Handles, TOO_MANY};
 
 /// Past this the tree starts afresh, and ranges that come again get new ids.
@@ -41,6 +44,8 @@ pub struct Ranges {
     started: Lock<BTreeMap<u64, OpenRange>>,
     /// Grows at every start and end.
     started_changes: AtomicU64,
+    pub(crate) schemas: Schemas,
+    communicators: Communicators,
 }
 
 impl Ranges {
@@ -57,7 +62,31 @@ impl Ranges {
             threads: Lock::default(),
             started: Lock::default(),
             started_changes: AtomicU64::new(0),
+            schemas: Schemas::default(),
+            communicators: Communicators::default(),
         }
+    }
+
+    /// How many collectives the process has issued on each of NCCL's communicators. It takes no lock.
+    pub fn communicators(&self) -> Vec<CommunicatorCount> {
+        self.communicators.counts()
+    }
+
+    #[inline]
+    pub(crate) fn of_nccl(&self) -> nccl::Shared<'_> {
+        nccl::Shared {
+            communicators: &self.communicators,
+            outlet: &self.outlet,
+        }
+    }
+
+    /// # Safety
+    /// The payload must be valid, as NVTX requires.
+    #[inline(never)]
+    pub(crate) unsafe fn decode(&self, payload: Option<&Data>) -> Values {
+        // SAFETY: the caller's contract is passed on.
+        let read = |data: &Data| Some(unsafe { self.schemas.get(data.schema)?.read(data) });
+        payload.and_then(read).unwrap_or_default()
     }
 
     /// Moves finished spans to the outbox, for the writer, which is about to empty that.

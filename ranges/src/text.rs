@@ -5,6 +5,8 @@ use std::ffi::{CStr, c_char, c_void};
 
 use rustc_hash::FxHashMap;
 
+use crate::payload::{Data, EXTENDED};
+
 /// Registered strings can never be freed, so past this they all share [`TOO_MANY`].
 const MAX_HANDLE_BYTES: usize = 8 << 20;
 
@@ -41,7 +43,10 @@ impl Handles {
 pub struct Attributes {
     version: u16,
     size: u16,
-    category_colour_and_payload: [u32; 7],
+    category_and_colour: [u32; 3],
+    payload_type: u32,
+    payload_count: u32,
+    payload: *const Data,
     message_type: i32,
     message: *const c_void,
 }
@@ -57,6 +62,14 @@ pub trait Message: Copy {
     /// # Safety
     /// As for [`Self::text`].
     unsafe fn is_wide(self) -> bool;
+
+    /// The first of the payloads that come with it.
+    ///
+    /// # Safety
+    /// As for [`Self::text`].
+    unsafe fn payload<'a>(self) -> Option<&'a Data> {
+        None
+    }
 }
 
 impl Message for *const c_char {
@@ -107,6 +120,15 @@ impl Attributes {
 }
 
 impl Message for *const Attributes {
+    unsafe fn payload<'a>(self) -> Option<&'a Data> {
+        // SAFETY: one that has a message is whole, and its payload is of the type that it says.
+        unsafe {
+            Attributes::message(self)?;
+            let has_some = (*self).payload_type == EXTENDED && (*self).payload_count > 0;
+            has_some.then(|| (*self).payload.as_ref())?
+        }
+    }
+
     unsafe fn is_wide(self) -> bool {
         // SAFETY: the caller's contract is passed on.
         matches!(unsafe { Attributes::message(self) }, Some((2, _)))

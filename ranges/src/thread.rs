@@ -8,6 +8,7 @@ use gpuprof_record::{RangeId, ThreadId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::cache::Cache;
+use crate::nccl;
 use crate::open::{Label, OpenRange, Pushed, hold};
 use crate::outlet::Trouble;
 use crate::shared::Ranges;
@@ -31,6 +32,7 @@ pub struct ThreadRanges {
     /// Room for the ranges that enclose a call, in the order in which they began.
     enclosing: Vec<(u64, Label)>,
     cache: Cache,
+    pub(crate) nccl: nccl::Calls,
 }
 
 /// By its name, because a forked child may hold two handles for one domain.
@@ -65,6 +67,7 @@ impl ThreadRanges {
             started: Vec::new(),
             enclosing: Vec::new(),
             cache: Cache::default(),
+            nccl: nccl::Calls::default(),
         }
     }
 

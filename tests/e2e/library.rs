@@ -37,6 +37,7 @@ fn the_library_needs_only_the_c_librarys_family() {
 fn the_library_exports_only_its_entry_points_and_what_it_interposes() {
     let expected =
         "InitializeInjection InitializeInjectionNvtx2 gpuprof_is_loaded __asan_default_options
+        InitializeInjectionNvtxExtension
         _exit _Exit execve execv execvp execvpe fexecve execl execlp execle
         dlsym dlclose gpuprof_review_objects";
     assert_eq!(

@@ -58,6 +58,8 @@ impl Store {
             (Some((totals, _)), Record::RangeSpans(spans)) => {
                 spans.0.iter().for_each(|span| totals.add_range_span(span))
             }
+            // Their kernels are no longer on the timeline.
+            (Some(_), Record::Collectives(_)) => {}
             (_, record) => frames.push(&record),
         }
         self.write_if_full(frames);

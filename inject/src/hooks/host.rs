@@ -1,10 +1,10 @@
-//! The two C entry points of the host side.
+//! The C entry points of the host side.
 
 use std::ffi::{c_int, c_void};
 
 use gpuprof_process::loader::Next;
 use gpuprof_process::{Aside, Guest, guest};
-use gpuprof_ranges::{Door, ExportTable, Ranges, ThreadRanges};
+use gpuprof_ranges::{Door, ExportTable, Module, Ranges, ThreadRanges};
 use gpuprof_record::ThreadId;
 
 use crate::process;
@@ -31,6 +31,18 @@ impl Door for ThisProcess {
 unsafe extern "C" fn InitializeInjectionNvtx2(export_table: ExportTable) -> c_int {
     // SAFETY: the caller's contract is passed on.
     let install = |aside| unsafe { gpuprof_ranges::install::<ThisProcess>(aside, export_table) };
+    (guest::enter_aside(install) == Some(true)).into()
+}
+
+/// And this, at its first use of each of NVTX's extensions.
+///
+/// # Safety
+/// `module` must be NVTX's description of the extension.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn InitializeInjectionNvtxExtension(module: *const Module) -> c_int {
+    // SAFETY: the caller's contract is passed on.
+    let install =
+        |aside| unsafe { gpuprof_ranges::install_extension::<ThisProcess>(aside, module) };
     (guest::enter_aside(install) == Some(true)).into()
 }
 
