@@ -1,8 +1,9 @@
 //! Gets the library and its options to the ranks on other nodes.
 //!
-//! srun, torchrun and MPICH pass the whole environment on. Open MPI passes only what it is told to.
+//! Most launchers pass the whole environment on. Open MPI and MVAPICH's mpirun_rsh pass only what
+//! they are told to, and jsrun makes an `LD_PRELOAD` of its own.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::environment::Variables;
@@ -10,6 +11,7 @@ use super::environment::Variables;
 /// Open MPI aborts a job that uses both this list and `-x`.
 const LIST_PARAMETER: &str = "mca_base_env_list";
 const LIST_VARIABLE: &str = "OMPI_MCA_mca_base_env_list";
+const JSRUN_PRELOAD: &str = "OMPI_LD_PRELOAD_POSTPEND";
 
 /// Returns the arguments to run `executable` with.
 pub fn forward(
@@ -17,10 +19,26 @@ pub fn forward(
     arguments: &[OsString],
     variables: &mut Variables,
 ) -> Vec<OsString> {
-    if !is_open_mpi(executable) {
-        return arguments.to_vec();
+    if is_open_mpi(executable) {
+        return forward_with(std::env::var_os(LIST_VARIABLE), arguments, variables);
     }
-    forward_with(std::env::var_os(LIST_VARIABLE), arguments, variables)
+    let mut arguments = arguments.to_vec();
+    let exports = |word: &OsString| word.as_encoded_bytes().starts_with(b"-export");
+    match executable.file_name().and_then(|name| name.to_str()) {
+        Some("mpirun_rsh") if !arguments.iter().any(exports) => {
+            arguments.insert(0, "-export".into())
+        }
+        Some("jsrun") => {
+            let ours = variables.get("LD_PRELOAD").cloned();
+            let lists: Vec<_> = std::env::var_os(JSRUN_PRELOAD)
+                .into_iter()
+                .chain(ours)
+                .collect();
+            variables.insert(JSRUN_PRELOAD.into(), lists.join(OsStr::new(":")));
+        }
+        _ => {}
+    }
+    arguments
 }
 
 fn is_open_mpi(executable: &Path) -> bool {
@@ -87,6 +105,15 @@ mod tests {
             forwarded(None, "-n 1 a : -n 2 b").0,
             "-x LD_PRELOAD -n 1 a : -x LD_PRELOAD -n 2 b"
         );
+    }
+
+    #[test]
+    fn other_launchers_are_told_in_their_own_ways() {
+        let mut variables = Variables::from([("LD_PRELOAD".into(), "lib".into())]);
+        let mut run = |name: &str| forward(name.as_ref(), &["app".into()], &mut variables);
+        assert_eq!(run("/opt/mpirun_rsh"), ["-export", "app"]);
+        assert_eq!(run("/opt/jsrun"), ["app"]);
+        assert_eq!(variables[JSRUN_PRELOAD], "lib");
     }
 
     #[test]
