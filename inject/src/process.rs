@@ -100,6 +100,10 @@ fn create() -> &'static Process {
     for error in errors {
         outbox.note(Notice::BadOption { error });
     }
+    if options.pytorch {
+        // Reports show it only where they find no operator, and no other reason for that.
+        outbox.note(Notice::NoOperators);
+    }
     let made = Box::into_raw(Box::new(Process {
         host: Host::new(outbox, &options, START_NS.load(Relaxed)),
         options,

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::open::Label;
 use crate::outlet::Trouble;
+use crate::pytorch::lasting_name;
 use crate::shared::Ranges;
 
 const NAME_BYTES: usize = 256 << 10;
@@ -15,12 +16,37 @@ const CHILDREN: usize = 4096;
 pub struct Cache {
     names: FxHashMap<Box<[u8]>, NameId>,
     name_bytes: usize,
+    /// Room for the name of a PyTorch operator.
+    scratch: Vec<u8>,
     children: FxHashMap<(Option<RangeId>, Label), RangeId>,
 }
 
 impl Cache {
     #[inline]
     pub fn name(&mut self, guest: Guest, ranges: &Ranges, text: &[u8]) -> Option<NameId> {
+        match lasting_name(text) {
+            None => self.exact_name(guest, ranges, text),
+            Some(parts) => self.joined_name(guest, ranges, parts),
+        }
+    }
+
+    fn joined_name(&mut self, guest: Guest, ranges: &Ranges, parts: [&[u8]; 2]) -> Option<NameId> {
+        let (mut text, length) = (
+            std::mem::take(&mut self.scratch),
+            parts[0].len() + parts[1].len(),
+        );
+        text.clear();
+        if text.capacity() < length {
+            guest.aside(|_| text.reserve(length));
+        }
+        parts.iter().for_each(|part| text.extend_from_slice(part));
+        let id = self.exact_name(guest, ranges, &text);
+        self.scratch = text;
+        id
+    }
+
+    #[inline]
+    fn exact_name(&mut self, guest: Guest, ranges: &Ranges, text: &[u8]) -> Option<NameId> {
         match self.names.get(text) {
             Some(&id) => Some(id),
             None if !ranges.outlet.has_room() => None,

@@ -11,6 +11,7 @@ mod nccl;
 mod open;
 mod outlet;
 mod payload;
+pub mod pytorch;
 mod shared;
 mod text;
 mod thread;

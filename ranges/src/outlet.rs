@@ -90,9 +90,13 @@ impl Outlet {
                 Trouble::LeftOpen => Notice::RangeLeftOpen,
                 Trouble::TooMany => Notice::TooManyRanges,
             };
-            self.account(aside, 0, || Record::Note(notice.clone().into()));
-            self.outbox.note(notice);
+            self.send_notice(aside, notice);
         });
+    }
+
+    pub fn send_notice(&self, aside: Aside, notice: Notice) {
+        self.account(aside, 0, || Record::Note(notice.clone().into()));
+        self.outbox.note(notice);
     }
 
     /// The launcher ends it if the process does not.

@@ -8,7 +8,7 @@ use gpuprof_handover::Sender;
 use gpuprof_process::{Aside, Guest, Lock};
 use gpuprof_record::outbox::Outbox;
 use gpuprof_record::window::Window;
-use gpuprof_record::{Range, RangeId, Record, ThreadId, limits};
+use gpuprof_record::{Notice, Range, RangeId, Record, ThreadId, limits};
 use rustc_hash::FxHashMap;
 
 use crate::communicators::{CommunicatorCount, Communicators, Schemas};
@@ -92,6 +92,12 @@ impl Ranges {
     /// Moves finished spans to the outbox, for the writer, which is about to empty that.
     pub fn collect(&self) {
         self.outlet.collect();
+    }
+
+    /// It reaches the profile even if CUDA never starts.
+    pub fn note(&self, aside: Aside, notice: Notice) {
+        self.outlet.launcher.attach(aside);
+        self.outlet.send_notice(aside, notice);
     }
 
     /// For the end of the process: a range that is still open gets a span up to now, and a note. A

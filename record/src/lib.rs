@@ -132,4 +132,9 @@ pub enum Record {
     Collectives(Vec<Collective>),
     /// What `--communication` said when recording.
     KernelRules(Vec<KernelRule>),
+    /// Under `--pytorch`: the range in which the graph nodes behind this site's work were captured.
+    CapturedIn {
+        site: SiteId,
+        range: RangeId,
+    },
 }

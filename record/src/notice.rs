@@ -93,6 +93,19 @@ notices! {
     Yielded => "yielded",
         "CUPTI was left to the program (--yield-cupti), so there is no GPU data.";
 
+    NoOperators => "no_operators",
+        "--pytorch saw no operator. No recorded process imported PyTorch and used it, or another tool has NVTX_INJECTION64_PATH.";
+    PyTorchWithoutCuda => "pytorch_without_cuda",
+        "This build of PyTorch has no CUDA, and so no NVTX with which --pytorch could mark its operators. Install a CUDA build.";
+    PyTorchFailed { error: String } => "pytorch_failed",
+        "--pytorch could not mark some or all of PyTorch's operators ({error}). The program ran on. Put `with torch.autograd.profiler.emit_nvtx(record_shapes=True)` around the work that matters.";
+    PyTorchGaveWay => "pytorch_gave_way",
+        "The program started a PyTorch profiler of its own, and a thread can have only one: from there on, that thread's operators have no shapes or FLOPs. Turn that profiler off, or open its trace with `gpuprof report`.";
+    PoolSnapshot { file: String } => "pool_snapshot",
+        "PyTorch's pool ran out of memory. Its own snapshot of that moment is {file} in the profile's folder: open it at https://pytorch.org/memory_viz.";
+    NoPoolSnapshot { error: String } => "no_pool_snapshot",
+        "--pytorch cannot save a snapshot of PyTorch's memory pool here ({error}). Call `torch.cuda.memory._dump_snapshot()` where the program catches the error.";
+
     SamplingOff => "sampling_off",
         "PC sampling was off (--no-pc-sampling), so there are no hot lines or stalls.";
     SamplingForbidden => "sampling_forbidden",

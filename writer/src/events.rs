@@ -99,9 +99,19 @@ pub enum Event {
     Work(Vec<GpuWork>),
     Samples(PcBatch, Vec<PcOrigin>),
     ModuleLoaded(Box<LoadedModule>),
-    ModuleUnloaded { id: u32, time_ns: u64 },
-    NodeCaptured { node: u64, stack: StackId },
-    NodeCloned { node: u64, original: u64 },
+    ModuleUnloaded {
+        id: u32,
+        time_ns: u64,
+    },
+    NodeCaptured {
+        node: u64,
+        stack: StackId,
+        range: Option<RangeId>,
+    },
+    NodeCloned {
+        node: u64,
+        original: u64,
+    },
 }
 
 impl Event {

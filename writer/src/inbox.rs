@@ -1,5 +1,7 @@
 //! The side of the writer that other threads see.
 
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{
     AtomicBool, AtomicU64,
     Ordering::{Acquire, Release},
@@ -34,6 +36,8 @@ pub struct Inbox {
     pub counts: Counts,
     /// Lines for stderr, which the writer's thread does not have.
     pub announcements: SegQueue<String>,
+    /// The process's file, once it is open.
+    pub path: OnceLock<PathBuf>,
     pub(crate) thread: Worker<Request>,
     pub(crate) outstanding_launches: AtomicU64,
     pub(crate) has_no_kernel: AtomicBool,

@@ -94,6 +94,7 @@ fn open(setup: &Setup) -> io::Result<(Frames, (PathBuf, Listener))> {
     }
     frames.end_frame();
     setup.inbox.counts.share(&path);
+    setup.inbox.path.get_or_init(|| path);
     Ok((frames, (folder, listener)))
 }
 
@@ -241,7 +242,9 @@ impl Writer {
                 }
             }
             Event::ModuleUnloaded { id, time_ns } => self.builds.unload(id, time_ns),
-            Event::NodeCaptured { node, stack } => self.timeline.node_captured(node, stack),
+            Event::NodeCaptured { node, stack, range } => {
+                self.timeline.node_captured(node, stack, range)
+            }
             Event::NodeCloned { node, original } => self.timeline.node_cloned(node, original),
         }
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use gpuprof_process::clock;
 use gpuprof_record::{
-    Call, CallKind, CubinCrc, Op, Record, Shape, ShapeId, Site, SiteId, StackId, Work,
+    Call, CallKind, CubinCrc, Op, RangeId, Record, Shape, ShapeId, Site, SiteId, StackId, Work,
 };
 
 use crate::builds::Builds;
@@ -42,8 +42,9 @@ pub struct Timeline {
     other_calls: Recent<u32, (Cause, Site)>,
     /// With the time until which each waits for its call.
     waiting: VecDeque<(GpuWork, u64)>,
-    captured_by: Recent<u64, StackId>,
-    sites: Interner<Site>,
+    captured_by: Recent<u64, (StackId, Option<RangeId>)>,
+    /// With the range that their work was captured in.
+    sites: Interner<(Site, Option<RangeId>)>,
     shapes: Interner<Shape>,
     store: Store,
     now_ns: u64,
@@ -177,15 +178,16 @@ impl Timeline {
             }
         }
         let (mut cause, site) = self.other_calls.get(&work.correlation)?;
-        if let Some(stack) = Some(work.graph_node)
+        if let Some((stack, range)) = Some(work.graph_node)
             .filter(|&node| node != 0)
             .and_then(|node| self.captured_by.get(&node))
         {
-            cause.site = self.site_id(
+            cause.site = self.captured_site_id(
                 Site {
                     captured_by: Some(stack),
                     ..site
                 },
+                range,
                 frames,
             );
         }
@@ -251,11 +253,21 @@ impl Timeline {
     }
 
     fn site_id(&mut self, site: Site, frames: &mut Frames) -> SiteId {
-        SiteId(self.sites.id(site, |id| {
-            frames.push(&Record::Site {
-                id: SiteId(id),
-                site,
-            })
+        self.captured_site_id(site, None, frames)
+    }
+
+    fn captured_site_id(
+        &mut self,
+        site: Site,
+        range: Option<RangeId>,
+        frames: &mut Frames,
+    ) -> SiteId {
+        SiteId(self.sites.id((site, range), |id| {
+            let id = SiteId(id);
+            frames.push(&Record::Site { id, site });
+            if let Some(range) = range {
+                frames.push(&Record::CapturedIn { site: id, range });
+            }
         }))
     }
 
@@ -266,13 +278,13 @@ impl Timeline {
             .map(|cause| cause.site)
     }
 
-    pub fn node_captured(&mut self, node: u64, stack: StackId) {
-        self.captured_by.insert(node, stack);
+    pub fn node_captured(&mut self, node: u64, stack: StackId, range: Option<RangeId>) {
+        self.captured_by.insert(node, (stack, range));
     }
 
     pub fn node_cloned(&mut self, node: u64, original: u64) {
-        if let Some(stack) = self.captured_by.get(&original) {
-            self.captured_by.insert(node, stack);
+        if let Some(capture) = self.captured_by.get(&original) {
+            self.captured_by.insert(node, capture);
         }
     }
 

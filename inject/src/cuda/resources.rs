@@ -161,6 +161,7 @@ fn node_created(aside: Aside, cuda: &Cuda, graph: Option<&GraphData>) -> Option<
     Some(Event::NodeCaptured {
         node,
         stack: call.stack?,
+        range: call.range.filter(|_| cuda.recorder.options.pytorch),
     })
 }
 

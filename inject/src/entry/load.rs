@@ -36,7 +36,7 @@ fn on_load() {
         unsafe { libc::pthread_atfork(None, None, Some(on_fork_in_child)) };
 
         let (options, _) = Options::from_variables(|name| std::env::var_os(name));
-        hooks::start(options.jit_info);
+        hooks::start(&options);
         claim_variable("NVTX_INJECTION64_PATH", path);
         if !claim_variable(INJECTION_VARIABLE, path) {
             guest.aside(|aside| driver::subscribe_early(aside, &options));

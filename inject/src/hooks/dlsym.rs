@@ -5,25 +5,31 @@
 //! the `dlsym` that the program would have had. The only lock it takes is the one that `dlsym` does.
 
 use std::arch::naked_asm;
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
 use gpuprof_process::loader::{self, List, Next, Redirects};
 use gpuprof_process::{guest, trampoline};
-use gpuprof_record::options::JitInfo;
+use gpuprof_record::options::{JitInfo, Options};
 
-use super::{compilers, rival};
+use super::{compilers, pytorch, rival};
 
 /// Unset until the constructor has run, and for good in a second copy of the library.
-static JIT_INFO: OnceLock<JitInfo> = OnceLock::new();
+static WANTED: OnceLock<Wanted> = OnceLock::new();
+
+struct Wanted {
+    jit_info: JitInfo,
+    pytorch: bool,
+}
 
 /// Only for the constructor.
-pub fn start(jit_info: JitInfo) {
+pub fn start(options: &Options) {
+    let (jit_info, pytorch) = (options.jit_info, options.pytorch);
     if jit_info != JitInfo::Off {
         gpuprof_forcing::compilers::divert_caches();
         gpuprof_forcing::compilers::pycuda::ask_for_line_info();
     }
-    JIT_INFO.get_or_init(|| jit_info);
+    WANTED.get_or_init(|| Wanted { jit_info, pytorch });
     review_objects();
 }
 
@@ -40,10 +46,16 @@ unsafe extern "C" fn dlsym() {
 
 /// Sanitizers and allocators come here before any constructor has run, or in the middle of setting
 /// themselves up, when nothing may be called. They ask with `RTLD_NEXT`.
-extern "C" fn before_dlsym(handle: *mut c_void) -> *mut c_void {
+extern "C" fn before_dlsym(handle: *mut c_void, symbol: *const c_char) -> *mut c_void {
     static NEXT: Next = Next::new(c"dlsym");
-    if handle != libc::RTLD_NEXT && JIT_INFO.get().is_some() {
+    if handle != libc::RTLD_NEXT
+        && let Some(wanted) = WANTED.get()
+    {
         guest::enter(|_| review_objects());
+        if wanted.pytorch {
+            // SAFETY: the trampoline passes `dlsym`'s own arguments.
+            unsafe { pytorch::before_lookup(symbol) };
+        }
     }
     NEXT.get()
 }
@@ -63,7 +75,7 @@ extern "C" fn resolve() -> extern "C" fn() {
     extern "C" fn nothing() {}
     static REDIRECTS: Redirects = Redirects::new();
     guest::enter(|guest| {
-        let &jit_info = JIT_INFO.get()?;
+        let jit_info = WANTED.get()?.jit_info;
         // SAFETY: nothing imports the function, so only `dlsym` comes here.
         let review = REDIRECTS.review(unsafe { List::held() }?)?;
         guest.aside(|_| {

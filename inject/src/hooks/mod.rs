@@ -3,6 +3,7 @@
 mod compilers;
 mod dlsym;
 mod host;
+mod pytorch;
 mod rival;
 
 pub use dlsym::{review_objects, start};

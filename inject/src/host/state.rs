@@ -77,6 +77,10 @@ impl Host {
         (self.shared).with_local(guest, |local| body(&self.shared.ranges, &mut local.ranges))
     }
 
+    pub fn note(&self, aside: Aside, notice: Notice) {
+        self.shared.ranges.note(aside, notice);
+    }
+
     /// Takes over from the launcher, and starts the sampling thread unless `--no-host` was given.
     /// Called once, as CUDA starts.
     pub fn start_sampling(&'static self, aside: Aside) {

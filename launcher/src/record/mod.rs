@@ -66,8 +66,17 @@ pub struct Recording {
 pub fn record(args: &Args) -> anyhow::Result<Outcome> {
     let options = args.options()?;
     let (name, arguments) = args.command.split_first().context("no program was given")?;
-    let job = identify(&options, Path::new(name));
-    if !options.selects(job.rank) {
+    let job = identify(args, &options, Path::new(name));
+    // In `srun gpuprof torchrun`, this process has a place in the job, but the ranks are torchrun's.
+    let own = match ranks::starts_ranks(&args.command) {
+        true => Job {
+            rank: None,
+            world_size: None,
+            ..job.clone()
+        },
+        false => job.clone(),
+    };
+    if !options.selects(own.rank) {
         return Ok(not_started(
             name,
             &Command::new(name).args(arguments).exec(),
@@ -98,7 +107,7 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
         .args(arguments)
         .envs(variables)
         .envs(environment::for_this_host(receiver.as_ref()));
-    let follower = Follower::new(&mut command, &folder, &options, &job);
+    let follower = Follower::new(&mut command, &folder, &options, &own);
     let started = postscript::Started::now();
     let (pid, status, elapsed) = match signals.run(&mut command, |pid| follower.follow(pid)) {
         Ok(ended) => ended,
@@ -112,16 +121,16 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
     if let Some(receiver) = &receiver {
         receiver.finish();
     }
-    let process = started.describe(&options, &job, &args.command, pid);
+    let process = started.describe(&options, &own, &args.command, pid);
     let private = receiver.as_ref().map(receiver::Receiver::folder);
-    if let Err(error) = postscript::write(&folder, private, &executable, process) {
+    if let Err(error) = postscript::write(&folder, private, &executable, &options, process) {
         say(format_args!(
             "cannot write to {}: {error}",
             folder.display()
         ));
     }
     drop((receiver, running));
-    let reports = ranks::is_reporter(&folder, &job, &options);
+    let reports = ranks::is_reporter(&folder, &job, own.rank.and(options.ranks.as_ref()));
     // Where the ranks share no disk, none of them is the last in its folder.
     if !reports && claim == Claim::Created {
         say(format_args!("the job's profile is in {}", folder.display()));
@@ -134,9 +143,13 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
     }))
 }
 
-fn identify(options: &Options, program: &Path) -> Job {
+fn identify(args: &Args, options: &Options, program: &Path) -> Job {
+    let variables = args.variables();
     // A gpuprof inside another makes a profile of its own.
-    let lookup = |name: &str| job::from_environment(name).filter(|_| name != job::RUN_VARIABLE);
+    let lookup = |name: &str| match variables.get(name) {
+        Some(value) => Some(value.to_string_lossy().into_owned()),
+        None => job::from_environment(name).filter(|_| name != job::RUN_VARIABLE),
+    };
     let mut job = Job::identify(
         &lookup,
         options.job.as_deref(),

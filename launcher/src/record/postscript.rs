@@ -48,6 +48,7 @@ pub fn write(
     folder: &Path,
     private: Option<&Path>,
     executable: &Path,
+    options: &Options,
     process: Process,
 ) -> io::Result<()> {
     let files = folder::process_files(folder)?;
@@ -68,6 +69,7 @@ pub fn write(
                 .then_some(Notice::NoDriver)
         };
         notices.extend(program::obstacle(executable).or_else(no_driver));
+        notices.extend(options.pytorch.then_some(Notice::NoOperators));
         return add_to_own_file(folder, &files, process, notices);
     }
     // The program's file may be cut short, or still be growing, so these go in one of the launcher's.

@@ -16,6 +16,7 @@ pub struct Options {
     pub exact: bool,
     pub gpu_counters: bool,
     pub counter_interval: Option<Duration>,
+    pub pytorch: bool,
     pub no_host: bool,
     pub event: Option<String>,
     pub host_frequency_hz: Option<u32>,

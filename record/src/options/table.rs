@@ -57,6 +57,8 @@ pub const TABLE: &[OptionSpec] = &[
         "Sample DRAM bandwidth and SM and tensor activity, in place of hot lines and stalls"),
     option!("counter-interval", Some("TIME"), counter_interval = |value| values::counter_interval(value).map(Some),
         "The time between samples of --gpu-counters, 10us to 1s [default: 1ms]"),
+    option!("pytorch", None, pytorch = values::switch,
+        "Have PyTorch mark its operators with their shapes, and save its pool's snapshot when memory runs out"),
     option!("no-host", None, no_host = values::switch,
         "Take no host samples"),
     option!("event" 'e', Some("EVENT"), event = |value| Ok(Some(value.to_string_lossy().into_owned())),

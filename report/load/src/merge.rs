@@ -276,6 +276,8 @@ impl Merger {
                 foreign_range: (scan.foreign_range(&site))
                     .and_then(|range| key.ranges.get(&range).copied()),
                 captured_by: stack(site.captured_by),
+                captured_in: (scan.tables.captured_in.get(&id))
+                    .and_then(|range| key.ranges.get(range).copied()),
                 calls: total.calls.count,
                 host_ns: total.calls.ns,
             });

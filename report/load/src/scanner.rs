@@ -135,6 +135,7 @@ impl<'a> Scanner<'a> {
             Record::PythonCode(code) => drop(tables.codes.insert(code.id, code)),
             Record::Stack(stack) => drop(tables.stacks.insert(stack.id, stack)),
             Record::Range(range) => tables.define_range(range, self.range),
+            Record::CapturedIn { site, range } => drop(tables.captured_in.insert(site, range)),
             Record::Shape { id, shape } => drop(tables.shapes.insert(id, shape)),
             Record::Site { id, site } => define_site(scan, trace, id, site, self.range.is_some()),
             Record::Ops(ops) => ops.0.into_iter().for_each(|op| self.op(op)),

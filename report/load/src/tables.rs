@@ -7,7 +7,7 @@ use gpuprof_model::names::range_stem;
 use gpuprof_record::blob::BlobId;
 use gpuprof_record::{
     CubinCrc, Device, DeviceId, Image, ImageId, Module, NameId, PythonCode, PythonCodeId, Range,
-    RangeId, Shape, ShapeId, Stack, StackId, ThreadId,
+    RangeId, Shape, ShapeId, SiteId, Stack, StackId, ThreadId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,6 +28,7 @@ pub struct Tables {
     /// The ranges that have the selected name or stem, and those together with all that they enclose.
     pub named_ranges: FxHashSet<RangeId>,
     pub selected_ranges: FxHashSet<RangeId>,
+    pub captured_in: FxHashMap<SiteId, RangeId>,
     pub modules: FxHashMap<CubinCrc, Module>,
     pub cubins: FxHashMap<CubinCrc, BlobId>,
     pub similar_builds: FxHashMap<CubinCrc, Vec<CubinCrc>>,

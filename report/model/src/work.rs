@@ -84,6 +84,8 @@ pub struct Site {
     pub foreign_range: Option<RangeId>,
     /// For work in a graph: the stack that captured its node.
     pub captured_by: Option<StackId>,
+    /// The innermost range at that capture. Only `--pytorch` records it.
+    pub captured_in: Option<RangeId>,
     pub calls: u64,
     pub host_ns: u64,
 }

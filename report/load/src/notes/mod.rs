@@ -8,6 +8,7 @@ mod who;
 
 use std::collections::BTreeSet;
 
+use gpuprof_model::names::is_operator;
 use gpuprof_model::{ClockError, Note, Profile};
 use gpuprof_record::Notice;
 use gpuprof_terms::format::{count, duration, number_list};
@@ -42,9 +43,14 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
     let all = || hosts.iter().flat_map(|host| &host.scans);
     let has_work = scans.iter().any(|scan| scan.used_gpu());
     let shown_elsewhere = !profile.sampling.samplers.is_empty();
+    let accounted = std::cell::LazyCell::new(|| {
+        profile.ranges.iter().any(|range| is_operator(&range.name))
+            || (all().flat_map(|scan| &scan.notes)).any(|note| note.code.starts_with("pytorch_"))
+    });
     let relevant = |note: &&Note| match note.code.as_str() {
         "no_cuda" | "no_driver" | "no_gpu" => !has_work,
         "sampling_elsewhere" => !shown_elsewhere,
+        "no_operators" => !*accounted,
         _ => true,
     };
     let mut notes = losses::notes(profile, scans);

@@ -6,6 +6,7 @@ mod examples;
 mod generated;
 mod languages;
 mod libraries;
+mod operator;
 mod outline;
 mod parts;
 mod path;
@@ -16,6 +17,7 @@ mod telling;
 mod wrappers;
 
 pub use distinct::name_kernels;
+pub use operator::{BACKWARD, is_operator, operator_name};
 pub use parts::{base_name, file_name, function_name};
 pub use reading::Reading;
 pub use stem::{Stem, range_stem};

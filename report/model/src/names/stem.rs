@@ -1,5 +1,7 @@
 //! What is left of a range's name without its numbers: `step` of `step 12`.
 
+use super::operator::operator_name;
+
 const SEPARATORS: &[char] = &[
     ' ', '_', '-', '#', ':', '=', '/', '.', '@', '[', '(', '<', '{',
 ];
@@ -12,7 +14,14 @@ pub struct Stem {
 }
 
 /// `None` for a name with no number. Numbers that stand apart go; failing those, one at the end.
+/// An operator loses its sizes.
 pub fn range_stem(name: &str) -> Option<Stem> {
+    if let Some(operator) = operator_name(name) {
+        return (operator != name).then(|| Stem {
+            text: operator.into(),
+            glued: false,
+        });
+    }
     let is_digit = |character: char| character.is_ascii_digit();
     let (mut text, mut rest, mut found) = (String::new(), name, false);
     while let Some(start) = rest.find(is_digit) {
@@ -60,6 +69,7 @@ mod tests {
             ("7: época", Some(("época", false))),
             ("41", Some(("#", false))),
             ("step7", Some(("step", true))),
+            ("aten::mm, sizes = [[2, 3]]", Some(("aten::mm", false))),
             ("conv2d", None),
             ("forward", None),
         ] {
