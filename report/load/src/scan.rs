@@ -100,7 +100,9 @@ pub struct WorkSlot {
     pub shape: gpuprof_record::Shape,
     pub durations: Durations,
     pub selected: bool,
+    /// Positions in the trace.
     pub lane: usize,
+    pub index: u32,
 }
 
 impl Scan {

@@ -15,7 +15,7 @@ use super::observe;
 use super::progress::{Counted, Progress};
 use super::scan::{Count, Scan, SiteTotal, WorkSlot};
 use crate::captures;
-use crate::idle::{CallRef, LaneKey, LaneKind, SiteFacts, Trace};
+use crate::idle::{CallRef, LaneKey, LaneKind, OpRef, SiteFacts, Trace};
 use crate::loans::{self, Loans};
 use crate::sidecar::Sidecar;
 
@@ -220,7 +220,9 @@ impl<'a> Scanner<'a> {
             durations: Durations::default(),
             selected,
             lane,
+            index: self.trace.slots.len() as u32,
         };
+        self.trace.slots.push((id, site));
         update(scan.work.entry((id, site)).or_insert(slot), &mut self.trace);
     }
 
@@ -261,7 +263,11 @@ impl<'a> Scanner<'a> {
             slot.durations.push(op.duration_ns);
             if let Some(duration_ns) = op.duration_ns {
                 let lane = &mut trace.lanes[slot.lane];
-                lane.ops.push(op.start_ns, duration_ns, op.correlation);
+                let made = OpRef {
+                    correlation: op.correlation,
+                    slot: slot.index,
+                };
+                lane.ops.push(op.start_ns, duration_ns, made);
                 lane.end_ns = lane.end_ns.max(end_ns);
             }
         });

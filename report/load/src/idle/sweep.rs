@@ -11,7 +11,7 @@ use gpuprof_terms::order::Order;
 
 use super::charge::{Charger, Edge};
 use super::culprit::GpuBlame;
-use super::trace::{GpuKey, Lane, LaneKind, Trace};
+use super::trace::{GpuKey, Lane, LaneKind, OpRef, Trace};
 
 const BUCKETS: u64 = 500;
 
@@ -115,7 +115,7 @@ fn in_order<'a>(lanes: &[(usize, &'a Lane)], mut visit: impl FnMut(Range<u64>, E
     while let Some(mut first) = heads.peek_mut() {
         let Reverse((_, number, index)) = *first;
         let (process, lane) = lanes[number];
-        if let Some((span, correlation)) = lane.ops.get(index) {
+        if let Some((span, OpRef { correlation, .. })) = lane.ops.get(index) {
             visit(
                 span,
                 Edge {

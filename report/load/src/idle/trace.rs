@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{Observed, Unseen};
-use gpuprof_record::{CallKind, DeviceId, HostSample, RangeId, StackId, ThreadId};
+use gpuprof_record::{CallKind, DeviceId, HostSample, RangeId, ShapeId, SiteId, StackId, ThreadId};
 use rustc_hash::FxHashMap;
 
 use super::spans::Spans;
@@ -18,6 +18,8 @@ pub struct Trace {
     thread_of: FxHashMap<ThreadId, usize>,
     /// What [`CallRef::site`] refers to.
     pub sites: Vec<SiteFacts>,
+    /// What [`OpRef::slot`] refers to: the keys of the scan's work.
+    pub slots: Vec<(ShapeId, Option<SiteId>)>,
     /// When gpuprof held a thread.
     pub own_setup: Vec<Range<u64>>,
     pub watched: BTreeMap<DeviceId, Watched>,
@@ -95,10 +97,17 @@ pub enum LaneKind {
     Migration,
 }
 
-/// Operations that are alike, each with its correlation id.
+#[derive(Clone, Copy)]
+pub struct OpRef {
+    pub correlation: u32,
+    /// A position in [`Trace::slots`].
+    pub slot: u32,
+}
+
+/// Operations that are alike.
 pub struct Lane {
     pub key: LaneKey,
-    pub ops: Spans<u32>,
+    pub ops: Spans<OpRef>,
     /// When the last of them ended.
     pub end_ns: u64,
 }
@@ -201,7 +210,7 @@ impl Trace {
             return;
         };
         let (calls, mut hint) = (&self.threads[thread].calls, 0);
-        for (op, correlation) in lane.ops.iter() {
+        for (op, OpRef { correlation, .. }) in lane.ops.iter() {
             let found = calls.find(hint, correlation, |call| call.correlation);
             if let Some((position, (call, _))) = found.and_then(|at| Some((at, calls.get(at)?))) {
                 hint = position;
