@@ -43,6 +43,7 @@ pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
             debug_info: kernel.debug_info,
             debug_forced: kernel.debug_forced,
             communication: kernel.is_communication(),
+            category: kernel.category(),
             launches: launches.count,
             untimed_launches: launches.untimed,
             gpu_time_ns: launches.measured_ns(),

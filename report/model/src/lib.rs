@@ -5,11 +5,13 @@
 //! launches and samples are streamed by [`crate::timeline`].
 #![forbid(unsafe_code)]
 
+mod categories;
 pub mod chains;
 mod code;
 pub mod communication;
 mod counters;
 mod coverage;
+mod cut;
 mod durations;
 mod early;
 pub mod fold;
@@ -35,11 +37,12 @@ mod work;
 
 pub use code::*;
 pub use counters::*;
+pub use cut::{Cut, Stretch};
 pub use durations::Durations;
 pub use early::EarlyStarts;
 pub use gpuprof_record::options::JitInfo;
 pub use gpuprof_record::{CallKind, CubinCrc, Direction, Note, Operation, ThreadId, ThreadState};
-pub use gpuprof_terms::{Blind, GpuMetric, IdleCause, Share, Source, SourceState};
+pub use gpuprof_terms::{Blind, Category, GpuMetric, IdleCause, Share, Source, SourceState};
 pub use host::*;
 pub use idle::*;
 pub use ids::*;

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod blind;
+mod category;
 pub mod format;
 mod idle_cause;
 mod metric;
@@ -13,6 +14,7 @@ pub mod stalls;
 pub mod sum;
 
 pub use blind::Blind;
+pub use category::Category;
 pub use idle_cause::IdleCause;
 pub use metric::GpuMetric;
 pub use nearest::nearest;

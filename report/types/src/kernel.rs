@@ -1,6 +1,6 @@
 //! One kernel.
 
-use gpuprof_terms::Share;
+use gpuprof_terms::{Category, Share};
 use serde::Serialize;
 
 use crate::assembly::Assembly;
@@ -31,6 +31,8 @@ pub struct Kernel {
     pub debug_forced: bool,
     /// An NCCL or NVSHMEM kernel.
     pub communication: bool,
+    /// Told from its name.
+    pub category: Category,
     pub launches: u64,
     /// Counted in launches, and in no time.
     pub untimed_launches: u64,
