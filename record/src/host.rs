@@ -30,6 +30,8 @@ pub enum Frame {
     Python { code: PythonCodeId, line: u32 },
     /// Code that belongs to no image.
     Unknown,
+    /// Somewhere in the Linux kernel.
+    Kernel,
 }
 
 /// Native and Python frames in call order. The frames of gpuprof itself are left out.

@@ -24,4 +24,5 @@ ids! {
     RangeId(u32);
     SiteId(u32);
     ShapeId(u32);
+    MemorySiteId(u32);
 }

@@ -16,6 +16,7 @@ mod host;
 mod ids;
 pub mod job;
 pub mod limits;
+mod memory;
 pub mod notice;
 pub mod options;
 pub mod outbox;
@@ -37,6 +38,7 @@ pub use gpu::*;
 pub use gpu_counters::*;
 pub use host::*;
 pub use ids::*;
+pub use memory::*;
 pub use notice::{Note, Notice};
 pub use process::*;
 pub use series::Series;
@@ -136,5 +138,17 @@ pub enum Record {
     CapturedIn {
         site: SiteId,
         range: RangeId,
+    },
+    /// A file with none says nothing of memory.
+    MemoryTracking(MemoryTracking),
+    MemorySite {
+        id: MemorySiteId,
+        site: MemorySite,
+    },
+    MemoryLevels(Series<MemoryLevel>),
+    MemoryBalances(MemoryBalances),
+    /// The [`Record::HostSampler`] before it takes a sample once in so many events.
+    HostSamplePeriod {
+        events: u64,
     },
 }

@@ -82,6 +82,12 @@ notices! {
         "The program uses unified memory, whose migrations CUPTI cannot trace here ({error}). Their time is counted in the kernels and host code that waited for them.";
     MigrationsOff => "migrations_off",
         "The program uses unified memory, whose migrations were not traced (--no-migrations). Their time is counted in the kernels and host code that waited for them.";
+    ArraysUncounted => "arrays_uncounted",
+        "The program made CUDA arrays, whose size the driver does not tell, so the memory figures lack them. `cuMemGetInfo` before and after gives their size.";
+    GraphMemoryUncounted => "graph_memory_uncounted",
+        "A graph has allocation nodes, whose memory the driver takes as the graph runs, so the memory figures lack it. `cuDeviceGetGraphMemAttribute` gives its size.";
+    MemoryTrackThinned => "memory_track_thinned",
+        "Allocations came faster than they could be written, so the memory track has gaps, and growth may be off. The peak and what is live are exact. Write the profile to a faster disk.";
     NoHardwareTimestamps { error: String } => "no_hardware_timestamps",
         "Kernels were timed in the usual way, because hardware timestamps could not be had ({error}). They need a Blackwell or later GPU, CUPTI 12.8 or later, and no MPS, MIG or virtual GPU.";
     CuptiStopped { error: String } => "cupti_stopped",

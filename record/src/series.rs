@@ -5,7 +5,7 @@ use bincode::enc::Encoder;
 use bincode::error::{DecodeError, EncodeError};
 use bincode::{Decode, Encode};
 
-use crate::{Call, HostSample, Op, RangeSpan};
+use crate::{Call, HostSample, MemoryLevel, Op, RangeSpan};
 
 /// In memory the items hold their true values.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +36,12 @@ impl Sequential for RangeSpan {
 }
 
 impl Sequential for HostSample {
+    fn counters(&mut self) -> (&mut u64, Option<&mut u32>) {
+        (&mut self.time_ns, None)
+    }
+}
+
+impl Sequential for MemoryLevel {
     fn counters(&mut self) -> (&mut u64, Option<&mut u32>) {
         (&mut self.time_ns, None)
     }

@@ -112,7 +112,7 @@ mod tests {
         let name = |frame: &Frame| match frame {
             Frame::Native { address, .. } => format!("n{address}"),
             Frame::Python { line, .. } => format!("p{line}"),
-            Frame::Unknown => "?".into(),
+            Frame::Unknown | Frame::Kernel => "?".into(),
         };
         let names: Vec<_> = compose(parts, purpose).frames.iter().map(name).collect();
         names.join(" ")

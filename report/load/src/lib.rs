@@ -19,6 +19,7 @@ mod kernels;
 mod line_set;
 mod lines;
 mod loans;
+mod memory;
 mod merge;
 mod note;
 mod notes;

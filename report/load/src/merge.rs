@@ -115,7 +115,11 @@ fn shown(hosts: &[Host]) -> Vec<(usize, usize)> {
             .info
             .rank
             .is_some_and(|rank| !working_ranks.contains(&rank));
-        workers.is_empty() || scan.used_gpu() || lone_rank || running_ns(scan) >= notable_ns
+        workers.is_empty()
+            || scan.used_gpu()
+            || scan.memory.is_used()
+            || lone_rank
+            || running_ns(scan) >= notable_ns
     };
     let mut shown: Vec<_> = all().filter(|(_, scan)| matters(scan)).collect();
     shown.order_by_key(|(_, scan)| {
@@ -203,6 +207,11 @@ impl Merger {
             capped_ns: scan.capped_ns.map(|ns| shift.apply(ns)),
             thread_names: scan.tables.thread_names.clone(),
             host_sampler: scan.host_sampler.clone(),
+            host_sample_period: scan.host_sample_period(),
+            memory: scan.memory.merge(&key, |device| {
+                let gpu = (host, scan.tables.gpu_key(device));
+                self.gpu_ids.get(&gpu).copied()
+            }),
             lost_launches: scan.lost_launches(),
             key,
         });

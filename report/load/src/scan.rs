@@ -62,6 +62,8 @@ pub struct Scan {
     pub collectives: Vec<gpuprof_record::Collective>,
     pub kernel_rules: Vec<gpuprof_record::KernelRule>,
     pub host_sampler: Option<HostSampler>,
+    pub host_sample_period: Option<u64>,
+    pub memory: super::memory::Scanned,
     pub samplers: Vec<Sampler>,
     pub sampling: Sampling,
     pub counters: Vec<super::counters::Scanned>,
@@ -133,6 +135,15 @@ impl Scan {
     pub fn made(&self) -> Made {
         let (early, late) = (self.tally.made(), self.counts.unwrap_or_default().made);
         std::cmp::max_by_key(early, late, |made| made.words())
+    }
+
+    /// A file of version 1 has it only in the words of its note.
+    pub fn host_sample_period(&self) -> Option<u64> {
+        self.host_sample_period.or_else(|| {
+            let note = (self.notes.iter()).find(|note| note.code == "event_samples")?;
+            let (_, rest) = note.message.split_once(" once in ")?;
+            rest.split(' ').next()?.parse().ok()
+        })
     }
 
     pub fn has_note(&self, notice: &Notice) -> bool {

@@ -179,6 +179,11 @@ impl<'a> Scanner<'a> {
             }
             Record::Sampler(sampler) => scan.samplers.push(sampler),
             Record::HostSampler(sampler) => scan.host_sampler = Some(sampler),
+            Record::HostSamplePeriod { events } => scan.host_sample_period = Some(events),
+            Record::MemoryTracking(tracking) => scan.memory.track(tracking),
+            Record::MemorySite { id, site } => scan.memory.define(id, site),
+            Record::MemoryLevels(levels) => scan.memory.add_levels(levels.0),
+            Record::MemoryBalances(balances) => scan.memory.add_balances(balances),
             Record::PcSamples(batch) => self.pc_samples(batch),
         }
     }

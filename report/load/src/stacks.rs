@@ -121,6 +121,9 @@ impl Stacks {
                     .map(named)
                     .collect()
             }
+            record::Frame::Kernel => {
+                vec![self.frame("[Linux kernel]", None, None, None, FrameKind::Unnamed)]
+            }
             record::Frame::Unknown => {
                 vec![self.frame("[unknown]", None, None, None, FrameKind::Unnamed)]
             }

@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use crate::early::EarlyStarts;
 use crate::ids::{RangeId, ShapeId, SiteId, StackId};
 use crate::intervals::Intervals;
+use crate::memory::ProcessMemory;
 use crate::observed::Observed;
+use crate::shift::Shift;
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -33,6 +35,10 @@ pub struct Process {
     pub capped_ns: Option<u64>,
     pub thread_names: BTreeMap<ThreadId, String>,
     pub host_sampler: Option<record::HostSampler>,
+    /// The events from one sample to the next, where that sampler counts events.
+    pub host_sample_period: Option<u64>,
+    /// `None` where allocations were not followed.
+    pub memory: Option<ProcessMemory>,
     /// Kernels that were launched but are not in the profile.
     pub lost_launches: u64,
     pub key: FileKey,
@@ -77,15 +83,5 @@ impl FileKey {
         let lender = self.lent.calls.get(&correlation);
         let lent = lender.and_then(|&range| self.lent.sites.get(&(site, range)));
         self.sites.get(lent.unwrap_or(&site)).copied()
-    }
-}
-
-/// From one host's monotonic clock to the profile's axis.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Shift(pub i128);
-
-impl Shift {
-    pub fn apply(self, time_ns: u64) -> u64 {
-        (i128::from(time_ns) + self.0).clamp(0, u64::MAX.into()) as u64
     }
 }
