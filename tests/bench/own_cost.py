@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -30,6 +31,7 @@ OPTIONS = {
     "defaults": [],
     "no stacks": ["--stack-every", "0"],
     "window shut": ["--capture", "api"],
+    "on request": ["--capture", "request"],
 }
 # What may be called the same cost.
 SAME_WITHIN = 1.25
@@ -97,8 +99,9 @@ class Bench:
             added = over("defaults", "floor", kind)
             figure(what, spread(added, "ns"), "200 ns", median(added) <= 200)
         figure("without stacks, over the floor", spread(over("no stacks", "floor"), "ns"))
-        shut = over("window shut", "alone")
-        figure("outside the window, over alone", spread(shut, "ns"), "300 ns", median(shut) <= 300)
+        for what, tool in (("outside the window", "window shut"), ("waiting for a request", "on request")):
+            added = over(tool, "alone")
+            figure(f"{what}, over alone", spread(added, "ns"), "300 ns", median(added) <= 300)
 
     def threads(self) -> None:
         """Threads wait for the stand-in's lock, so here only the time inside callbacks is taken."""
@@ -228,6 +231,27 @@ class Bench:
             as_json.peak_mb <= 2 * text.peak_mb,
         )
 
+    def captures(self) -> None:
+        count = 10 if self.quick else 60
+        shutil.rmtree("profile", ignore_errors=True)
+        library = run(self.gpuprof, "lib-path").stdout.rstrip("\n")
+        variables = {"LD_PRELOAD": library, "GPUPROF_CAPTURE": "request", "GPUPROF_OUTPUT": "profile"}
+        command = ["./launches", str(10**9), "20"]
+        with subprocess.Popen(command, env={**os.environ, **variables}, stderr=subprocess.DEVNULL) as server:
+            try:
+                time.sleep(1)
+                resident_mb, asker_mb = [], []
+                for _ in range(count):
+                    asker_mb.append(run(self.gpuprof, "capture", "profile", "--duration", "500ms").peak_mb)
+                    pages = int(Path(f"/proc/{server.pid}/statm").read_text().split()[1])
+                    resident_mb.append(pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
+            finally:
+                server.kill()
+        for whose, sizes_mb in (("the job", resident_mb), ("`gpuprof capture`", asker_mb)):
+            grown_mb = max(sizes_mb[count // 2 :]) - max(sizes_mb[: count // 2])
+            what = f"{count} captures: memory of {whose}, second half over first"
+            figure(what, f"{grown_mb:+.1f} MB", "flat", grown_mb <= FLAT_WITHIN_MB)
+
     def long(self) -> None:
         self.memory("ten minutes", self.storm("defaults", 1, 10_000, blocks=60))
 
@@ -247,7 +271,7 @@ class Bench:
 
 
 def main() -> None:
-    usual = ["launch", "threads", "steady", "start", "scale", "ranks", "stacks"]
+    usual = ["launch", "threads", "steady", "start", "scale", "ranks", "stacks", "captures"]
     parser = argparse.ArgumentParser(prog="tests/bench/standin", description=__doc__)
     parser.add_argument("built", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, a tenth of the size")

@@ -33,6 +33,7 @@ pub struct Transfer {
 #[derive(Debug, Deserialize)]
 pub struct Range {
     pub name: String,
+    pub host_p50_ns: Option<u64>,
     pub launches: u64,
 }
 

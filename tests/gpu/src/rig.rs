@@ -191,10 +191,18 @@ impl<'a> Rig<'a> {
     }
 
     pub fn report(&self, profile: &str) -> Result<Report> {
-        let json = self
-            .run(&["gpuprof", "report", profile, "--all", "--format", "json"])?
-            .stdout;
-        serde_json::from_str(&json).context("the JSON report breaks its contract")
+        self.report_of(&[profile])
+    }
+
+    /// `words` are a profile and the options that choose a part of it.
+    pub fn report_of(&self, words: &[&str]) -> Result<Report> {
+        let command = [&["gpuprof", "report"], words, &["--all", "--format", "json"]].concat();
+        parse(&self.run(&command)?.stdout)
+    }
+
+    /// One that a command has written into the test's folder.
+    pub fn saved_report(&self, name: &str) -> Result<Report> {
+        parse(&fs::read_to_string(self.folder.join(name))?)
     }
 
     /// Checks the folder `profile`. A failure comes with the report's notes, which often say why.
@@ -219,6 +227,10 @@ impl<'a> Rig<'a> {
         self.record("profile", words)?;
         self.judge(check)
     }
+}
+
+fn parse(json: &str) -> Result<Report> {
+    serde_json::from_str(json).context("the JSON report breaks its contract")
 }
 
 fn recording<'a>(profile: &'a str, source_map: &'a str, words: &[&'a str]) -> Vec<&'a str> {

@@ -3,6 +3,7 @@
 mod cost;
 mod figures;
 mod hazards;
+mod long_jobs;
 mod python;
 mod sample;
 mod unrecorded;
@@ -67,6 +68,10 @@ pub const CASES: &[Case] = &[
     quick("jit-sample-lines", 30, |rig| {
         sample::jit(rig, "--jit-info=lines")
     }),
+    // Jobs that keep running.
+    full("capture", 90, long_jobs::capture),
+    full("running-report", 60, long_jobs::running_report),
+    full("latency", 180, long_jobs::latency),
     // The rest.
     full("demo", 30, sample::demo),
     full("preload", 30, sample::preload),

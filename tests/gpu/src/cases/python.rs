@@ -38,7 +38,7 @@ pub fn jax(rig: &Rig) -> Result<()> {
     )
 }
 
-fn require_pytorch(rig: &Rig) -> Result<()> {
+pub fn require_pytorch(rig: &Rig) -> Result<()> {
     rig.require(
         &[
             "python3",
