@@ -11,6 +11,7 @@ use crate::shared::Ranges;
 
 const NAME_BYTES: usize = 256 << 10;
 const CHILDREN: usize = 4096;
+const SPARE_NAME: &[u8] = b"(begun before the capture)";
 
 #[derive(Default)]
 pub struct Cache {
@@ -49,6 +50,9 @@ impl Cache {
     fn exact_name(&mut self, guest: Guest, ranges: &Ranges, text: &[u8]) -> Option<NameId> {
         match self.names.get(text) {
             Some(&id) => Some(id),
+            None if text != SPARE_NAME && ranges.outlet.is_spare_name() => {
+                self.name(guest, ranges, SPARE_NAME)
+            }
             None if !ranges.outlet.has_room() => None,
             None => Some(guest.aside(|aside| self.add_name(aside, ranges, text))),
         }

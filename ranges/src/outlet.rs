@@ -15,6 +15,8 @@ use crate::open::OpenRange;
 const QUEUED_SPANS: usize = 16_384;
 const QUEUED_COLLECTIVES: usize = 4096;
 const MAX_BACKLOG_BYTES: usize = 12 << 20;
+/// A server that numbers its requests would otherwise fill its file while nothing is captured.
+const MAX_NAMES_BETWEEN_CAPTURES: usize = 20_000;
 
 #[derive(Clone, Copy)]
 pub enum Trouble {
@@ -31,6 +33,7 @@ pub struct Outlet {
     collectives: OnceLock<ArrayQueue<Collective>>,
     /// What has been defined since the writer last came. The outbox never drops a definition.
     backlog_bytes: AtomicUsize,
+    names_between_captures: AtomicUsize,
     has_writer: AtomicBool,
     noted: [AtomicBool; 3],
 }
@@ -48,6 +51,7 @@ impl Outlet {
             spans: OnceLock::new(),
             collectives: OnceLock::new(),
             backlog_bytes: AtomicUsize::new(0),
+            names_between_captures: AtomicUsize::new(0),
             has_writer: AtomicBool::new(false),
             noted: Default::default(),
         }
@@ -57,6 +61,12 @@ impl Outlet {
     #[inline]
     pub fn has_room(&self) -> bool {
         self.backlog_bytes.load(Relaxed) < MAX_BACKLOG_BYTES
+    }
+
+    /// Counts a new name, and says whether it is one too many.
+    pub fn is_spare_name(&self) -> bool {
+        self.window.awaits_request()
+            && self.names_between_captures.fetch_add(1, Relaxed) >= MAX_NAMES_BETWEEN_CAPTURES
     }
 
     /// The outbox keeps a copy of what the launcher gets, for the launches that may follow.

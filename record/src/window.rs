@@ -14,6 +14,7 @@ pub struct Window {
     timed_ns: Range<u64>,
     /// When it was closed, or one of the two constants.
     closed_ns: AtomicU64,
+    is_on_request: bool,
 }
 
 impl Window {
@@ -25,6 +26,7 @@ impl Window {
         let opens_ns = after(start_ns, options.delay.unwrap_or_default());
         Self {
             timed_ns: opens_ns..after(opens_ns, options.duration.unwrap_or(Duration::MAX)),
+            is_on_request: options.capture == Capture::Request,
             closed_ns: AtomicU64::new(if options.capture == Capture::All {
                 BY_THE_CLOCK
             } else {
@@ -52,6 +54,11 @@ impl Window {
             BY_THE_CLOCK => self.timed_ns.contains(&now_ns),
             closed_ns => closed_ns == OPEN,
         }
+    }
+
+    /// Whether it waits for `gpuprof capture`, which may go on for weeks.
+    pub fn awaits_request(&self) -> bool {
+        self.is_on_request && self.closed_ns.load(Relaxed) != OPEN
     }
 
     /// Whether it has been open at some time in a stretch that has only just ended.

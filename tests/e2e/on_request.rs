@@ -132,6 +132,7 @@ fn a_server_is_captured_twice_and_ends_as_it_would_alone() {
     let mut server = Server::launched(&sandbox, "request");
     let before = sandbox.report(&[]);
     assert_running(&before);
+    assert!(before.note("no_capture_yet").contains("gpuprof capture"));
     assert!(symbols(&before).is_empty() && before.rows("host").is_empty());
 
     let first = capture_until(&sandbox, has_many("early"));
@@ -200,6 +201,8 @@ fn a_job_that_records_everything_says_so_and_a_copy_of_it_is_not_running() {
     let server = Server::launched(&sandbox, "all");
     assert_refused(&capture(&sandbox, "1s").run(), "--capture request");
     assert_running(&sandbox.report(&["profile"]));
+    let compared = sandbox.gpuprof(&["diff", "profile", "profile"]).run();
+    assert_eq!(compared.status.code(), Some(2), "{compared:?}");
     let mut copy = sandbox.command("sh");
     let script = "mkdir copy && { cp profile/*.frames profile/*.running copy; true; }";
     copy.args(["-c", script]).succeeds();
@@ -224,4 +227,19 @@ fn a_rank_on_another_host_is_known_to_run_by_its_writes() {
     }
     drop(server);
     assert_refused(&capture(&sandbox, "100ms").run(), "has ended");
+}
+
+#[test]
+#[ignore = "needs the NVTX headers: run tests/run-heavy"]
+fn numbered_requests_do_not_fill_the_file_between_captures() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile("nvtx.c", &[&crate::nvtx::header_flag()]);
+    let words = ["--capture=request", &program, "numbered"];
+    sandbox.record(&words).succeeds();
+    let files = gpuprof_record::folder::process_files(&sandbox.path("profile")).unwrap();
+    let records = files.iter().flat_map(|file| {
+        gpuprof_record::file::Reader::new(std::fs::File::open(file).unwrap()).unwrap()
+    });
+    let ranges = records.filter(|record| matches!(record, Ok(gpuprof_record::Record::Range(_))));
+    assert_eq!(ranges.count(), 20_001);
 }

@@ -142,12 +142,22 @@ static void alone(void) {
          (after.ru_maxrss - before.ru_maxrss) / 1024);
 }
 
+static void numbered(void) {
+  for (int request = 0; request < 200000; request++) {
+    char name[32];
+    snprintf(name, sizeof name, "request %d", request);
+    nvtxRangePushA(name);
+    nvtxRangePop();
+  }
+}
+
 int main(int count, char **arguments) {
   const char *mode = arguments[count - 1];
   if (!strcmp(mode, "forms")) forms();
   if (!strcmp(mode, "threads")) threads();
   if (!strcmp(mode, "unbalanced")) unbalanced();
   if (!strcmp(mode, "fork")) in_forked_worker();
+  if (!strcmp(mode, "numbered")) standin_start(), numbered();
   if (!strcmp(mode, "alone")) alone();
   if (context) CHECK(cuCtxSynchronize());
   return 0;

@@ -6,21 +6,23 @@ use gpuprof_terms::format::{plain, shell_word};
 
 use crate::selection::matching_kernels;
 
-/// The command that opens the same part of the same profile.
-pub fn report_command(profile: &Profile) -> String {
+fn folders(profile: &Profile) -> Vec<String> {
     let here = std::env::current_dir().unwrap_or_default();
-    let mut words = vec!["gpuprof report".to_owned()];
-    for folder in &profile.folders {
-        let path = folder
-            .strip_prefix(&here)
-            .unwrap_or(folder)
-            .to_string_lossy();
-        words.push(shell_word(&if path.is_empty() || path.starts_with('-') {
+    let word = |folder: &std::path::PathBuf| {
+        let path = (folder.strip_prefix(&here).unwrap_or(folder)).to_string_lossy();
+        shell_word(&if path.is_empty() || path.starts_with('-') {
             format!("./{path}")
         } else {
             path.into()
-        }));
-    }
+        })
+    };
+    profile.folders.iter().map(word).collect()
+}
+
+/// The command that opens the same part of the same profile.
+pub fn report_command(profile: &Profile) -> String {
+    let mut words = vec!["gpuprof report".to_owned()];
+    words.extend(folders(profile));
     words.extend(profile.selection.rank.map(|rank| format!("--rank {rank}")));
     words.extend((profile.selection.window).map(|window| format!("--window {window}")));
     words.extend(
@@ -47,6 +49,9 @@ pub fn next(profile: &Profile) -> Next {
             report_command(profile),
             kernel_argument(profile, kernel)
         )),
+        None if profile.has_note("no_capture_yet") => {
+            Next::Command(format!("gpuprof capture {}", folders(profile).join(" ")))
+        }
         None if profile.work.is_empty() => Next::Command("gpuprof doctor".into()),
         None => Next::All(format!("{} --all", report_command(profile))),
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use gpuprof_model::Note;
 use gpuprof_record::file::Reader;
-use gpuprof_record::{Process, Record, folder, running};
+use gpuprof_record::running::{self, Role};
+use gpuprof_record::{Process, Record, folder};
 use gpuprof_resolve::{self as resolve, Resolution, Settings};
 use gpuprof_terms::format::{counted, number_list};
 use gpuprof_terms::order::Order;
@@ -21,8 +22,8 @@ pub struct Found {
     pub bytes: u64,
     pub info: Process,
     pub resolution: Arc<Resolution>,
-    /// As of before its file is read.
-    pub running: bool,
+    /// If its process is running, as of before its file is read.
+    pub role: Option<Role>,
 }
 
 impl Found {
@@ -78,7 +79,7 @@ pub fn discover(
     let (mut found, mut unreadable) = (Vec::new(), Vec::new());
     let roles = running::roles(paths.iter().map(|(path, _)| path.as_path()));
     let read = |((path, resolution), role): (&(PathBuf, _), &Option<_>)| {
-        read_head(path, resolution, role.is_some())
+        read_head(path, resolution, *role)
     };
     let heads: Vec<_> = paths.par_iter().zip(&roles).map(read).collect();
     for (((path, _), role), head) in paths.iter().zip(&roles).zip(heads) {
@@ -105,7 +106,7 @@ pub fn discover(
     let mut notes: Vec<Note> = unreadable.iter().map(left_out).collect();
 
     let has_launcher = || request.folders.iter().any(|it| running::has_launcher(it));
-    if !found.iter().any(|file| file.running) && has_launcher() {
+    if !found.iter().any(|file| file.role.is_some()) && has_launcher() {
         notes.push(note(
             "still_running",
             "The job is still running. Figures cover what has been saved so far.",
@@ -135,7 +136,11 @@ pub fn discover(
     Ok((found, notes))
 }
 
-fn read_head(path: &Path, resolution: &Arc<Resolution>, running: bool) -> Result<Found, String> {
+fn read_head(
+    path: &Path,
+    resolution: &Arc<Resolution>,
+    role: Option<Role>,
+) -> Result<Found, String> {
     let file = folder::open_inside(path).map_err(|error| error.to_string())?;
     let bytes = file.metadata().map_err(|error| error.to_string())?.len();
     let first = Reader::<_, Record>::new(file).and_then(|mut records| records.next().transpose());
@@ -145,7 +150,7 @@ fn read_head(path: &Path, resolution: &Arc<Resolution>, running: bool) -> Result
             bytes,
             info,
             resolution: resolution.clone(),
-            running,
+            role,
         }),
         Some(_) => Err("it does not begin by describing its process".into()),
         None => Err("it holds no record".into()),

@@ -61,7 +61,7 @@ impl<'a> Scanner<'a> {
             path: found.path.clone(),
             info: found.info.clone(),
             last_ns: found.info.start_ns,
-            was_running: found.running,
+            was_running: found.role.is_some(),
             ..Scan::default()
         };
         let mut scanner = Self {

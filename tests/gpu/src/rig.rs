@@ -196,7 +196,12 @@ impl<'a> Rig<'a> {
 
     /// `words` are a profile and the options that choose a part of it.
     pub fn report_of(&self, words: &[&str]) -> Result<Report> {
-        let command = [&["gpuprof", "report"], words, &["--all", "--format", "json"]].concat();
+        let command = [
+            &["gpuprof", "report"],
+            words,
+            &["--all", "--format", "json"],
+        ]
+        .concat();
         parse(&self.run(&command)?.stdout)
     }
 

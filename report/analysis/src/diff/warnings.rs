@@ -13,6 +13,7 @@ use super::kernels::KernelDiff;
 /// Notes which say that an unknown amount of GPU work is missing.
 const HOLES: &[&str] = &[
     "incomplete",
+    "still_running",
     "damaged_file",
     "write_failed",
     "undefined_ids",

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use gpuprof_model::names::is_operator;
 use gpuprof_model::{ClockError, Note, Profile};
 use gpuprof_record::Notice;
+use gpuprof_record::running::Role;
 use gpuprof_terms::format::{count, duration, number_list};
 
 use super::host::Host;
@@ -63,6 +64,9 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
         let samplers = who(profile.sampling.samplers.iter().map(|id| scans[id.index()]));
         notes.push(note("sampling_elsewhere", format!("A GPU has one sampler, so lines and stalls are those of {samplers}. Timings are of all processes. Choose the sampled rank with --ranks.")));
     }
+    let mut files = hosts.iter().flat_map(|host| host.files);
+    let awaits_request = files.any(|file| file.role == Some(Role::OnRequest))
+        && all().all(|scan| scan.captures.is_empty());
     let is_early = all().all(|scan| scan.is_running() && scan.cuda_started_ns.is_none());
     if !has_work
         && !is_early
@@ -72,6 +76,7 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
     {
         notes.push(match all().any(|scan| scan.cuda_started_ns.is_some()) {
             false => Notice::NoCuda.into(),
+            true if awaits_request => note("no_capture_yet", "The job records only when it is asked to: run `gpuprof capture` on this folder."),
             true if scans.iter().any(|scan| scan.info.windowed) => note("empty_window", "No GPU work fell inside a capture window. Check --delay and --duration against the length of the run, and with --capture=api that the program calls cudaProfilerStart. With --capture=request, run `gpuprof capture` while the job is at work."),
             true if all().any(Scan::is_running) => note("no_gpu_work", "CUDA has started, but no kernel or copy has been recorded yet."),
             true => note("no_gpu_work", "CUDA was started, but no kernel or copy was recorded. Check the program's own output for CUDA errors; `gpuprof doctor` checks the set-up."),

@@ -44,7 +44,13 @@ pub fn running_report(rig: &Rig) -> Result<()> {
 /// The host is what holds this size back, so a range lasts as long as its step.
 pub fn latency(rig: &Rig) -> Result<()> {
     require_pytorch(rig)?;
-    let words = ["--", "python3", &rig.source("train.py"), "launch-bound", "500"];
+    let words = [
+        "--",
+        "python3",
+        &rig.source("train.py"),
+        "launch-bound",
+        "500",
+    ];
     let printed = rig.record("profile", &words)?.stdout;
     let step_us: f64 = (printed.split_whitespace().nth(1))
         .context("train.py printed no time")?
