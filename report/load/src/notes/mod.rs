@@ -77,7 +77,8 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
         notes.push(match all().any(|scan| scan.cuda_started_ns.is_some()) {
             false => Notice::NoCuda.into(),
             true if awaits_request => note("no_capture_yet", "The job records only when it is asked to: run `gpuprof capture` on this folder."),
-            true if scans.iter().any(|scan| scan.info.windowed) => note("empty_window", "No GPU work fell inside a capture window. Check --delay and --duration against the length of the run, and with --capture=api that the program calls cudaProfilerStart. With --capture=request, run `gpuprof capture` while the job is at work."),
+            true if all().any(|scan| !scan.captures.is_empty()) => note("empty_window", "Nothing was launched during the capture: the job was idle, or waiting for earlier work. `gpuprof status` says which."),
+            true if scans.iter().any(|scan| scan.info.windowed) => note("empty_window", "No GPU work fell inside a capture window. Check --delay and --duration against the length of the run, and with --capture=api that the program calls cudaProfilerStart. With --capture=request, `gpuprof capture` has to ask."),
             true if all().any(Scan::is_running) => note("no_gpu_work", "CUDA has started, but no kernel or copy has been recorded yet."),
             true => note("no_gpu_work", "CUDA was started, but no kernel or copy was recorded. Check the program's own output for CUDA errors; `gpuprof doctor` checks the set-up."),
         });

@@ -7,7 +7,7 @@ use crate::rig::Rig;
 
 /// `$1` runs once the job has been captured, and the job is then ended as a scheduler would.
 const CAPTURED_JOB: &str = r#"
-    gpuprof record -o profile --capture request -- known lines 2000000000 &
+    gpuprof record -o profile --capture request -- known idle 2000000000 &
     trap 'kill $!; wait' EXIT
     until gpuprof capture profile --duration 1s; do kill -0 $! || exit; sleep 0.5; done
     eval "$1""#;
@@ -16,7 +16,7 @@ fn after_a_capture(rig: &Rig, script: &str) -> Result<()> {
     rig.run(&["sh", "-c", CAPTURED_JOB, "sh", script]).map(drop)
 }
 
-/// The second window shows that a sampler can be stopped and started again beside a busy program.
+/// The second window shows that a sampler can be stopped and started again beside a running program.
 pub fn capture(rig: &Rig) -> Result<()> {
     let twice = "for _ in 1 2; do sleep 1; gpuprof capture profile --duration 2s || exit; done";
     after_a_capture(rig, twice)?;
