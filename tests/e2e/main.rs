@@ -2,6 +2,7 @@
 
 mod capture;
 mod clients;
+mod collectives;
 mod compilers;
 mod demo;
 mod diff;

@@ -9,7 +9,9 @@ use gpuprof_terms::format::duration;
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::ratio;
 
+use crate::context::Context;
 use crate::ranks::{Ranks, spread};
+use crate::stragglers::{self, Job};
 use crate::work::kernel_work;
 
 /// Within this factor of the median, no rank is called slow.
@@ -72,23 +74,35 @@ impl KernelRanks {
     }
 }
 
-pub fn section(
-    profile: &Profile,
-    ranks: &Ranks,
-    by_kernel: &KernelRanks,
-) -> Option<RankComparison> {
-    let compute = ranks.compute?;
-    let slowest = format!("The slowest is rank {}.", compute.max_rank);
+/// The headline, and the figures behind it.
+fn verdict(profile: &Profile, compute: RankSpread, job: &Job) -> (String, String) {
+    if let Some(straggler) = &job.straggler {
+        let figures = stragglers::evidence(profile, straggler).join(" ");
+        return (stragglers::headline(profile, straggler), figures);
+    }
     let figures = format!(
-        "Its kernels ran {}, against a median of {} and a minimum of {}.",
+        "Rank {} computes most: its kernels ran {}, against a median of {} and a minimum of {}.",
+        compute.max_rank,
         duration(compute.max_ns),
         duration(compute.median_ns),
         duration(compute.min_ns)
     );
-    let (headline, figures) = match ratio(compute.max_ns, compute.median_ns.max(1)) {
-        ..EVEN => ("The ranks are even.".into(), format!("{slowest} {figures}")),
-        _ => (slowest, figures),
-    };
+    match ratio(compute.max_ns, compute.median_ns.max(1)) {
+        _ if !job.may_rank_by_totals() => ("No straggler is named.".into(), String::new()),
+        ..EVEN => ("The ranks are even.".into(), figures),
+        _ => ("No rank stands out.".into(), figures),
+    }
+}
+
+pub fn section(
+    cx: &Context,
+    ranks: &Ranks,
+    job: &Job,
+    by_kernel: &KernelRanks,
+) -> Option<RankComparison> {
+    let (profile, compute) = (cx.profile, ranks.compute?);
+    let (headline, figures) = verdict(profile, compute, job);
+    let not_compared = stragglers::why_unnamed(profile, job).join(" ");
     let kernels = KernelId::all(profile).filter_map(|(id, kernel)| {
         let (rank, ns) = by_kernel.times(id).next()?;
         let alone = RankSpread {
@@ -114,6 +128,10 @@ pub fn section(
         headline,
         figures,
         communication: communication(ranks),
+        straggler: (job.straggler.as_ref()).map(|it| stragglers::straggler_row(&cx.labels, it)),
+        not_compared: Some(not_compared).filter(|text| !text.is_empty()),
+        compared_steps: job.steps.iter().copied().collect(),
+        late_steps: stragglers::late_steps(&cx.labels, job),
         kernels,
     })
 }
@@ -131,14 +149,9 @@ fn communication(ranks: &Ranks) -> Option<String> {
         ))
     };
     let parts = [
-        (collectives, "in NCCL kernels"),
+        (collectives, "in communication kernels"),
         (mpi, "of host time in MPI calls"),
     ];
     let parts: Vec<String> = parts.into_iter().filter_map(phrase).collect();
-    (!parts.is_empty()).then(|| {
-        format!(
-            "{}. A rank that spends long there is waiting for others.",
-            parts.join("; ")
-        )
-    })
+    (!parts.is_empty()).then(|| format!("{}.", parts.join("; ")))
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpuprof_model::{CallKind, ProcessId, Profile, StackId, ThreadId};
+use gpuprof_model::{CallKind, ProcessId, Profile, ThreadId, communication};
 use gpuprof_report_types::{RankSpread, RankTotal};
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::add;
 
+use crate::stragglers::{Job, mean_step};
 use crate::work::kernel_work;
 
 /// `None` for fewer than two ranks.
@@ -30,8 +31,7 @@ pub fn spread(times_ns: impl IntoIterator<Item = (u32, u64)>) -> Option<RankSpre
 pub struct Ranks {
     /// Rising. Empty when the run has no ranks.
     pub totals: Vec<RankTotal>,
-    /// Of compute time, over the ranks that launched kernels. Its `max_rank` is the slowest rank: one
-    /// that spends long in communication is waiting for it.
+    /// Of compute time, over the ranks that launched kernels.
     pub compute: Option<RankSpread>,
 }
 
@@ -68,17 +68,7 @@ pub fn ranks(profile: &Profile) -> Ranks {
             work.durations.total_ns,
         );
     }
-    let mpi_frames: Vec<bool> = profile
-        .frames
-        .iter()
-        .map(|frame| is_mpi_call(&frame.function))
-        .collect();
-    let in_mpi = |stack: StackId| {
-        profile[stack]
-            .frames
-            .iter()
-            .any(|frame| mpi_frames[frame.index()])
-    };
+    let in_mpi = communication::in_mpi(&profile.frames, &profile.stacks);
     // A progress thread lives in MPI all its life, and holds nothing up.
     let launches = |kind| matches!(kind, CallKind::Launch | CallKind::GraphLaunch);
     let launchers: BTreeSet<(ProcessId, ThreadId)> = profile
@@ -94,11 +84,17 @@ pub fn ranks(profile: &Profile) -> Ranks {
         };
         let counts = (host.thread.0 == info.pid
             || launchers.contains(&(host.process, host.thread)))
-            && in_mpi(host.stack);
+            && in_mpi[host.stack.index()];
         add(
             total.mpi_ns.get_or_insert(0),
             if counts { host.time_ns } else { 0 },
         );
+    }
+    for time in &profile.rank_times {
+        if let Some(total) = totals.get_mut(&time.rank) {
+            total.mpi_ns = (total.mpi_ns).map(|ns| ns.saturating_add(time.unsampled_mpi_ns));
+            (total.waiting_ns, total.step) = (time.waiting_ns, mean_step(time));
+        }
     }
     let compute = spread(
         totals
@@ -112,14 +108,24 @@ pub fn ranks(profile: &Profile) -> Ranks {
     }
 }
 
-/// C and Fortran bindings. Starting and ending MPI is not communication.
-fn is_mpi_call(function: &str) -> bool {
-    let call = ["MPI_", "PMPI_", "mpi_", "pmpi_"]
-        .iter()
-        .find_map(|prefix| function.strip_prefix(prefix));
-    call.is_some_and(|call| {
-        !["Init", "init", "Finalize", "finalize"]
-            .iter()
-            .any(|own| call.starts_with(own))
-    })
+impl Ranks {
+    /// Adds what the comparison of the ranks found.
+    pub(crate) fn with(mut self, job: &Job) -> Self {
+        for (group, ranks) in (0..).zip(&job.groups) {
+            for rank in ranks {
+                if let Ok(at) = self.totals.binary_search_by_key(rank, |total| total.rank) {
+                    self.totals[at].group = Some(group);
+                    self.totals[at].steps_last = job.steps_last.get(rank).copied();
+                }
+            }
+        }
+        self
+    }
+
+    pub(crate) fn slowest(&self, job: &Job) -> Option<u32> {
+        match &job.straggler {
+            Some(straggler) => straggler.rank,
+            None => Some(self.compute.filter(|_| job.may_rank_by_totals())?.max_rank),
+        }
+    }
 }

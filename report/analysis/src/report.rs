@@ -5,14 +5,16 @@ use gpuprof_report_types::{Report, SCHEMA};
 
 use crate::context::Context;
 use crate::rank_comparison::{self, KernelRanks};
+use crate::stragglers::Job;
 use crate::{
-    call_sites, counters, findings, host, idle, kernel, operators, ranges, ranks, run, summary,
-    transfers, verdict, waits,
+    call_sites, communication, counters, findings, host, idle, kernel, operators, ranges, ranks,
+    run, summary, transfers, verdict, waits,
 };
 
 pub fn report(cx: &Context) -> Report {
     let profile = cx.profile;
-    let (ranks, waiting) = (ranks::ranks(profile), waits::waiting(profile));
+    let job = Job::of(profile, cx.request.needs.details);
+    let (ranks, waiting) = (ranks::ranks(profile).with(&job), waits::waiting(profile));
     let kernel_ranks = KernelRanks::of(profile, &ranks);
     let found = findings::findings(profile).into_iter();
     let [idle_causes, idle_functions] = idle::groups(cx);
@@ -43,6 +45,7 @@ pub fn report(cx: &Context) -> Report {
         sampling: run::sampling(profile),
         kernels: kernel::section(cx, &kernel_ranks),
         transfers: transfers::section(profile),
+        communication: communication::section(profile),
         call_sites: call_sites::section(cx),
         operators: operators::section(cx),
         ranges: ranges::section(cx),
@@ -52,8 +55,8 @@ pub fn report(cx: &Context) -> Report {
         idle_functions,
         waits: waits::by_stack(cx, &waiting),
         waiting_lines: waits::by_line(cx, &waiting),
-        slowest_rank: ranks.compute.map(|spread| spread.max_rank),
-        rank_comparison: rank_comparison::section(profile, &ranks, &kernel_ranks),
+        slowest_rank: ranks.slowest(&job),
+        rank_comparison: rank_comparison::section(cx, &ranks, &job, &kernel_ranks),
         ranks: ranks.totals,
         stacks: cx.stacks.clone(),
     }

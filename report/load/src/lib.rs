@@ -67,6 +67,7 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
     }
     let mut profile = merge::merge(&hosts, request, &mut notes);
     profile.folders = folders.to_vec();
+    communication::measure(&mut profile, hosts.iter().flat_map(|host| &host.scans));
     notes.extend(counters::attribute(&mut profile));
     notes.extend(notes::of_unobserved(&profile));
     notes::finish(&mut profile, notes);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use gpuprof_record::Note;
 use gpuprof_terms::Source;
 
-use crate::communication::Communication;
+use crate::communication::{Communication, RankTime};
 use crate::counters::{CounterSeries, CounterTotals};
 use crate::host::{Frame, HostTotal, Range, Stack};
 use crate::idle::{Gpu, IdleRow};
@@ -43,6 +43,8 @@ pub struct Profile {
     pub steps: Steps,
     /// `None` without communication kernels or copies between GPUs on the timeline.
     pub communication: Option<Communication>,
+    /// Of the ranks that launched kernels, rising. Empty for a run with no communication and no MPI.
+    pub rank_times: Vec<RankTime>,
     pub sampling: Sampling,
     /// One for each GPU that `--gpu-counters` sampled.
     pub counters: Vec<CounterSeries>,

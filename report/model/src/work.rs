@@ -35,6 +35,11 @@ pub enum Transfer {
 }
 
 impl Transfer {
+    /// A copy from one GPU to another, which is communication.
+    pub fn is_between_gpus(self) -> bool {
+        matches!(self, Self::Copy { direction, .. } if direction == Direction::PeerToPeer)
+    }
+
     pub fn describe(self) -> String {
         let way = |direction| match direction {
             Direction::HostToDevice => " host to device",

@@ -29,7 +29,7 @@ pub struct Kernel {
     pub debug_info: bool,
     /// That is gpuprof's doing.
     pub debug_forced: bool,
-    /// An NCCL or NVSHMEM kernel.
+    /// A collective, a send or a receive: of NCCL, NVSHMEM or an engine, or named by --communication.
     pub communication: bool,
     /// Told from its name.
     pub category: Category,

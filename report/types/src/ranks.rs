@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::stragglers::{LateStep, StepSplit, Straggler};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RankTotal {
@@ -9,10 +11,17 @@ pub struct RankTotal {
     pub launches: u64,
     /// In kernels other than collectives.
     pub compute_ns: u64,
-    /// In NCCL and NVSHMEM kernels.
+    /// In communication kernels.
     pub collective_ns: u64,
-    /// Host time in MPI calls, from samples.
+    /// Elapsed host time in MPI calls, from samples.
     pub mpi_ns: Option<u64>,
+    /// In MPI calls, and in collective kernels before the last rank arrived. Overlaps count once.
+    pub waiting_ns: Option<u64>,
+    /// The steps in which the others waited longest for this rank.
+    pub steps_last: Option<u64>,
+    /// Equal for ranks that do like work, from 0. Only those are compared.
+    pub group: Option<u32>,
+    pub step: Option<StepSplit>,
 }
 
 /// One rank's launches of one kernel.
@@ -46,6 +55,13 @@ pub struct RankComparison {
     pub figures: String,
     /// The time in collectives and MPI calls, as a sentence.
     pub communication: Option<String>,
+    pub straggler: Option<Straggler>,
+    /// Why some ranks or kernels were not compared, as sentences.
+    pub not_compared: Option<String>,
+    /// The numbers of the steps that were compared, rising.
+    pub compared_steps: Vec<u32>,
+    /// By step and rank. A rank that was not late in a step has no row.
+    pub late_steps: Vec<LateStep>,
     /// The largest excess first.
     pub kernels: Vec<KernelSpread>,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::callers::CallSite;
+use crate::communication::Communication;
 use crate::counters::GpuCounters;
 use crate::findings::Finding;
 use crate::host::{HostFunction, Wait, WaitingLine};
@@ -58,6 +59,8 @@ pub struct Report {
     pub kernels: Vec<Kernel>,
     /// Copies, memsets and migrations.
     pub transfers: Vec<Transfer>,
+    /// null without communication kernels or copies between GPUs.
+    pub communication: Option<Communication>,
     /// GPU work by the line of host code that caused it.
     pub call_sites: Vec<CallSite>,
     /// GPU work by PyTorch operator.
@@ -78,7 +81,8 @@ pub struct Report {
     pub waiting_lines: Vec<WaitingLine>,
     /// Rising.
     pub ranks: Vec<RankTotal>,
-    /// The rank with the most compute_ns.
+    /// The rank that the others wait for; in a job with no straggler, the one with the most
+    /// compute_ns. null where the slowness moves, or the ranks cannot be compared.
     pub slowest_rank: Option<u32>,
     /// Set where two ranks or more launched kernels.
     pub rank_comparison: Option<RankComparison>,

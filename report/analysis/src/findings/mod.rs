@@ -52,13 +52,13 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
             None => found.push(finding),
         }
     }
-    found.extend(ranks::imbalance(&run));
     // `--exact` puts a pause after each kernel, so its idle time says nothing about the program.
     if !profile.sampling.serialized && profile.outweighed_by().is_none() {
         let rules = [idle::starved, idle::syncs, idle::tiny_kernels];
         found.extend(rules.iter().filter_map(|rule| rule(&run)));
     }
     found.extend(copies::pageable(&run));
+    ranks::imbalance(&run, &mut found);
     found.retain(|finding| finding.share >= LEAST_SHARE);
     ranked(found).into_iter().take(MOST).collect()
 }

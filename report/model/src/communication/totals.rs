@@ -52,6 +52,8 @@ pub struct CollectiveTotal {
 pub struct Communication {
     /// Summed over GPUs.
     pub total: Exposure,
+    /// For each step of each of the profile's loops. Empty for a loop whose GPU has none.
+    pub by_step: Vec<Vec<Exposure>>,
     /// The most exposed first.
     pub collectives: Vec<CollectiveTotal>,
 }

@@ -4,6 +4,7 @@ mod annotated;
 mod call_sites;
 mod callers;
 mod character;
+mod communication;
 mod counters;
 mod detail;
 mod findings;
@@ -56,6 +57,7 @@ pub fn report(report: &Report, options: Options) -> Document {
             idle::section,
             waits::section,
             host::section,
+            communication::section,
             ranks::section,
             findings::section,
             overview::next_step,
