@@ -22,13 +22,17 @@ pub struct Args {
     /// The profile from after it
     new: PathBuf,
 
-    /// A regression is a rise beyond this and the noise, in total GPU time or in the mean time of a kernel with 1% of it
+    /// A regression is a rise beyond this and the noise, in total GPU time, busy time, exposed communication, or the mean time of a kernel with 1% of it
     #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = parse_percent, allow_negative_numbers = true)]
     fail_above: f64,
 
     /// The runs differ in length on purpose: compare totals at NEW's launch counts
     #[arg(long)]
     per_launch: bool,
+
+    /// Judge by the time of a step alone, host time included. The runs may differ in length
+    #[arg(long)]
+    per_step: bool,
 
     #[command(flatten)]
     part: report::Part,
@@ -74,6 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let settings = Settings {
         threshold: args.fail_above / 100.0,
         per_launch: args.per_launch,
+        per_step: args.per_step,
     };
     let diff = diff::report(&diff::compare(&old, &new, settings)?);
     let document = || view::diff::document(&diff, view::Options { all: args.all });

@@ -1,6 +1,7 @@
 //! The `gpuprof` command.
 
 mod cli;
+mod cut;
 mod demo;
 mod diff;
 

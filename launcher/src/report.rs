@@ -84,6 +84,9 @@ pub struct Part {
     #[arg(long, value_name = "N")]
     window: Option<u32>,
 
+    #[command(flatten)]
+    cut: crate::cut::Args,
+
     /// Count the kernels whose name holds PATTERN as communication; may be repeated
     #[arg(long, value_name = "[KIND=]PATTERN", value_parser = |rule: &str| options::parse_kernel_rules(rule.as_ref()))]
     communication: Vec<KernelRules>,
@@ -99,6 +102,7 @@ impl Part {
             rank: self.rank,
             range: self.range.clone(),
             window: self.window,
+            cut: self.cut.cut(),
         }
     }
 }

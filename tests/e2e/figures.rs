@@ -51,6 +51,7 @@ fn forms(field: &str, number: f64) -> Vec<String> {
         .find(|metric| metric.key() == field)
     {
         Some(metric) => vec![metric.shown(number)],
+        None if field == "noise_ns" => vec![format!("±{}", duration(number.round() as u64))],
         None if field.ends_with("_ns") => vec![duration(number.round() as u64)],
         None if field == "bytes_per_s" => vec![bytes(number as u64) + "/s"],
         None if field.contains("bytes") => vec![bytes(number as u64)],

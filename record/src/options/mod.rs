@@ -9,5 +9,5 @@ mod variables;
 pub use settings::Options;
 pub use table::{OptionSpec, TABLE};
 pub use values::{
-    Capture, JitInfo, RankSet, parse_kernel_rules, parse_source_map, positive_duration,
+    Capture, JitInfo, RankSet, duration, parse_kernel_rules, parse_source_map, positive_duration,
 };

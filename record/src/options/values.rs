@@ -98,7 +98,7 @@ pub(super) fn number(value: &OsStr, allowed: RangeInclusive<u32>) -> Result<u32,
     })
 }
 
-pub(super) fn duration(value: &OsStr) -> Result<Duration, String> {
+pub fn duration(value: &OsStr) -> Result<Duration, String> {
     let text = value.to_string_lossy();
     let seconds = text
         .parse()

@@ -32,6 +32,7 @@ pub fn report_command(profile: &Profile) -> String {
             .as_ref()
             .map(|range| format!("--range={}", shell_word(range))),
     );
+    words.extend(crate::cut::options(&profile.selection.cut));
     words.join(" ")
 }
 

@@ -5,11 +5,13 @@
 mod assembly;
 mod call_sites;
 mod callers;
+mod categories;
 mod character;
 mod command;
 mod communication;
 mod context;
 mod counters;
+mod cut;
 pub mod diff;
 mod distinct;
 mod explanation;

@@ -9,7 +9,13 @@ use crate::context::Context;
 use crate::unobserved::unobserved;
 
 pub fn selection(cx: &Context) -> Selection {
+    let cut = &cx.profile.selection.cut;
     Selection {
+        from_ns: cut.from_ns,
+        to_ns: cut.to_ns,
+        first_step: cut.steps.as_ref().map(|steps| *steps.start()),
+        last_step: (cut.steps.as_ref().map(|steps| *steps.end())).filter(|&last| last < u32::MAX),
+        phase: cut.phase,
         rank: cx.profile.selection.rank,
         range: cx.profile.selection.range.clone(),
         window: cx.profile.selection.window,

@@ -87,6 +87,7 @@ fn about(profile: &Profile, kernel: Option<&str>) -> String {
             .as_ref()
             .map(|range| format!("inside the range {} only", shortened(range, 60))),
     );
+    facts.extend(crate::cut::facts(&profile.selection.cut));
     facts.extend(
         kernel.map(|pattern| format!("kernels that match {} only", shortened(pattern, 60))),
     );
@@ -138,6 +139,7 @@ fn time(profile: &Profile, has_work: bool) -> String {
         .iter()
         .any(|process| process.info.windowed)
     {
+        _ if !profile.selection.cut.is_whole() => "in the cut",
         _ if profile.is_capped_range() => "in the range before the timeline's cap",
         _ if profile.selection.range.is_some() => "in the range",
         true => "in capture windows",

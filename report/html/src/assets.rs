@@ -76,6 +76,7 @@ const MODULES: &[&str] = page_files![
     "timeline/view.js",
     "ranks/view.js",
     "diff/change.js",
+    "diff/steps.js",
     "diff/summary.js",
     "diff/kernel.js",
     "main.js",

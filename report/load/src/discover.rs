@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gpuprof_model::Note;
+use gpuprof_model::{Note, Stretch};
 use gpuprof_record::file::Reader;
 use gpuprof_record::running::{self, Role};
 use gpuprof_record::{Process, Record, folder};
@@ -24,6 +24,7 @@ pub struct Found {
     pub resolution: Arc<Resolution>,
     /// If its process is running, as of before its file is read.
     pub role: Option<Role>,
+    pub cut: Option<Stretch>,
 }
 
 impl Found {
@@ -151,6 +152,7 @@ fn read_head(
             info,
             resolution: resolution.clone(),
             role,
+            cut: None,
         }),
         Some(_) => Err("it does not begin by describing its process".into()),
         None => Err("it holds no record".into()),

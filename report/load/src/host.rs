@@ -7,7 +7,7 @@ use crate::discover::Found;
 use crate::idle::{self, GpuBlame, Trace};
 use crate::progress::Progress;
 use crate::scan::Scan;
-use crate::{observe, scanner};
+use crate::{cut, observe, scanner};
 
 pub struct Host<'a> {
     /// Each has its scan at the same position.
@@ -18,7 +18,8 @@ pub struct Host<'a> {
 
 pub fn read_host<'a>(files: &'a [Found], selection: &Selection, progress: &Progress) -> Host<'a> {
     let read = |file| scanner::scan(file, selection, progress);
-    let (mut scans, traces): (Vec<Scan>, Vec<Trace>) = files.par_iter().map(read).unzip();
+    let (mut scans, mut traces): (Vec<Scan>, Vec<Trace>) = files.par_iter().map(read).unzip();
+    (scans.par_iter_mut().zip(&mut traces)).for_each(|(scan, trace)| cut::narrow(scan, trace));
     // Both walk over every launch, and blame takes one core for each GPU.
     let (gpus, early): (_, Vec<EarlyStarts>) = rayon::join(
         || idle::blame(&traces),

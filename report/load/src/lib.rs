@@ -11,6 +11,7 @@ mod causes;
 mod charges;
 mod communication;
 mod counters;
+mod cut;
 mod discover;
 mod gpus;
 mod host;
@@ -35,7 +36,7 @@ mod stacks;
 pub mod synthetic;
 mod tables;
 
-use gpuprof_model::Profile;
+use gpuprof_model::{Note, Profile};
 use rayon::prelude::*;
 
 use discover::Found;
@@ -45,10 +46,31 @@ pub use request::{LoadError, Request};
 
 /// Completes the folders with host symbols and source text, where that is allowed, and merges them.
 pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError> {
+    let (mut found, notes) = discover::discover(request, progress)?;
+    if request.selection.cut.is_whole() {
+        return read(&found, request, notes, None, progress);
+    }
+    let mut uncut = request.clone();
+    uncut.selection.cut = Default::default();
+    let whole = read(&found, &uncut, Vec::new(), None, progress)?;
+    let mut stretches = cut::plan(&whole, &request.selection.cut)?;
+    for file in &mut found {
+        file.cut = Some(stretches.remove(&file.path).unwrap_or_default());
+    }
+    read(&found, request, notes, Some(&whole), progress)
+}
+
+/// `whole` is the same profile without its cut.
+fn read(
+    found: &[Found],
+    request: &Request,
+    mut notes: Vec<Note>,
+    whole: Option<&Profile>,
+    progress: &Progress,
+) -> Result<Profile, LoadError> {
     let Request {
         folders, selection, ..
     } = request;
-    let (found, mut notes) = discover::discover(request, progress)?;
     progress.set(
         true,
         0,
@@ -68,6 +90,12 @@ pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError
     let mut profile = merge::merge(&hosts, request, &mut notes);
     profile.folders = folders.to_vec();
     communication::measure(&mut profile, hosts.iter().flat_map(|host| &host.scans));
+    cut::number_phases(&mut profile, whole);
+    notes.extend(
+        whole
+            .into_iter()
+            .flat_map(|whole| cut::notes(whole, &profile)),
+    );
     notes.extend(counters::attribute(&mut profile));
     notes.extend(notes::of_unobserved(&profile));
     notes::finish(&mut profile, notes);

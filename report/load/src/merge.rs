@@ -34,7 +34,7 @@ pub fn merge(hosts: &[Host], request: &Request, notes: &mut Vec<Note>) -> Profil
             selection: selection.clone(),
             ..Profile::default()
         },
-        kernels: Kernels::gather(&only_scans, selection.range.is_some()),
+        kernels: Kernels::gather(&only_scans, selection.is_partial()),
         stacks: Stacks::default(),
         gpu_ids: GpuIds::new(),
         shape_ids: FxHashMap::default(),
@@ -150,6 +150,7 @@ impl Merger {
             bytes: scan.bytes,
             shift,
             in_range: scan.in_range.clone(),
+            cut: scan.cut.clone(),
             lent: scan.lent.clone(),
             stacks: self.stacks.add_process(&scan.tables, sidecar),
             ..FileKey::default()

@@ -44,4 +44,6 @@ pub enum LoadError {
     NoSuchWindow { window: u32, known: String },
     #[error("the profile has no NVTX range named `{name}`; {known}")]
     NoSuchRange { name: String, known: String },
+    #[error("cannot cut the profile: {0}")]
+    BadCut(String),
 }

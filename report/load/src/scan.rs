@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::latencies::Latencies;
-use gpuprof_model::{Durations, EarlyStarts, Lent, Observed, Samples, Sampling};
+use gpuprof_model::{Durations, EarlyStarts, Lent, Observed, Samples, Sampling, Stretch};
 use gpuprof_record::counts::{Counts, Made};
 use gpuprof_record::{
     CallKind, CubinCrc, HostSampler, NameId, Note, Notice, Process, RangeId, RangeTotal, Sampler,
@@ -45,6 +45,9 @@ pub struct Scan {
     pub observed: Observed,
     pub early: EarlyStarts,
     pub in_range: Intervals,
+    pub cut: Option<Stretch>,
+    /// The time whose launches are in the file.
+    pub heard: Intervals,
     pub tables: Tables,
     pub sites: FxHashMap<SiteId, SiteTotal>,
     pub work: FxHashMap<(ShapeId, Option<SiteId>), WorkSlot>,
@@ -101,6 +104,8 @@ pub struct SiteTotal {
 pub struct WorkSlot {
     pub shape: gpuprof_record::Shape,
     pub durations: Durations,
+    /// How many more there are outside the cut.
+    pub cut_off: u64,
     pub selected: bool,
     /// Positions in the trace.
     pub lane: usize,
@@ -191,7 +196,7 @@ impl Scan {
                 } else {
                     &mut counts.1
                 },
-                slot.durations.count,
+                slot.durations.count.saturating_add(slot.cut_off),
             );
         }
         counts

@@ -62,6 +62,7 @@ impl<'a> Scanner<'a> {
             info: found.info.clone(),
             last_ns: found.info.start_ns,
             was_running: found.role.is_some(),
+            cut: found.cut.clone(),
             ..Scan::default()
         };
         let mut scanner = Self {
@@ -170,7 +171,10 @@ impl<'a> Scanner<'a> {
             }
             Record::HostTotals(totals) => {
                 // They have no times, so no range can claim them.
-                for total in totals.into_iter().filter(|_| self.range.is_none()) {
+                for total in totals
+                    .into_iter()
+                    .filter(|_| self.range.is_none() && scan.cut.is_none())
+                {
                     scan.host
                         .entry((total.thread, total.state, total.stack))
                         .or_default()
@@ -223,6 +227,7 @@ impl<'a> Scanner<'a> {
         let slot = WorkSlot {
             shape,
             durations: Durations::default(),
+            cut_off: 0,
             selected,
             lane,
             index: self.trace.slots.len() as u32,
@@ -266,14 +271,16 @@ impl<'a> Scanner<'a> {
         self.work(op.shape, site, |slot, trace| {
             selected = slot.selected;
             slot.durations.push(op.duration_ns);
+            let made = OpRef {
+                correlation: op.correlation,
+                slot: slot.index,
+            };
             if let Some(duration_ns) = op.duration_ns {
                 let lane = &mut trace.lanes[slot.lane];
-                let made = OpRef {
-                    correlation: op.correlation,
-                    slot: slot.index,
-                };
                 lane.ops.push(op.start_ns, duration_ns, made);
                 lane.end_ns = lane.end_ns.max(end_ns);
+            } else {
+                trace.untimed.push((op.start_ns, made));
             }
         });
         if selected && self.range.is_some() {

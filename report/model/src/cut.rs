@@ -2,46 +2,84 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use crate::intervals::Intervals;
+
 /// What `--from`, `--to`, `--steps` and `--phase` ask for. All that are given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cut {
     /// On the profile's axis.
     pub from_ns: Option<u64>,
     pub to_ns: Option<u64>,
-    pub steps: Option<RangeInclusive<u64>>,
+    /// Their numbers. An open end is `u32::MAX`.
+    pub steps: Option<RangeInclusive<u32>>,
     /// From 1.
-    pub phase: Option<u64>,
+    pub phase: Option<u32>,
 }
 
 impl Cut {
     pub fn is_whole(&self) -> bool {
         *self == Self::default()
     }
+
+    pub fn is_of_steps(&self) -> bool {
+        self.steps.is_some() || self.phase.is_some()
+    }
+
+    /// As `--steps` takes them.
+    pub fn spell(steps: &RangeInclusive<u32>) -> String {
+        match (*steps.start(), *steps.end()) {
+            (first, last) if first == last => first.to_string(),
+            (first, u32::MAX) => format!("{first}-"),
+            (first, last) => format!("{first}-{last}"),
+        }
+    }
 }
 
 /// Where a [`Cut`] falls in one process, on that process's own clock.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stretch {
-    /// Work that starts in it is counted whole.
-    pub gpu: Range<u64>,
-    /// Calls, ranges and samples count for their part in it. For steps it is earlier than `gpu` by
-    /// as much as the host runs ahead.
-    pub host: Range<u64>,
+    pub gpu: Intervals,
+    /// For steps it is earlier than `gpu` by as much as the host runs ahead.
+    pub host: Intervals,
+    /// For steps, which own the work that they launched: the correlation ids of the calls in `host`.
+    pub launches: Option<Intervals>,
 }
 
 impl Stretch {
-    pub fn has_work(&self, start_ns: u64) -> bool {
-        self.gpu.contains(&start_ns)
+    pub fn of_time(time: Intervals) -> Self {
+        Self {
+            gpu: time.clone(),
+            host: time,
+            launches: None,
+        }
+    }
+
+    /// Its launches are filled in as the file is read.
+    pub fn of_steps(gpu: Intervals, host: Intervals) -> Self {
+        Self {
+            gpu,
+            host,
+            launches: Some(Intervals::default()),
+        }
+    }
+
+    /// Work counts whole or not at all. `correlation` is `None` if its call was not seen.
+    pub fn has_work(&self, start_ns: u64, correlation: Option<u32>) -> bool {
+        match self.launches.as_ref().zip(correlation) {
+            Some((launches, correlation)) => launches.contains(correlation.into()),
+            None => self.gpu.contains(start_ns),
+        }
     }
 
     /// A sample stands for the time before it.
     pub fn has_sample(&self, time_ns: u64) -> bool {
-        self.host.start < time_ns && time_ns <= self.host.end
+        self.host.contains(time_ns.saturating_sub(1))
     }
 
-    /// The part of a call or of a range's span that counts.
+    /// A call or a range's span, without what lies before and after the stretch.
     pub fn clip(&self, span: Range<u64>) -> Option<Range<u64>> {
-        let part = span.start.max(self.host.start)..span.end.min(self.host.end);
-        (!part.is_empty() || self.host.contains(&span.start)).then_some(part)
+        let parts = self.host.within(span.clone());
+        (parts.reduce(|first, last| first.start..last.end))
+            .or_else(|| self.host.contains(span.start).then_some(span))
     }
 }

@@ -61,6 +61,18 @@ impl Observed {
         }
     }
 
+    /// The part in a stretch of time.
+    pub fn within(&self, time: &Intervals) -> Self {
+        let unseen = self.unseen.iter().flat_map(|&Unseen { ref span, why }| {
+            time.within(span.clone())
+                .map(move |span| Unseen { span, why })
+        });
+        Self {
+            seen: self.seen.intersection(time),
+            unseen: unseen.collect(),
+        }
+    }
+
     /// Of a GPU that several processes use. `hidden` is the time in which one of them had work on it
     /// that is not on the timeline, so that the others' gaps are no idle time.
     pub fn shared(parts: &[&Self], hidden: &[&Unseen]) -> Self {

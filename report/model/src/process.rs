@@ -7,6 +7,7 @@ use gpuprof_record as record;
 use gpuprof_record::ThreadId;
 use rustc_hash::FxHashMap;
 
+use crate::cut::Stretch;
 use crate::early::EarlyStarts;
 use crate::ids::{RangeId, ShapeId, SiteId, StackId};
 use crate::intervals::Intervals;
@@ -62,6 +63,7 @@ pub struct FileKey {
     pub shift: Shift,
     /// The host time in the selected range, on the process's own clock.
     pub in_range: Intervals,
+    pub cut: Option<Stretch>,
     pub shapes: FxHashMap<record::ShapeId, ShapeId>,
     pub sites: FxHashMap<record::SiteId, SiteId>,
     pub stacks: FxHashMap<record::StackId, StackId>,

@@ -9,6 +9,7 @@ use gpuprof_terms::Source;
 
 use crate::communication::{Communication, RankTime};
 use crate::counters::{CounterSeries, CounterTotals};
+use crate::cut::Cut;
 use crate::host::{Frame, HostTotal, Range, Stack};
 use crate::idle::{Gpu, IdleRow};
 use crate::ids::{FrameId, GpuId, KernelId, ProcessId, RangeId, ShapeId, SiteId, StackId, Text};
@@ -66,6 +67,14 @@ pub struct Selection {
     pub range: Option<String>,
     /// The number of a window of `gpuprof capture`.
     pub window: Option<u32>,
+    pub cut: Cut,
+}
+
+impl Selection {
+    /// Whether some of the chosen processes' work is left out.
+    pub fn is_partial(&self) -> bool {
+        self.range.is_some() || !self.cut.is_whole()
+    }
 }
 
 /// How far times on different hosts may be off from each other.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gpuprof_terms::IdleCause;
 
+use crate::floors::Floors;
 use crate::idle::{IdleRow, Usage};
 use crate::ids::{GpuId, ProcessId, ShapeId, SiteId, StackId, Text};
 use crate::work::WorkTotal;
@@ -79,6 +80,8 @@ impl Step {
 /// Steady steps that are alike, over all the loops that make them.
 #[derive(Clone, Debug, Default)]
 pub struct Phase {
+    /// As users see it: its position in the whole profile, from 1, also under a cut.
+    pub number: u32,
     /// The most that one loop has.
     pub steps: u64,
     /// The usual number of kernels, on one GPU.
@@ -99,6 +102,8 @@ pub struct Phase {
     pub slow: Vec<SlowStep>,
     /// How many steps were slow, of which `slow` has the slowest.
     pub slow_count: u64,
+    /// `None` with no summed step.
+    pub floors: Option<Floors>,
 }
 
 /// Positions in [`Steps::loops`] and in that loop's steps.

@@ -55,6 +55,12 @@ pub fn stream<E: From<file::Error>>(
     let (key, everything) = (&process.key, profile.selection.range.is_none());
     let at = |time_ns| key.shift.apply(time_ns);
     let selected = |time_ns| everything || process.recorded.contains(at(time_ns));
+    let cut = key.cut.as_ref();
+    let clip = |start_ns: u64, duration_ns| {
+        let span = start_ns..start_ns.saturating_add(duration_ns);
+        let span = cut.map_or(Some(span.clone()), |cut| cut.clip(span))?;
+        Some((at(span.start), span.end - span.start))
+    };
     let input = folder::open_inside(&process.file).map_err(file::Error::from)?;
     let mut picker = Picker::new(profile.selection.window);
     for record in Reader::<_, Record>::new(input.take(key.bytes))? {
@@ -63,6 +69,9 @@ pub fn stream<E: From<file::Error>>(
             Record::Ops(ops) => ops
                 .0
                 .iter()
+                .filter(|op| {
+                    cut.is_none_or(|cut| cut.has_work(op.start_ns, op.site.map(|_| op.correlation)))
+                })
                 .filter_map(|op| {
                     let site = op.site.and_then(|site| key.site(site, op.correlation));
                     let shape = *key
@@ -82,9 +91,10 @@ pub fn stream<E: From<file::Error>>(
                 .0
                 .iter()
                 .filter_map(|call| {
+                    let (start_ns, duration_ns) = clip(call.start_ns, call.duration_ns)?;
                     Some(Event::Call {
-                        start_ns: at(call.start_ns),
-                        duration_ns: call.duration_ns,
+                        start_ns,
+                        duration_ns,
                         correlation: call.correlation,
                         site: key.site(call.site, call.correlation)?,
                     })
@@ -95,9 +105,10 @@ pub fn stream<E: From<file::Error>>(
                 .iter()
                 .filter(|span| selected(span.start_ns))
                 .filter_map(|span| {
+                    let (start_ns, duration_ns) = clip(span.start_ns, span.duration_ns)?;
                     Some(Event::RangeSpan {
-                        start_ns: at(span.start_ns),
-                        duration_ns: span.duration_ns,
+                        start_ns,
+                        duration_ns,
                         thread: span.thread,
                         range: *key.ranges.get(&span.range)?,
                     })
@@ -107,6 +118,7 @@ pub fn stream<E: From<file::Error>>(
                 .0
                 .iter()
                 .filter(|sample| everything || key.in_range.contains(sample.time_ns))
+                .filter(|sample| cut.is_none_or(|cut| cut.has_sample(sample.time_ns)))
                 .filter_map(|sample| {
                     Some(Event::HostSample {
                         time_ns: at(sample.time_ns),

@@ -16,10 +16,10 @@ function noiseText({ noise, noise_ns }, asTime = false) {
   return `±${asTime || noise === null ? duration(noise_ns) : percent(noise)}`;
 }
 
-/** @param {string} name @param {Change} change */
-export function changeFigure(name, change) {
-  const detail = `${duration(change.old_ns)} → ${duration(change.new_ns)}, noise ${noiseText(change)}`;
-  return figure(name, changeText(change), detail);
+/** @param {string} name @param {Change} change @param {boolean} [regressed] @param {boolean} [asTime] */
+export function changeFigure(name, change, regressed = false, asTime = false) {
+  const detail = `${duration(change.old_ns)} → ${duration(change.new_ns)}, noise ${noiseText(change, asTime)}`;
+  return figure(regressed ? `${name}: regression` : name, changeText(change, asTime), detail);
 }
 
 /** The old bar above the new. @param {Change} change @param {number} fullNs */

@@ -7,6 +7,7 @@ import { link } from "../base/route.js";
 import { matcher, searchBox } from "../base/search.js";
 import { figureColumn, nameCell, table } from "../base/table.js";
 import { changeColumns, changeFigure } from "./change.js";
+import { phaseCard } from "./steps.js";
 
 /** @param {Diff} diff */
 export function diffView(diff) {
@@ -19,11 +20,20 @@ export function diffView(diff) {
       h("h2", "", diff.headline),
       h("p", "", diff.reason, diff.per_launch && " The old totals are scaled to the new launch counts."),
     ),
-    h("dl", "figures", changeFigure("GPU time", diff.gpu_time), changeFigure("In kernels", diff.kernel_time)),
+    h(
+      "dl",
+      "figures",
+      changeFigure("GPU time", diff.gpu_time, diff.gpu_time_regressed),
+      changeFigure("In kernels", diff.kernel_time, diff.kernel_time_regressed),
+      diff.busy_time && changeFigure("GPU busy", diff.busy_time, diff.busy_time_regressed),
+      diff.exposed_communication &&
+        changeFigure("Exposed communication", diff.exposed_communication, diff.exposed_communication_regressed, true),
+    ),
   );
   return [
     head,
     noteList(diff.warnings),
+    ...diff.phases.map(phaseCard),
     matchedCard(diff),
     h("div", "pairs", loneCard(diff, "new"), loneCard(diff, "vanished")),
   ];

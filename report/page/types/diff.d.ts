@@ -8,7 +8,24 @@ interface Diff {
   warnings: Note[];
   gpu_time: Change;
   kernel_time: Change;
+  gpu_time_regressed: boolean;
+  kernel_time_regressed: boolean;
+  busy_time: Change | null;
+  busy_time_regressed: boolean;
+  exposed_communication: Change | null;
+  exposed_communication_regressed: boolean;
+  phases: PhaseDiff[];
   kernels: KernelDiff[];
+}
+
+interface PhaseDiff {
+  title: string;
+  about: string;
+  step_time: Change;
+  step_time_regressed: boolean;
+  mean_step_time: Change;
+  mean_step_time_regressed: boolean;
+  categories: { label: string; time: Change }[];
 }
 
 interface Change {

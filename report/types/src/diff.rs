@@ -1,6 +1,6 @@
 //! Two profiles compared.
 
-use gpuprof_terms::Share;
+use gpuprof_terms::{Category, Share};
 use serde::Serialize;
 
 use crate::lines::Place;
@@ -22,7 +22,11 @@ pub struct Comparison {
     pub fail_above_percent: f64,
     /// The old totals are scaled to the new launch counts.
     pub per_launch: bool,
+    /// Step times alone decide the outcome.
+    pub per_step: bool,
     pub outcome: Outcome,
+    /// Empty unless the outcome is a regression.
+    pub failed_rules: Vec<Gate>,
     /// The outcome in a word or two.
     pub headline: &'static str,
     /// Why, as a sentence.
@@ -36,6 +40,14 @@ pub struct Comparison {
     pub kernel_time_regressed: bool,
     /// One of those two totals regressed.
     pub total_regressed: bool,
+    /// Overlapping work counts once. Summed over GPUs.
+    pub busy_time: Option<Change>,
+    pub busy_time_regressed: bool,
+    /// Communication with no other kernel running. null also where neither profile has any.
+    pub exposed_communication: Option<Change>,
+    pub exposed_communication_regressed: bool,
+    /// The phases that are in both profiles, in the new one's order.
+    pub phases: Vec<PhaseChange>,
     /// Regressions first, then by how much their total time changed.
     pub kernels: Vec<KernelChange>,
 }
@@ -48,6 +60,56 @@ pub enum Outcome {
     Regression,
     // None was found, but data is missing that could hide one.
     CannotCompare,
+}
+
+/// A rule that a comparison can fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    StepTime,
+    GpuTime,
+    KernelTime,
+    BusyTime,
+    ExposedCommunication,
+    KernelMean,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PhaseChange {
+    /// This and the next are for people.
+    pub title: String,
+    pub about: String,
+    pub old: PhaseSide,
+    pub new: PhaseSide,
+    /// The median.
+    pub step_time: Change,
+    pub mean_step_time: Change,
+    /// One of those two did. Never without per_step.
+    pub regressed: bool,
+    pub step_time_regressed: bool,
+    pub mean_step_time_regressed: bool,
+    /// That with the largest change beyond its noise, in the step's own direction.
+    pub changed_category: Option<Category>,
+    /// Of a mean step. The largest change first, and those within the noise last.
+    pub categories: Vec<CategoryChange>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PhaseSide {
+    pub number: u32,
+    pub steps: u64,
+    pub launches_per_step: u64,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct CategoryChange {
+    pub category: Category,
+    pub label: &'static str,
+    pub time: Change,
 }
 
 /// no_change is within the noise.

@@ -7,6 +7,7 @@
 
 mod assembly;
 mod callers;
+mod categories;
 mod character;
 mod communication;
 mod counters;
@@ -34,6 +35,7 @@ mod work;
 
 pub use assembly::*;
 pub use callers::*;
+pub use categories::*;
 pub use character::*;
 pub use communication::*;
 pub use counters::*;

@@ -3,7 +3,7 @@
 use gpuprof_terms::Blind;
 use serde::Serialize;
 
-/// What --rank, --range, --window and --kernel chose.
+/// What the options chose.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Selection {
@@ -11,6 +11,12 @@ pub struct Selection {
     pub range: Option<String>,
     /// The number of a window of `gpuprof capture`.
     pub window: Option<u32>,
+    /// These five are of --from, --to, --steps and --phase.
+    pub from_ns: Option<u64>,
+    pub to_ns: Option<u64>,
+    pub first_step: Option<u32>,
+    pub last_step: Option<u32>,
+    pub phase: Option<u32>,
     /// The pattern. It narrows `kernels` alone.
     pub kernel: Option<String>,
 }

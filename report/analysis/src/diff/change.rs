@@ -8,7 +8,7 @@ use super::settings::Settings;
 /// The margin of a launch that has no others to be compared with, as a fraction of its time.
 const LONE_MARGIN: f64 = 0.1;
 /// Clocks drift between runs, which the spread within a run cannot show.
-const LEAST_NOISE: f64 = 0.005;
+pub(super) const LEAST_NOISE: f64 = 0.005;
 /// Two ticks of the GPU's timer, for each launch.
 const LEAST_NOISE_NS: f64 = 64.0;
 
@@ -51,6 +51,19 @@ impl Estimate {
         })
     }
 
+    pub(super) fn one(ns: f64, margin_ns: f64) -> Self {
+        Self {
+            ns,
+            margin_ns,
+            launches: 1.0,
+        }
+    }
+
+    /// Shared evenly among so many steps.
+    pub(super) fn divided(self, steps: f64) -> Self {
+        self.scaled(self.launches / steps)
+    }
+
     /// The same for another number of launches.
     fn scaled(self, launches: f64) -> Self {
         let factor = launches / self.launches;
@@ -59,6 +72,14 @@ impl Estimate {
             margin_ns: self.margin_ns * factor,
             launches,
         }
+    }
+}
+
+/// Of `times`, which are worth `count` independent ones.
+pub(super) fn margin_of_mean_ns(times: &Durations, count: u64) -> f64 {
+    match times.deviation_ns().filter(|_| count > 1) {
+        Some(deviation_ns) => student(count - 1) * deviation_ns / (count as f64).sqrt(),
+        None => times.mean_ns().unwrap_or(0.0) * LONE_MARGIN,
     }
 }
 
@@ -110,7 +131,7 @@ impl Change {
         Self::between(sums[0], sums[1])
     }
 
-    fn between(old: Estimate, new: Estimate) -> Self {
+    pub(super) fn between(old: Estimate, new: Estimate) -> Self {
         let least_ns = (old.ns * LEAST_NOISE).max(LEAST_NOISE_NS * old.launches.min(new.launches));
         Self {
             old_ns: old.ns,

@@ -74,6 +74,15 @@ impl KernelDiff<'_> {
         found
     }
 
+    pub(super) fn totals(&self) -> (Option<Estimate>, Option<Estimate>) {
+        let total = |side: &Option<KernelSide>| side.as_ref()?.total;
+        (total(&self.old), total(&self.new))
+    }
+
+    pub(super) fn is_communication(&self) -> bool {
+        (self.old.iter().chain(&self.new)).any(|side| side.main.is_communication())
+    }
+
     fn total_change_ns(&self) -> u64 {
         let total_ns =
             |side: &Option<KernelSide>| side.as_ref().map_or(0, |side| side.launches.total_ns);
@@ -232,8 +241,9 @@ fn pair<'a>(
         lines,
         lines_matched_by,
     };
-    diff.regressed |=
-        diff.is_significant() && mean.is_some_and(|mean| mean.regressed(settings.threshold));
+    diff.regressed |= !settings.per_step
+        && diff.is_significant()
+        && mean.is_some_and(|mean| mean.regressed(settings.threshold));
     Some(diff)
 }
 

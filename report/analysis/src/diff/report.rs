@@ -1,16 +1,20 @@
 //! A comparison as its views get it, with every label and sentence.
 
-use gpuprof_model::{Note, Profile};
+use gpuprof_model::steps::Phase;
+use gpuprof_model::{Category, Note, Profile};
 use gpuprof_report_types::diff::{
-    self as types, Comparison, KernelChange, LineChange, Outcome, StallChange, Status, Trend,
+    self as types, CategoryChange, Comparison, Gate, KernelChange, LineChange, PhaseChange,
+    PhaseSide, StallChange, Status, Trend,
 };
-use gpuprof_terms::format::{duration, name_list, percent};
+use gpuprof_terms::format::{count, counted, duration, name_list, percent};
 use gpuprof_terms::stalls::plain_words;
 
 use super::change::Change;
 use super::compared::Diff;
+use super::headline::headline;
 use super::kernels::{KernelDiff, KernelSide};
 use super::lines::{LineDiff, Part};
+use super::steps::PhaseDiff;
 use crate::files::FileLabels;
 use crate::lines::place;
 
@@ -26,8 +30,7 @@ pub fn report(diff: &Diff) -> Comparison {
     let files = [diff.old, diff.new].map(FileLabels::of_kernels);
     // As it was typed, without what the division by 100 added.
     let fail_above_percent = (diff.settings.threshold * 1e8).round() / 1e6;
-    let regressed =
-        |total: Change| diff.total_regressed && total.regressed(diff.settings.threshold);
+    let failed = |gate| diff.failed.contains(&gate);
     let warning = |note: &Note| gpuprof_report_types::Note {
         code: note.code.clone(),
         message: note.message.clone(),
@@ -40,54 +43,78 @@ pub fn report(diff: &Diff) -> Comparison {
         new,
         fail_above_percent,
         per_launch: diff.settings.per_launch,
+        per_step: diff.settings.per_step,
         outcome: diff.outcome,
+        failed_rules: diff.failed.clone(),
         headline: "",
         reason: String::new(),
         warnings: diff.warnings.iter().map(warning).collect(),
         gpu_time: change(diff.gpu_time),
         kernel_time: change(diff.kernel_time),
-        gpu_time_regressed: regressed(diff.gpu_time),
-        kernel_time_regressed: regressed(diff.kernel_time),
-        total_regressed: diff.total_regressed,
+        gpu_time_regressed: failed(Gate::GpuTime),
+        kernel_time_regressed: failed(Gate::KernelTime),
+        total_regressed: failed(Gate::GpuTime) || failed(Gate::KernelTime),
+        busy_time: diff.overlap.busy.map(change),
+        busy_time_regressed: failed(Gate::BusyTime),
+        exposed_communication: diff.overlap.exposed.map(exposure),
+        exposed_communication_regressed: failed(Gate::ExposedCommunication),
+        phases: diff.phases.iter().map(|own| phase(diff, own)).collect(),
         kernels: diff.kernels.iter().map(|own| kernel(&files, own)).collect(),
     };
-    (comparison.headline, comparison.reason) = headline(&comparison, &diff.kernels);
+    let means = diff.kernels.iter().flat_map(KernelDiff::regressions);
+    let means = means.map(|(name, mean)| format!("{name} {}", change(mean).label));
+    (comparison.headline, comparison.reason) = headline(&comparison, means.collect());
     comparison
 }
 
-fn headline(diff: &Comparison, kernels: &[KernelDiff]) -> (&'static str, String) {
-    let threshold = format!("{}%", diff.fail_above_percent);
-    match diff.outcome {
-        Outcome::NoRegression => (
-            "No regression.",
-            format!(
-                "Neither the total nor a kernel with 1% of it rose by more than both {threshold} and the noise."
-            ),
+fn phase(diff: &Diff, pair: &PhaseDiff) -> PhaseChange {
+    let side = |phase: &Phase| PhaseSide {
+        number: phase.number,
+        steps: phase.steps,
+        launches_per_step: phase.launches_per_step,
+    };
+    let (old, new) = (side(pair.old), side(pair.new));
+    let moved = |old: u64, new: u64, noun| match old == new {
+        true => counted(new, noun),
+        false => format!("{} → {}", count(old), counted(new, noun)),
+    };
+    let regressed = |time: Change| pair.regressed && time.regressed(diff.settings.threshold);
+    // Where the step changed, the category that explains it moved the same way.
+    let trend = [pair.median, pair.mean]
+        .map(Change::trend)
+        .into_iter()
+        .find(|&own| own != Trend::NoChange);
+    let explains = |(_, time): &&(Category, Change)| {
+        time.trend() != Trend::NoChange && trend.is_none_or(|trend| trend == time.trend())
+    };
+    let category = |&(category, time): &(Category, Change)| CategoryChange {
+        category,
+        label: category.label(),
+        time: labelled(time, size_in_time(time)),
+    };
+    let is_only = [diff.old, diff.new]
+        .iter()
+        .all(|own| own.steps.phases.len() == 1);
+    PhaseChange {
+        title: match (old.number, new.number) {
+            (1, 1) if is_only => "Steps".into(),
+            (old, new) if old == new => format!("Phase {new}"),
+            (old, new) => format!("Phase {old} → {new}"),
+        },
+        about: format!(
+            "{} of {}",
+            moved(old.steps, new.steps, "step"),
+            moved(old.launches_per_step, new.launches_per_step, "launch")
         ),
-        Outcome::CannotCompare => (
-            "Cannot compare.",
-            "GPU work is missing from a profile, and could hide a regression. Record it again."
-                .into(),
-        ),
-        Outcome::Regression => {
-            let total = match (diff.gpu_time_regressed, diff.kernel_time_regressed) {
-                (true, _) => Some(("total GPU time", &diff.gpu_time)),
-                (false, true) => Some(("total kernel time", &diff.kernel_time)),
-                (false, false) => None,
-            };
-            let means = kernels.iter().flat_map(KernelDiff::regressions);
-            let rises = (total
-                .into_iter()
-                .map(|(name, total)| format!("{name} {}", total.label)))
-            .chain(means.map(|(name, mean)| format!("{name} {}", change(mean).label)));
-            (
-                "Regression.",
-                format!(
-                    "Above both {threshold} and the noise: {}.",
-                    name_list(rises, 5)
-                ),
-            )
-        }
+        old,
+        new,
+        step_time: change(pair.median),
+        mean_step_time: change(pair.mean),
+        regressed: pair.regressed,
+        step_time_regressed: regressed(pair.median),
+        mean_step_time_regressed: regressed(pair.mean),
+        changed_category: pair.categories.iter().find(explains).map(|&(own, _)| own),
+        categories: pair.categories.iter().map(category).collect(),
     }
 }
 
@@ -117,6 +144,11 @@ fn change(change: Change) -> types::Change {
         .rise()
         .map_or_else(|| size_in_time(change), |rise| percent(rise.abs()));
     labelled(change, size)
+}
+
+/// It often begins at next to nothing, so its change is labelled in time.
+fn exposure(change: Change) -> types::Change {
+    labelled(change, size_in_time(change))
 }
 
 /// A line often begins at nothing, so its change is labelled in time.

@@ -9,6 +9,8 @@ pub struct Settings {
     pub threshold: f64,
     /// The runs differ in length on purpose: OLD's totals are scaled to NEW's launch counts.
     pub per_launch: bool,
+    /// Step times decide, and nothing else does.
+    pub per_step: bool,
 }
 
 impl Default for Settings {
@@ -16,6 +18,7 @@ impl Default for Settings {
         Self {
             threshold: 0.05,
             per_launch: false,
+            per_step: false,
         }
     }
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use gpuprof_model::{JitInfo, Note, Profile};
 use gpuprof_report_types::diff::Trend;
-use gpuprof_terms::format::{count, name_list, percent};
+use gpuprof_terms::format::{count, name_list, number_list, percent};
 use gpuprof_terms::sum::{ratio, total};
 
+use super::change::Change;
 use super::compared::Diff;
 use super::kernels::KernelDiff;
+use super::overlap;
 
 /// Notes which say that an unknown amount of GPU work is missing.
 const HOLES: &[&str] = &[
@@ -107,6 +109,8 @@ pub fn of(diff: &Diff) -> Vec<Note> {
     notes.extend(jit_modes(diff));
     notes.extend(launch_counts(diff));
     notes.extend(too_noisy(diff));
+    notes.extend(overlap_unknown(diff));
+    notes.extend(steps(diff));
     notes
 }
 
@@ -184,25 +188,85 @@ fn launch_counts(diff: &Diff) -> Option<Note> {
     }
     let (old, new) = (total(old), total(new));
     let matters = ratio(old.abs_diff(new), old) > diff.settings.threshold;
-    (matters && !diff.settings.per_launch).then(|| {
-        note("unlike_launch_counts", format!("The kernels in both profiles were launched {} times before and {} times now, which moves the totals. If the runs differ in length on purpose, pass --per-launch.", count(old), count(new)))
+    (matters && !diff.settings.per_launch && !diff.settings.per_step).then(|| {
+        let cure = if diff.phases.is_empty() { "--per-launch" } else { "--per-launch or --per-step" };
+        note("unlike_launch_counts", format!("The kernels in both profiles were launched {} times before and {} times now, which moves the totals. If the runs differ in length on purpose, pass {cure}.", count(old), count(new)))
     })
 }
 
 fn too_noisy(diff: &Diff) -> Option<Note> {
     let threshold = diff.settings.threshold;
+    let is_unsure =
+        |change: Change| change.is_above(threshold) && change.trend() == Trend::NoChange;
     let means = diff
         .kernels
         .iter()
         .flat_map(|kernel| std::iter::once(kernel).chain(&kernel.builds))
         .filter(|kernel| kernel.is_significant())
         .filter_map(|kernel| Some((kernel.name, kernel.mean?)));
-    let unsure = [("the total", diff.gpu_time)]
-        .into_iter()
-        .chain(means)
-        .filter(|(_, change)| change.is_above(threshold) && change.trend() == Trend::NoChange);
-    let names = name_list(unsure.map(|(name, _)| name), 3);
+    let steps = diff.phases.iter().filter(|phase| phase.significant);
+    let (gated, more): (Vec<_>, _) = match diff.settings.per_step {
+        true => (
+            steps
+                .flat_map(|own| {
+                    [
+                        ("the step time", own.median),
+                        ("the mean step time", own.mean),
+                    ]
+                })
+                .collect(),
+            "steps",
+        ),
+        false => {
+            let total = Some(diff.gpu_time).filter(|&total| is_unsure(total));
+            let others = [
+                ("the total", total),
+                (
+                    "the busy time",
+                    diff.overlap.busy.filter(|_| total.is_none()),
+                ),
+                ("exposed communication", diff.overlap.significant_exposure()),
+            ];
+            let others = others
+                .into_iter()
+                .filter_map(|(name, change)| Some((name, change?)));
+            (others.chain(means).collect(), "launches")
+        }
+    };
+    let unsure = gated.into_iter().filter(|&(_, change)| is_unsure(change));
+    let mut names: Vec<&str> = unsure.map(|(name, _)| name).collect();
+    names.dedup();
+    let names = name_list(names, 3);
     (!names.is_empty()).then(|| {
-        note("too_noisy", format!("A rise of more than {} is within the noise for {names}, and is not counted. Record more launches to tell.", percent(threshold)))
+        note("too_noisy", format!("A rise of more than {} is within the noise for {names}, and is not counted. Record more {more} to tell.", percent(threshold)))
     })
+}
+
+fn overlap_unknown(diff: &Diff) -> Option<Note> {
+    let sides = [("old", diff.old), ("new", diff.new)];
+    let (side, why) =
+        (sides.iter()).find_map(|&(side, own)| Some((side, overlap::obstacle(own)?)))?;
+    let matters = !diff.settings.per_step && sides.iter().any(|(_, own)| overlap::has_some(own));
+    matters.then(|| {
+        note("overlap_not_compared", format!("Busy time and exposed communication are not compared, so lost overlap would pass: in the {side} profile, {why}."))
+    })
+}
+
+fn steps(diff: &Diff) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let code = match diff.settings.per_step && diff.misses_main_phase() {
+        true => "main_phase_unpaired",
+        false => "unpaired_phases",
+    };
+    for (side, numbers) in ["old", "new"].into_iter().zip(diff.unpaired()) {
+        if !numbers.is_empty() && !diff.phases.is_empty() {
+            let noun = if numbers.len() == 1 {
+                "phase"
+            } else {
+                "phases"
+            };
+            notes.push(note(code, format!("The {side} profile's {noun} {} cannot be found in the other, so those steps are not compared.", number_list(numbers))));
+        }
+    }
+    notes
 }

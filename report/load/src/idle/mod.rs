@@ -16,7 +16,9 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 pub use culprit::{Culprit, GpuBlame};
-pub use trace::{CallRef, GpuKey, LaneKey, LaneKind, OpRef, SiteFacts, Thread, Trace, Watched};
+pub use trace::{
+    CallRef, GpuKey, Lane, LaneKey, LaneKind, OpRef, SiteFacts, Thread, Trace, Watched,
+};
 
 /// `traces` are the processes of one host, sorted.
 pub fn blame(traces: &[Trace]) -> Vec<GpuBlame> {

@@ -77,6 +77,11 @@ impl<T: Copy> Spans<T> {
         (0..).map_while(|index| self.get(index))
     }
 
+    /// The position of the first that starts at `time_ns` or later.
+    pub fn first_from(&self, time_ns: u64) -> usize {
+        self.packed.partition_point(|span| span.start_ns < time_ns)
+    }
+
     /// The position of the item whose key is `wanted`, for keys that rise. It is quick when that is
     /// at or just after `hint`.
     #[inline]

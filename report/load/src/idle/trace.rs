@@ -20,6 +20,8 @@ pub struct Trace {
     pub sites: Vec<SiteFacts>,
     /// What [`OpRef::slot`] refers to: the keys of the scan's work.
     pub slots: Vec<(ShapeId, Option<SiteId>)>,
+    /// The operations that are in no lane, each with the time of its call.
+    pub untimed: Vec<(u64, OpRef)>,
     /// When gpuprof held a thread.
     pub own_setup: Vec<Range<u64>>,
     pub watched: BTreeMap<DeviceId, Watched>,

@@ -124,7 +124,7 @@ pub fn notes(profile: &Profile) -> Vec<Note> {
     }
     if sampling.serialized {
         notes.push(note("serialized", "With --exact, kernels ran one at a time with a pause after each. Lines are tied to their callers exactly, but wall time, idle time and overlap are not those of a normal run. Record without --exact for those."));
-    } else if placed > 0 && profile.selection.range.is_some() {
+    } else if placed > 0 && profile.selection.range.is_some() && profile.selection.cut.is_whole() {
         notes.push(note("samples_not_cut", "PC samples carry no time, so the range does not cut them: a kernel's lines and stalls are those of all its launches. Record with --exact to cut them too."));
     }
     if placed > 0

@@ -170,6 +170,7 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         .iter()
         .filter_map(|process| process.capped_ns)
         .min()
+        .filter(|_| profile.selection.cut.is_whole())
     {
         let ranges = match profile.ranges.iter().any(|range| range.partial) {
             true => ", and the ranges' counts and host times",

@@ -7,4 +7,5 @@ mod watch;
 mod windows;
 
 pub use early::starts as early_starts;
+pub use ranges::total_within as total_ranges_within;
 pub use watch::finish;

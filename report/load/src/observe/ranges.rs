@@ -46,3 +46,17 @@ pub fn total(scan: &mut Scan, trace: &Trace, heard: &Intervals, selection: Optio
         }
     }
 }
+
+/// The same again, for a stretch of the timeline. What was summed past its cap has no place in it.
+pub fn total_within(scan: &mut Scan, trace: &Trace, time: &Intervals) {
+    scan.range_spans.clear();
+    scan.latencies.clear();
+    scan.range_totals.iter_mut().for_each(Vec::clear);
+    let selection = (!scan.tables.named_ranges.is_empty()).then(|| scan.in_range.clone());
+    total(
+        scan,
+        trace,
+        &scan.heard.intersection(time),
+        selection.as_ref(),
+    );
+}

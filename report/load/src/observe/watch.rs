@@ -63,6 +63,7 @@ pub fn finish(scan: &mut Scan, trace: &mut Trace, range_selected: bool) {
     }
     let in_range = range_selected.then(|| scan.in_range.clone());
     ranges::total(scan, trace, &heard, in_range.as_ref());
+    scan.heard = heard;
     describe_for_blame(scan, trace, &times, range_selected);
     total_samples(scan, trace, in_range.as_ref());
 }
@@ -187,6 +188,8 @@ fn describe_for_blame(scan: &Scan, trace: &mut Trace, times: &Times, range_selec
 
 fn total_samples(scan: &mut Scan, trace: &mut Trace, in_range: Option<&Intervals>) {
     let samples = trace.threads.iter().flat_map(|thread| &thread.samples);
+    let samples = samples
+        .filter(|sample| (scan.cut.as_ref()).is_none_or(|cut| cut.has_sample(sample.time_ns)));
     for sample in samples.filter(|sample| in_range.is_none_or(|time| time.contains(sample.time_ns)))
     {
         scan.host

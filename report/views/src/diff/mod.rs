@@ -1,6 +1,7 @@
 //! A comparison of two profiles, as a document.
 
 mod kernel;
+mod steps;
 
 use gpuprof_report_types::diff::{Change, Comparison, KernelChange, KernelSide, Status, Trend};
 use gpuprof_terms::format::{count, counted, duration, percent};
@@ -28,6 +29,9 @@ pub fn document(diff: &Comparison, options: Options) -> Document {
             .collect()
     };
     let shared = of_status(Status::Matched);
+    for phase in &diff.phases {
+        steps::section(&mut out, phase, options);
+    }
     if !shared.is_empty() {
         out.space();
     }
@@ -87,15 +91,32 @@ fn totals(diff: &Comparison) -> Table {
         ("", Warning),
     ]);
     for (name, change, regressed) in [
-        ("GPU time", &diff.gpu_time, diff.gpu_time_regressed),
-        ("in kernels", &diff.kernel_time, diff.kernel_time_regressed),
+        ("GPU time", Some(&diff.gpu_time), diff.gpu_time_regressed),
+        (
+            "in kernels",
+            Some(&diff.kernel_time),
+            diff.kernel_time_regressed,
+        ),
+        (
+            "GPU busy",
+            diff.busy_time.as_ref(),
+            diff.busy_time_regressed,
+        ),
     ] {
-        table.row(
-            [name.into()]
-                .into_iter()
-                .chain(figures(change))
-                .chain([only(regressed, "regression")]),
-        );
+        if let Some(change) = change {
+            let cells = [name.into()].into_iter().chain(figures(change));
+            table.row(cells.chain([only(regressed, "regression")]));
+        }
+    }
+    if let Some(exposed) = &diff.exposed_communication {
+        table.row([
+            "exposed communication".into(),
+            mean(exposed.old_ns),
+            mean(exposed.new_ns),
+            exposed.label.clone(),
+            format!("±{}", mean(exposed.noise_ns)),
+            only(diff.exposed_communication_regressed, "regression"),
+        ]);
     }
     table
 }

@@ -153,6 +153,7 @@ fn unseen(
     let spans = with_reason().map(|unseen| unseen.span.clone());
     let rest = Intervals::from(life).without(&spans.chain(observed.seen.iter()).collect());
     let otherwise = match profile.selection.range {
+        _ if !profile.selection.cut.is_whole() => "outside the cut",
         Some(_) => "outside the chosen range",
         None => "outside the recording of its processes",
     };

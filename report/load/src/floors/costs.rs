@@ -1,0 +1,83 @@
+//! What a process's calls cost when nothing holds them up.
+
+use gpuprof_record::{CallKind, Frame, StackId};
+use rustc_hash::FxHashSet;
+
+use crate::idle::Trace;
+use crate::scan::Scan;
+
+/// The first calls of a run meet an empty queue.
+const FIRST_CALLS: usize = 1_000;
+/// No single launch or queued copy needs longer, if even the first were held up.
+const MOST_NS: u64 = 20_000;
+
+#[derive(Clone, Copy)]
+pub enum Cost {
+    /// All of it is the host's own work.
+    Own,
+    /// It returns when the GPU is done.
+    Waits,
+    /// It waits if all work has ended when it returns, as `cudaFree` does.
+    Drains,
+    /// It may be held up, once this many launches are queued.
+    Queues { usual_ns: u64, depth: usize },
+}
+
+pub struct Costs {
+    /// By position in [`Trace::sites`].
+    pub sites: Vec<Cost>,
+    /// The stacks of threads that ask the driver whether the GPU is done. Those calls are not recorded.
+    pub polling: FxHashSet<StackId>,
+}
+
+impl Costs {
+    pub fn of(scan: &Scan, trace: &Trace) -> Self {
+        let queues = |kind, most_ns, depth| Cost::Queues {
+            usual_ns: usual_ns(trace, kind).min(most_ns),
+            depth,
+        };
+        let launch = queues(CallKind::Launch, MOST_NS, 8);
+        let graph = queues(CallKind::GraphLaunch, u64::MAX, 1);
+        // A copy of pageable memory waits for its stream, however little is queued.
+        let copy = queues(CallKind::AsyncCopy, MOST_NS, 0);
+        let mut sites = vec![Cost::Own; trace.sites.len()];
+        for total in scan.sites.values() {
+            sites[total.index as usize] = match total.site.kind {
+                CallKind::Sync | CallKind::BlockingCopy => Cost::Waits,
+                CallKind::Launch => launch,
+                CallKind::GraphLaunch => graph,
+                CallKind::AsyncCopy => copy,
+                CallKind::Allocation if frees(&scan.tables.name(total.site.api)) => Cost::Drains,
+                _ => Cost::Own,
+            };
+        }
+        let tables = &scan.tables;
+        let is_driver = |frame: &Frame| {
+            matches!(frame, Frame::Native { image, .. }
+                if tables.images.get(image).is_some_and(|image| image.path.contains("libcuda.so")))
+        };
+        let stacks = tables.stacks.values();
+        let polling = stacks.filter(|stack| stack.frames.iter().any(is_driver));
+        Self {
+            sites,
+            polling: polling.map(|stack| stack.id).collect(),
+        }
+    }
+}
+
+fn frees(api: &str) -> bool {
+    api.contains("Free") && !api.contains("Async")
+}
+
+/// The lower quartile of each thread's first calls of a kind.
+fn usual_ns(trace: &Trace, kind: CallKind) -> u64 {
+    let mut times_ns = Vec::new();
+    if trace.sites.iter().any(|site| site.kind == kind) {
+        for thread in &trace.threads {
+            let own = (thread.calls.iter()).filter(|(_, made)| trace.sites[made.site as usize].kind == kind);
+            times_ns.extend(own.take(FIRST_CALLS).map(|(call, _)| call.end - call.start));
+        }
+    }
+    times_ns.sort_unstable();
+    times_ns.get(times_ns.len() / 4).copied().unwrap_or(0)
+}

@@ -1,0 +1,29 @@
+//! The least that a step could take.
+
+use crate::durations::Durations;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Floors {
+    /// With an infinitely fast host.
+    pub gpu_ns: u64,
+    /// With an infinitely fast GPU. `None` if the host waits for the GPU in a way that was not seen.
+    pub host_ns: Option<u64>,
+    /// The GPU's busy time in each of the steps that were measured.
+    pub busy: Durations,
+}
+
+impl Floors {
+    /// Of one phase on two GPUs. A job goes at the pace of its slowest host. Where GPUs communicate,
+    /// each one's work holds its wait for the others, and the one that waits least has the true floor.
+    pub fn with(mut self, other: Self, communicate: bool) -> Self {
+        self.busy.merge(&other.busy);
+        Self {
+            gpu_ns: match communicate {
+                true => self.gpu_ns.min(other.gpu_ns),
+                false => self.gpu_ns.max(other.gpu_ns),
+            },
+            host_ns: self.host_ns.max(other.host_ns),
+            busy: self.busy,
+        }
+    }
+}
