@@ -24,7 +24,11 @@ impl From<DriverError> for Reason {
         let status = match error {
             DriverError::NotLoadable(_) => return Notice::NoDriver.into(),
             DriverError::MissingFunction(_) => {
-                return Self::new("driver_old", error, "Install a driver for CUDA 12 or newer");
+                return Self::new(
+                    "driver_old",
+                    error,
+                    "To use gpuprof, upgrade the driver to one for CUDA 12 or newer",
+                );
             }
             DriverError::Call { status, .. } => status,
         };

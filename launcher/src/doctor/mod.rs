@@ -8,6 +8,7 @@ mod gpu;
 mod probe;
 mod program;
 mod reply;
+mod required;
 mod tools;
 mod trial;
 
@@ -27,6 +28,7 @@ use child::Runner;
 use finding::{Component, Finding};
 use gpu::Gpus;
 use probe::Probe;
+use required::Required;
 
 const DEFAULT_LIMIT_S: u32 = 60;
 const DEFAULT_RUNNER: Runner = Runner {
@@ -40,6 +42,9 @@ pub struct Args {
     program: Option<OsString>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Exit with 1 if one of these rows is off, as in `driver,"PC sampling"` or `gpu-0,pc-sampling`
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    require: Vec<String>,
     /// Seconds after which a check counts as hung
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_LIMIT_S, value_parser = clap::value_parser!(u32).range(1..=3600))]
     time_limit: u32,
@@ -59,6 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .ok_or_else(|| anyhow!("{}: no such program, here or on PATH", name.display()))
     };
     let program = args.program.as_ref().map(find).transpose()?;
+    let required = Required::new(&args.require, program.is_some())?;
     let runner = Runner {
         limit: Duration::from_secs(args.time_limit.into()),
     };
@@ -89,7 +95,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             &json!({ "components": components.iter().map(json).collect::<Vec<_>>() }),
         )?,
     })?;
-    Ok(ExitCode::SUCCESS)
+    let unmet = required.unmet(&components);
+    if unmet.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    eprintln!("gpuprof: required, but off: {}", plain(&unmet.join(", ")));
+    Ok(ExitCode::FAILURE)
 }
 
 /// The GPU counters that a trial recording delivers.
