@@ -3,7 +3,7 @@
 use perf_event_open_sys::bindings::PERF_TYPE_SOFTWARE;
 
 use crate::presets::{Native, Preset};
-use crate::{Core, Machine, generic};
+use crate::{Core, Machine, Tool, cache, generic};
 
 const GENERIC_SOURCE: &str = "Linux 6.12, include/uapi/linux/perf_event.h";
 
@@ -31,6 +31,8 @@ pub struct Entry {
     pub derived: bool,
     /// Where this mapping differs from the name's plain meaning.
     pub caveat: Option<&'static str>,
+    /// Where this mapping differs from PAPI's.
+    pub differs_from_papi: Option<&'static str>,
     /// The event lists that the mapping was checked against.
     pub sources: Vec<String>,
 }
@@ -45,6 +47,7 @@ impl Entry {
             maps_to: None,
             derived: false,
             caveat: None,
+            differs_from_papi: None,
             sources: Vec::new(),
         }
     }
@@ -52,9 +55,13 @@ impl Entry {
 
 pub fn catalog(machine: &Machine) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for preset in Preset::all() {
+    for preset in Preset::listed() {
         entries.extend(preset_entries(preset, machine));
     }
+    entries.extend(Tool::ALL.map(|(_, name, meaning)| Entry {
+        meaning: Some(meaning),
+        ..Entry::new(EntryKind::Software, name)
+    }));
     entries.extend(generic::NAMED.iter().map(|event| {
         let kind = if event.kind == PERF_TYPE_SOFTWARE {
             EntryKind::Software
@@ -67,13 +74,13 @@ pub fn catalog(machine: &Machine) -> Vec<Entry> {
             ..Entry::new(kind, event.names[0])
         }
     }));
-    entries.extend(generic::cache_names().map(|name| Entry::new(EntryKind::Cache, name)));
+    entries.extend(cache::names().map(|name| Entry::new(EntryKind::Cache, name)));
     let cores = machine.cores();
     entries.extend(Native::all().filter_map(|native| {
         let &core = cores.iter().find(|&&core| native.is_on(core))?;
         Some(Entry {
             other_names: native.older_name().into_iter().collect(),
-            maps_to: Some(format!("r{:x}", native.raw_code)),
+            maps_to: Some(native.spelt_raw()),
             sources: vec![native.source(core)],
             ..Entry::new(EntryKind::Native, native.name)
         })
@@ -127,6 +134,7 @@ fn preset_entry(preset: Preset, name: String, core: Core) -> Entry {
         maps_to: Some(mapping.formula.to_owned()),
         derived: mapping.operands().count() > 1,
         caveat: mapping.caveat,
+        differs_from_papi: mapping.differs_from_papi(),
         sources,
         ..entry
     }

@@ -1,6 +1,6 @@
 //! From the kernel's readings to a count: scaling for multiplexing, sums over kinds of core, derived presets.
 
-use crate::{Event, Modes, Refusal, Unit};
+use crate::{Event, Modes, Refusal};
 
 /// The kinds of core are switched on one after another, so their running times never quite add up to the whole.
 const WHOLE_ACROSS_KINDS: f64 = 0.999;
@@ -18,7 +18,8 @@ pub struct Reading {
 /// The readings of one operand: one for each kind of core that it counts on.
 #[derive(Debug, Clone)]
 pub struct TermReadings {
-    pub subtracted: bool,
+    /// Negative for one that is subtracted.
+    pub factor: i32,
     pub readings: Vec<Reading>,
 }
 
@@ -46,40 +47,27 @@ pub struct Measured {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Count {
-    pub name: String,
-    pub canonical: Option<&'static str>,
+    pub event: Event,
+    /// The operands of ratios that count the same as this, its own name first.
+    pub known_as: Vec<&'static str>,
     /// The modes that were really counted.
     pub modes: Modes,
-    pub unit: Option<Unit>,
-    /// Counts with the same number were on the CPU at the same moments.
-    pub group: usize,
+    /// Counts with the same number were on the CPU at the same moments. One whose terms took turns has none.
+    pub group: Option<usize>,
+    /// The places of the counts that it makes a ratio with, but that no group could hold beside it.
+    pub never_with: Vec<usize>,
     pub result: Result<Measured, Refusal>,
 }
 
 impl Count {
-    pub(crate) fn new(
-        event: &Event,
-        modes: Modes,
-        group: usize,
-        result: Result<Measured, Refusal>,
-    ) -> Self {
-        Self {
-            name: event.name.clone(),
-            canonical: event.canonical,
-            modes,
-            unit: event.unit.clone(),
-            group,
-            result,
-        }
-    }
-
     pub fn label(&self) -> String {
-        self.modes.label(&self.name)
+        self.event.label(self.modes)
     }
 
     /// The value in the event's unit.
     pub fn amount(&self) -> Result<f64, &Refusal> {
-        Ok(self.result.as_ref()?.value * self.unit.as_ref().map_or(1.0, |unit| unit.scale))
+        let scale = self.event.unit.as_ref().map_or(1.0, |unit| unit.scale);
+        Ok(self.result.as_ref()?.value * scale)
     }
 }
 
@@ -135,7 +123,7 @@ impl Measured {
             } else {
                 (counted / own_share).round()
             };
-            value += if term.subtracted { -estimate } else { estimate };
+            value += f64::from(term.factor) * estimate;
             share = share.min(own_share);
         }
         let coverage = match only_on {

@@ -3,13 +3,17 @@
 //! x86 model numbers are those of Linux 6.12's `tools/perf/pmu-events/arch/x86/mapfile.csv`; Arm part numbers
 //! are the `cpuid` fields of `pmu/neoverse-*.json` in Arm's github.com/ARM-software/data.
 
+use crate::number::number;
+
 /// Cores that share event codes. Any other core gets only the kernel's generic events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Core {
     Skylake,
+    SkylakeServer,
     IceLakeClient,
     IceLakeServer,
-    GoldenCove,
+    GoldenCoveServer,
+    GoldenCoveClient,
     Zen2,
     Zen3,
     Zen4,
@@ -24,13 +28,34 @@ pub enum Core {
 }
 
 impl Core {
+    pub const WITH_TABLES: [Self; 16] = [
+        Self::Skylake,
+        Self::SkylakeServer,
+        Self::IceLakeClient,
+        Self::IceLakeServer,
+        Self::GoldenCoveServer,
+        Self::GoldenCoveClient,
+        Self::Zen2,
+        Self::Zen3,
+        Self::Zen4,
+        Self::Zen5,
+        Self::NeoverseN1,
+        Self::NeoverseN2,
+        Self::NeoverseN3,
+        Self::NeoverseV1,
+        Self::NeoverseV2,
+        Self::NeoverseV3,
+    ];
+
     /// The core's word in the preset tables, its family's word there, and its name for people.
-    pub(crate) fn words(self) -> (&'static str, &'static str, &'static str) {
+    fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Skylake => ("skl", "intel", "Intel Skylake to Comet Lake"),
+            Self::SkylakeServer => ("skx", "intel", "Intel Skylake to Cooper Lake Xeon"),
             Self::IceLakeClient => ("icl", "intel", "Intel Ice Lake to Rocket Lake"),
             Self::IceLakeServer => ("icx", "intel", "Intel Ice Lake Xeon"),
-            Self::GoldenCove => ("glc", "intel", "Intel Golden Cove to Redwood Cove"),
+            Self::GoldenCoveServer => ("spr", "intel", "Intel Sapphire to Granite Rapids"),
+            Self::GoldenCoveClient => ("adl", "intel", "Intel Golden Cove to Redwood Cove"),
             Self::Zen2 => ("zen2", "amd", "AMD Zen 2"),
             Self::Zen3 => ("zen3", "amd", "AMD Zen 3"),
             Self::Zen4 => ("zen4", "amd", "AMD Zen 4"),
@@ -49,9 +74,18 @@ impl Core {
         self.words().2
     }
 
+    pub(crate) fn word(self) -> &'static str {
+        self.words().0
+    }
+
+    pub(crate) fn is_called(self, word: &str) -> bool {
+        let (own, family, _) = self.words();
+        word == own || word == family
+    }
+
     /// The core of processor number `cpu`, or of the first one listed.
     pub(crate) fn detect(cpuinfo: &str, cpu: Option<u64>) -> Self {
-        let number = |block: &str, key: &str| field(block, key).and_then(crate::syntax::number);
+        let number = |block: &str, key: &str| field(block, key).and_then(number);
         let mut blocks = cpuinfo.split("\n\n");
         let Some(block) = blocks.find(|block| cpu.is_none() || number(block, "processor") == cpu)
         else {
@@ -73,12 +107,12 @@ impl Core {
 
     fn intel(model: u64) -> Self {
         match model {
-            0x4e | 0x5e | 0x8e | 0x9e | 0xa5 | 0xa6 | 0x55 => Self::Skylake,
+            0x4e | 0x5e | 0x8e | 0x9e | 0xa5 | 0xa6 => Self::Skylake,
+            0x55 => Self::SkylakeServer,
             0x7d | 0x7e | 0x8c | 0x8d | 0xa7 => Self::IceLakeClient,
             0x6a | 0x6c => Self::IceLakeServer,
-            0x8f | 0xcf | 0xad | 0xae | 0x97 | 0x9a | 0xb7 | 0xba | 0xbf | 0xaa | 0xac => {
-                Self::GoldenCove
-            }
+            0x8f | 0xcf | 0xad | 0xae => Self::GoldenCoveServer,
+            0x97 | 0x9a | 0xb7 | 0xba | 0xbf | 0xaa | 0xac => Self::GoldenCoveClient,
             _ => Self::Other,
         }
     }

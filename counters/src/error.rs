@@ -12,6 +12,8 @@ pub struct EventError {
     pub text: String,
     /// The byte of `text` at fault; its length where something is missing at the end.
     pub at: usize,
+    /// The name, if the mistake is that the host has no event of that name.
+    pub unknown_event: Option<String>,
 }
 
 impl EventError {
@@ -20,6 +22,7 @@ impl EventError {
             message: message.into(),
             text: text.to_owned(),
             at,
+            unknown_event: None,
         }
     }
 }

@@ -4,6 +4,8 @@ use perf_event_open_sys::bindings::{
     PERF_TYPE_HARDWARE as HARDWARE, PERF_TYPE_HW_CACHE, PERF_TYPE_SOFTWARE as SOFTWARE,
 };
 
+use crate::cache;
+
 pub(crate) struct Named {
     /// The usual name first.
     pub names: &'static [&'static str],
@@ -50,41 +52,26 @@ pub(crate) const NAMED: &[Named] = &[
     named(HARDWARE, 9, &["ref-cycles"], "Cycles at a fixed frequency"),
 ];
 
-/// Each cache in the kernel's order: its names, and how many of `OPERATIONS` apply to it as a bit mask.
-const CACHES: [(&[&str], u8); 7] = [
-    (&["L1-dcache", "l1-d", "l1d", "L1-data"], 0b111),
-    (&["L1-icache", "l1-i", "l1i", "L1-instruction"], 0b101),
-    (&["LLC"], 0b111),
-    (&["dTLB", "d-tlb", "Data-TLB"], 0b111),
-    (&["iTLB", "i-tlb", "Instruction-TLB"], 0b001),
-    (&["branch", "bpu", "btb"], 0b001),
-    (&["node"], 0b111),
+/// perf takes these too. They count nothing, so they are not listed.
+const PLACEHOLDERS: &[Named] = &[
+    named(SOFTWARE, 9, &["dummy"], ""),
+    named(SOFTWARE, 10, &["bpf-output"], ""),
 ];
 
-/// Each operation in the kernel's order: its name for accesses, and for misses.
-const OPERATIONS: [[&str; 2]; 3] = [
-    ["loads", "load-misses"],
-    ["stores", "store-misses"],
-    ["prefetches", "prefetch-misses"],
+/// For a generic hardware event's `config`: its names in an x86 or an Arm PMU's folder, then the vendors' names of the
+/// events that the kernel maps it to (`arch/x86/events`, `drivers/perf/arm_pmuv3.c`).
+#[rustfmt::skip]
+pub(crate) const MAPPED_TO: [(u64, &[&str]); 9] = [
+    (0, &["cpu-cycles", "cpu_cycles", "CPU_CLK_UNHALTED.THREAD_P", "ls_not_halted_cyc"]),
+    (1, &["instructions", "inst_retired", "INST_RETIRED.ANY_P", "ex_ret_instr"]),
+    (2, &["cache-references", "l1d_cache", "LONGEST_LAT_CACHE.REFERENCE"]),
+    (3, &["cache-misses", "l1d_cache_refill", "LONGEST_LAT_CACHE.MISS"]),
+    (4, &["branch-instructions", "br_retired", "BR_INST_RETIRED.ALL_BRANCHES", "ex_ret_brn"]),
+    (5, &["branch-misses", "br_mis_pred", "BR_MISP_RETIRED.ALL_BRANCHES", "ex_ret_brn_misp"]),
+    (7, &["stalled-cycles-frontend", "stall_frontend"]),
+    (8, &["stalled-cycles-backend", "stall_backend"]),
+    (9, &["ref-cycles", "CPU_CLK_UNHALTED.REF_TSC"]),
 ];
-
-/// The cache events as (the cache's names, the name's ending, `config`).
-fn cache_events() -> impl Iterator<Item = (&'static [&'static str], &'static str, u64)> {
-    (0..).zip(CACHES).flat_map(|(cache, (names, mask))| {
-        (0..)
-            .zip(OPERATIONS)
-            .filter(move |(operation, _)| mask >> operation & 1 == 1)
-            .flat_map(move |(operation, endings): (u64, _)| {
-                (0..).zip(endings).map(move |(result, ending): (u64, _)| {
-                    (names, ending, cache | operation << 8 | result << 16)
-                })
-            })
-    })
-}
-
-pub(crate) fn cache_names() -> impl Iterator<Item = String> {
-    cache_events().map(|(names, ending, _)| format!("{}-{ending}", names[0]))
-}
 
 pub(crate) struct Generic {
     pub kind: u32,
@@ -93,7 +80,7 @@ pub(crate) struct Generic {
 }
 
 pub(crate) fn find(name: &str) -> Option<Generic> {
-    if let Some(event) = NAMED.iter().find(|event| {
+    if let Some(event) = NAMED.iter().chain(PLACEHOLDERS).find(|event| {
         event
             .names
             .iter()
@@ -105,15 +92,9 @@ pub(crate) fn find(name: &str) -> Option<Generic> {
             canonical: Some(event.names[0]),
         });
     }
-    cache_events()
-        .find(|(caches, ending, _)| {
-            caches
-                .iter()
-                .any(|cache| format!("{cache}-{ending}").eq_ignore_ascii_case(name))
-        })
-        .map(|(_, _, config)| Generic {
-            kind: PERF_TYPE_HW_CACHE,
-            config,
-            canonical: None,
-        })
+    cache::config(name).map(|config| Generic {
+        kind: PERF_TYPE_HW_CACHE,
+        config,
+        canonical: None,
+    })
 }

@@ -72,7 +72,8 @@ impl Modes {
 pub struct Modifiers(String);
 
 impl Modifiers {
-    pub(crate) const LETTERS: &str = "ukhIGHpPDWe";
+    /// `S` and `b` choose how perf reads a count, which changes none.
+    pub(crate) const LETTERS: &str = "ukhIGHpPSDWeb";
 
     pub(crate) fn new(letters: &str) -> Self {
         Self(letters.to_owned())

@@ -1,11 +1,13 @@
 //! Names that need no sysfs file: generic events, raw codes, presets and the vendors' events behind presets.
 
-use perf_event_open_sys::bindings::{PERF_PMU_TYPE_SHIFT, PERF_TYPE_RAW, PERF_TYPE_SOFTWARE};
+use perf_event_open_sys::bindings::{
+    PERF_PMU_TYPE_SHIFT, PERF_TYPE_HARDWARE, PERF_TYPE_RAW, PERF_TYPE_SOFTWARE,
+};
 
 use crate::generic::{self, Generic};
 use crate::pmu::Pmu;
 use crate::presets::{Native, Preset};
-use crate::{Code, Core, Event, Machine, Refusal, Term};
+use crate::{Code, Core, Event, Machine, Mapping, Refusal, Term, Tool, Unit, cache};
 
 /// A kind of core to count on. With no PMU in sysfs there is still one, so that opening tells the reason.
 #[derive(Clone, Copy)]
@@ -18,9 +20,23 @@ struct Place<'a> {
 pub(crate) fn portable(name: &str, only: Option<&Pmu>, machine: &Machine) -> Option<Event> {
     let places = places(only, machine);
     if let Some(preset) = Preset::find(name) {
+        let found = preset_terms(preset, &places, machine);
+        let mapping = found.as_ref().ok().map(|&(mapping, _)| mapping);
         return Some(Event {
             canonical: Some(preset.name),
-            ..Event::new("", preset_terms(preset, &places, machine))
+            mapping,
+            caveat: mapping.and_then(|mapping| mapping.caveat),
+            ..Event::new(found.map(|(_, terms)| terms))
+        });
+    }
+    if let Some(tool) = Tool::find(name) {
+        return Some(Event {
+            tool: Some(tool),
+            unit: Some(Unit {
+                scale: 1.0,
+                name: "ns".into(),
+            }),
+            ..Event::new(Ok(Vec::new()))
         });
     }
     let generic = generic::find(name);
@@ -36,23 +52,33 @@ pub(crate) fn portable(name: &str, only: Option<&Pmu>, machine: &Machine) -> Opt
     let canonical = generic.and_then(|event| event.canonical);
     (!codes.is_empty()).then(|| Event {
         canonical,
-        ..Event::new("", Ok(vec![Term::added(codes)]))
+        caveat: cache::caveat(name),
+        ..Event::new(Ok(vec![Term::added(codes)]))
     })
 }
 
-/// An event of another CPU: a fine name, with nothing to count here.
+/// `TYPE:CONFIG`, which may be a spelling of a named event.
+pub(crate) fn numbered(kind: u32, config: u64, machine: &Machine) -> Event {
+    let mut named = generic::NAMED.iter();
+    let name = named.find(|event| (event.kind, event.config) == (kind, config));
+    let raw = (kind == PERF_TYPE_RAW).then(|| format!("r{config:x}"));
+    (name.map(|event| event.names[0]).or(raw.as_deref()))
+        .and_then(|name| portable(name, None, machine))
+        .unwrap_or_else(|| Event::of(Code::new(kind, config)))
+}
+
+/// An event of another CPU, or one of PAPI's for a GPU: a fine name, with nothing to count here.
 pub(crate) fn foreign(name: &str, machine: &Machine) -> Option<Event> {
-    let why = format!(
-        "{} is listed only for other CPUs",
-        Native::named(name).next()?.name
-    );
-    Some(Event::new(
-        "",
-        Err(Refusal::NoMapping {
-            core: machine.cores().first()?.name(),
-            why,
-        }),
-    ))
+    let (core, why) = if name.starts_with("PAPI_CUDA_") {
+        let why =
+            "PAPI replays kernels to count this, as Nsight Compute does and gpuprof never does";
+        ("the GPU", why.to_owned())
+    } else {
+        let known = Native::named(name).next()?.name;
+        let why = format!("gpuprof knows the code of {known} only on other CPUs");
+        (machine.cores().first()?.name(), why)
+    };
+    Some(Event::new(Err(Refusal::NoMapping { core, why })))
 }
 
 /// The names from which a mistyped one gets suggestions.
@@ -64,12 +90,13 @@ pub(crate) fn known_names(machine: &Machine) -> Vec<String> {
     let fixed = generic::NAMED
         .iter()
         .flat_map(|event| event.names.iter().copied())
-        .chain(Preset::all().map(|preset| preset.name));
+        .chain(Tool::ALL.map(|(_, name, _)| name))
+        .chain(Preset::listed().map(|preset| preset.name));
     let sysfs = machine.pmus.iter().flat_map(Pmu::event_names);
     fixed
         .chain(natives)
         .map(str::to_owned)
-        .chain(generic::cache_names())
+        .chain(cache::names())
         .chain(sysfs)
         .collect()
 }
@@ -114,39 +141,50 @@ fn places<'a>(only: Option<&'a Pmu>, machine: &'a Machine) -> Vec<Place<'a>> {
 fn code_in(name: &str, place: Place, machine: &Machine) -> Option<Code> {
     if let Some(Generic { kind, config, .. }) = generic::find(name) {
         // On a hybrid CPU a generic event names its PMU in the upper half of `config`.
-        return Some(match place.pmu.filter(|_| machine.is_hybrid()) {
-            Some(pmu) => Code {
-                kind,
-                ..code_on(
-                    pmu,
-                    config | u64::from(pmu.kind) << PERF_PMU_TYPE_SHIFT,
-                    machine,
-                )
-            },
+        let code = match place.pmu.filter(|_| machine.is_hybrid()) {
+            Some(pmu) => {
+                let on_pmu = config | u64::from(pmu.kind) << PERF_PMU_TYPE_SHIFT;
+                Code {
+                    kind,
+                    ..code_on(pmu, on_pmu, machine)
+                }
+            }
             None => Code::new(kind, config),
-        });
+        };
+        let same_as = (place.pmu.filter(|_| kind == PERF_TYPE_HARDWARE))
+            .and_then(|pmu| Some((pmu.kind, pmu.raw_code_of_generic(config)?)));
+        return Some(Code { same_as, ..code });
     }
-    let raw =
-        raw_code(name).or_else(|| Native::find(name, place.core).map(|native| native.raw_code))?;
-    Some(place.pmu.map_or(Code::new(PERF_TYPE_RAW, raw), |pmu| {
+    let native = || Native::find(name, place.core).map(|native| (native.raw_code, native.config1));
+    let (raw, config1) = raw_code(name).map(|raw| (raw, 0)).or_else(native)?;
+    let mut code = (place.pmu).map_or(Code::new(PERF_TYPE_RAW, raw), |pmu| {
         code_on(pmu, raw, machine)
-    }))
+    });
+    code.config[1] = config1;
+    Some(code)
 }
 
 /// A preset must be the same sum on every kind of core, or its total would leave some of the run out.
-fn preset_terms(preset: Preset, places: &[Place], machine: &Machine) -> Result<Vec<Term>, Refusal> {
+fn preset_terms(
+    preset: Preset,
+    places: &[Place],
+    machine: &Machine,
+) -> Result<(Mapping, Vec<Term>), Refusal> {
     let same_everywhere = |core: Core| {
         let mapping = preset.on(core).ok()?;
-        let term = |(name, subtracted)| {
+        let term = |(name, factor)| {
             Some(Term {
-                subtracted,
+                factor,
                 codes: places
                     .iter()
                     .map(|&place| code_in(name, place, machine))
                     .collect::<Option<_>>()?,
             })
         };
-        mapping.operands().map(term).collect::<Option<Vec<Term>>>()
+        Some((
+            mapping,
+            mapping.operands().map(term).collect::<Option<_>>()?,
+        ))
     };
     if let Some(terms) = places.iter().find_map(|place| same_everywhere(place.core)) {
         return Ok(terms);
@@ -164,7 +202,12 @@ fn preset_terms(preset: Preset, places: &[Place], machine: &Machine) -> Result<V
                     why,
                 });
             }
-            (result, _) => refusal = refusal.or(result.err()),
+            (result, _) => {
+                refusal = refusal.or(result.err().map(|why| Refusal::NoMapping {
+                    core: place.core.name(),
+                    why: why.into(),
+                }))
+            }
         }
     }
     Err(refusal.unwrap_or(Refusal::NotOnThisCpu))

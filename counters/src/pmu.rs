@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::syntax::number;
+use crate::generic::MAPPED_TO;
+use crate::number::number;
+use crate::presets::Native;
 use crate::{Core, Unit};
 
 const CONFIG_WORDS: [&str; 4] = ["config", "config1", "config2", "config3"];
@@ -17,6 +19,8 @@ pub(crate) struct Pmu {
     pub core: Option<Core>,
     /// The PMU belongs to a socket or device, and cannot tell processes apart.
     pub system_wide: bool,
+    /// The `config` of generic hardware events, each with the raw code that the kernel makes of it.
+    raw_codes: Vec<(u64, u64)>,
     folder: PathBuf,
 }
 
@@ -41,13 +45,43 @@ impl Pmu {
             _ => Some(Core::detect(cpuinfo, first_cpu)),
         };
         let system_wide = core.is_none() && folder.join("cpumask").exists();
-        Some(Self {
+        let mut pmu = Self {
             name,
             kind,
             core,
             system_wide,
+            raw_codes: Vec::new(),
             folder: folder.to_owned(),
-        })
+        };
+        let raw_code = |&(config, names): &(u64, &[&str])| {
+            let core = core?;
+            let listed = || names.iter().find_map(|name| Native::find(name, core));
+            let shown = names.iter().find_map(|name| pmu.config_of(name));
+            Some((config, shown.or_else(|| Some(listed()?.raw_code))?))
+        };
+        pmu.raw_codes = MAPPED_TO.iter().filter_map(raw_code).collect();
+        Some(pmu)
+    }
+
+    pub fn raw_code_of_generic(&self, config: u64) -> Option<u64> {
+        let mut known = self.raw_codes.iter();
+        known.find_map(|&(own, raw)| (own == config).then_some(raw))
+    }
+
+    /// Intel's topdown shares (event 0, umask 0x80 to 0x87) open only in a group that `slots` leads.
+    pub fn leader_of(&self, config: u64) -> Option<u64> {
+        (config & !0x700 == 0x8000)
+            .then(|| self.config_of("slots"))
+            .flatten()
+    }
+
+    fn config_of(&self, event: &str) -> Option<u64> {
+        let mut config = [0; 4];
+        for term in line(&self.folder.join("events").join(event))?.split(',') {
+            let (term, value) = term.split_once('=').unwrap_or((term, "1"));
+            self.set_term(&mut config, term, number(value)?).ok()?;
+        }
+        Some(config[0])
     }
 
     pub fn event_names(&self) -> Vec<String> {

@@ -31,6 +31,10 @@ pub enum Refusal {
     KernelModeOnly,
     NoTracepoints {
         mounted: bool,
+        /// The user is not root, to whom alone tracefs is open.
+        needs_access: bool,
+        /// `kernel.perf_event_paranoid` would be the next obstacle.
+        needs_kernel_mode: bool,
     },
     /// A preset or a vendor's event that has no true meaning on this core.
     NoMapping {
@@ -84,6 +88,14 @@ impl Refusal {
         }
     }
 
+    pub(crate) fn no_tracepoints(mounted: bool, machine: &Machine) -> Self {
+        Self::NoTracepoints {
+            mounted,
+            needs_access: mounted || !machine.is_privileged(),
+            needs_kernel_mode: machine.paranoid() > Some(1) && !machine.is_privileged(),
+        }
+    }
+
     pub fn cause(&self) -> String {
         match self {
             Self::NoPerfEvents => "this kernel or sandbox has no perf_event_open".into(),
@@ -121,10 +133,10 @@ impl Refusal {
             Self::KernelModeOnly => {
                 "this happens only in kernel mode, so a count without that mode is always 0".into()
             }
-            Self::NoTracepoints { mounted: false } => {
+            Self::NoTracepoints { mounted: false, .. } => {
                 "tracefs is not mounted, so tracepoints have no names".into()
             }
-            Self::NoTracepoints { mounted: true } => {
+            Self::NoTracepoints { mounted: true, .. } => {
                 "this user may not read /sys/kernel/tracing".into()
             }
             Self::NoMapping { core, why } => format!("no true mapping on {core}: {why}"),
@@ -157,12 +169,20 @@ impl Refusal {
             Self::CannotSeparateModes => "leave out the modifiers".into(),
             Self::CannotSample => "leave out `:p`, or count it with `gpuprof stat`".into(),
             Self::Busy => "stop the other profiler, such as VTune".into(),
-            Self::TooManyFiles => "run `ulimit -n \"$(ulimit -Hn)\"`".into(),
-            Self::GroupTooLarge => "split the group, or add `:W` to let it split".into(),
+            Self::TooManyFiles => "run `ulimit -n \"$(ulimit -Hn)\"`, or if that is the limit already, ask for fewer events".into(),
+            Self::GroupTooLarge => "add `:W` to the group, or leave out its braces, to let its events take turns".into(),
             Self::SystemWide { .. } => "count it with `sudo perf stat -a`".into(),
             Self::KernelModeOnly => "leave out the modifiers, or add `k`".into(),
-            Self::NoTracepoints { mounted: false } => "run `sudo mount -t tracefs nodev /sys/kernel/tracing`".into(),
-            Self::NoTracepoints { mounted: true } => "run `sudo mount -o remount,mode=755 /sys/kernel/tracing`".into(),
+            &Self::NoTracepoints { mounted, needs_access, needs_kernel_mode } => {
+                // `mode` opens only the top folder. The `id` files are for their owner and group, which `gid` sets.
+                let steps = [
+                    (!mounted, "sudo mount -t tracefs nodev /sys/kernel/tracing"),
+                    (needs_access, "sudo mount -o remount,mode=750,gid=$(id -g) /sys/kernel/tracing"),
+                    (needs_kernel_mode, "sudo sysctl kernel.perf_event_paranoid=1"),
+                ];
+                let needed: Vec<&str> = steps.into_iter().filter_map(|(needed, step)| needed.then_some(step)).collect();
+                format!("run `{}`", needed.join(" && "))
+            }
             Self::NeverScheduled { watchdog: true } => "ask for fewer events or smaller groups, or free a counter with `sudo sysctl kernel.nmi_watchdog=0`".into(),
             Self::NeverScheduled { watchdog: false } => "ask for fewer events or smaller groups".into(),
             Self::NeverOnCore { pmu } => format!("run it under `taskset -c \"$(cat /sys/bus/event_source/devices/{pmu}/cpus)\"`"),

@@ -1,45 +1,60 @@
 //! From names to counters. A mistake in the text is an error; a fine name that this machine cannot count is an
 //! [`Event`] that carries its [`Refusal`].
 
-use std::io::ErrorKind;
-
-use perf_event_open_sys::bindings::PERF_TYPE_TRACEPOINT;
-
-use crate::error::suggestion;
 use crate::names::{self, known_names};
-use crate::pmu::{Pmu, TermError, file_names, line};
-use crate::syntax::{self, EventSyntax, Form, Setting, Word, number};
+use crate::parsed::{EventSyntax, Form, Setting, Word};
+use crate::pmu::Pmu;
+use crate::settings;
+use crate::syntax;
+use crate::tracepoints::{Tracepoints, matches};
 use crate::{Code, Event, EventError, Group, Machine, Refusal, Term, Unit};
 
 /// The groups of a list such as `task-clock,{cycles,instructions}:u,cpu/event=0xc0/`.
 pub fn resolve(text: &str, machine: &Machine) -> Result<Vec<Group>, EventError> {
-    let resolver = Resolver { text, machine };
-    let group = |events: &Vec<EventSyntax>| {
-        Ok(Group {
-            events: events
-                .iter()
-                .map(|event| resolver.event(event))
-                .collect::<Result<_, _>>()?,
-        })
+    let mut groups = Vec::new();
+    for members in syntax::parse(text)? {
+        let each = members.iter().map(|syntax| events(syntax, machine));
+        let events = each.collect::<Result<Vec<_>, _>>()?.concat();
+        if members.len() > 1 {
+            groups.push(Group { events });
+        } else {
+            // What a pattern stands for is no group.
+            groups.extend(events.into_iter().map(|event| Group {
+                events: vec![event],
+            }));
+        }
+    }
+    Ok(groups)
+}
+
+/// One event, or all that a pattern stands for.
+fn events(syntax: &EventSyntax, machine: &Machine) -> Result<Vec<Event>, EventError> {
+    let (general, own) = settings::divide(syntax.settings.as_deref().unwrap_or_default())?;
+    let pmu = match syntax.form {
+        Form::Name(head) if syntax.settings.is_some() => pmu_called(head.text, machine),
+        _ => None,
     };
-    syntax::parse(text)?.iter().map(group).collect()
-}
-
-struct Resolver<'a> {
-    text: &'a str,
-    machine: &'a Machine,
-}
-
-impl Resolver<'_> {
-    fn event(&self, syntax: &EventSyntax) -> Result<Event, EventError> {
-        let mut event = match &syntax.form {
-            Form::Name => self.named(syntax.name)?,
-            Form::Tracepoint { system, event } => Event::new("", self.tracepoint(*system, *event)?),
-            Form::Settings { head, settings } => self.with_settings(*head, settings)?,
-        };
-        if event.name.is_empty() {
+    let mut events = match (syntax.form, pmu) {
+        (_, Some(pmu)) => vec![settings::on_pmu(pmu, &own, machine)?],
+        (Form::Name(head), _) if syntax.settings.is_some() => {
+            vec![without_pmu(head, &own, machine)?]
+        }
+        (Form::Name(name), _) => vec![named(name, machine)?],
+        _ if !own.is_empty() => return Err(settings::not_taken(own[0], syntax.name)),
+        (Form::Code { kind, config }, _) => vec![names::numbered(kind, config, machine)],
+        (Form::Breakpoint(watch), _) => vec![Event::of(Code::breakpoint(
+            watch.address,
+            watch.bytes,
+            watch.access,
+        ))],
+        (Form::Tracepoints { system, event }, _) => tracepoints(system, event, machine)?,
+    };
+    for event in &mut events {
+        syntax.whole.clone_into(&mut event.requested);
+        if event.name.is_empty() || syntax.settings.is_some() && !syntax.is_pattern() {
             syntax.name.text.clone_into(&mut event.name);
         }
+        settings::apply(&general, event)?;
         event.modifiers = syntax.modifiers.clone();
         if event.codes().any(Code::is_clock) {
             event.unit = Some(Unit {
@@ -50,214 +65,107 @@ impl Resolver<'_> {
         if !event.modifiers.modes().kernel && event.codes().any(Code::is_scheduler_event) {
             event.terms = Err(Refusal::KernelModeOnly);
         }
-        Ok(event)
     }
+    Ok(events)
+}
 
-    fn named(&self, name: Word) -> Result<Event, EventError> {
-        if let Some(event) = names::portable(name.text, None, self.machine) {
-            return Ok(event);
-        }
-        let owners: Vec<&Pmu> = self
-            .machine
-            .pmus
-            .iter()
-            .filter(|pmu| pmu.event(name.text).is_some())
-            .collect();
-        let alias = [Setting {
-            key: name,
-            value: None,
-        }];
-        let mut events = owners.iter().map(|pmu| self.on_pmu(pmu, &alias));
-        let Some(mut event) = events.next().transpose()? else {
-            return names::foreign(name.text, self.machine)
-                .ok_or_else(|| self.unknown("event", name, &known_names(self.machine)));
-        };
-        // Each kind of core has the event in its own folder.
-        if let (true, Ok([term])) = (
-            owners.iter().all(|pmu| pmu.core.is_some()),
-            event.terms.as_deref_mut(),
-        ) {
-            for other in events {
-                term.codes.extend(other?.codes().cloned());
-            }
-        }
-        Ok(event)
+fn named(name: Word, machine: &Machine) -> Result<Event, EventError> {
+    if let Some(event) = names::portable(name.text, None, machine) {
+        return Ok(event);
     }
-
-    fn with_settings(&self, head: Word, settings: &[Setting]) -> Result<Event, EventError> {
-        let (general, own) = settings
-            .iter()
-            .copied()
-            .partition::<Vec<Setting>, _>(|setting| matches!(setting.key.text, "name" | "period"));
-        let mut event = match (self.machine.pmu(head.text), own.first()) {
-            (Some(pmu), _) => self.on_pmu(pmu, &own)?,
-            (None, _) if head.text == "cpu" && self.machine.core_pmus().next().is_none() => {
-                Event::new(
-                    "",
-                    Err(Refusal::NoHardwareCounters {
-                        virtualized: self.machine.virtualized,
-                    }),
-                )
-            }
-            (None, None) => self.named(head)?,
-            (None, Some(setting)) if names::portable(head.text, None, self.machine).is_some() => {
-                return Err(self.error(
-                    setting.key,
-                    format!("`{}` takes only the terms name and period", head.text),
-                ));
-            }
-            (None, Some(_)) => {
-                let pmus: Vec<&str> = self
-                    .machine
-                    .pmus
-                    .iter()
-                    .map(|pmu| pmu.name.as_str())
-                    .collect();
-                return Err(self.error(
-                    head,
-                    format!(
-                        "there is no PMU `{}` here; there are {}",
-                        head.text,
-                        pmus.join(", ")
-                    ),
-                ));
-            }
-        };
-        for setting in general {
-            let value = setting.value.ok_or_else(|| {
-                self.error(setting.key, format!("`{}` needs a value", setting.key.text))
-            })?;
-            match setting.key.text {
-                "name" => value.text.clone_into(&mut event.name),
-                _ => {
-                    event.period = Some(
-                        number(value.text)
-                            .filter(|&period| period > 0)
-                            .ok_or_else(|| self.error(value, "expected a number above 0".into()))?,
-                    )
-                }
-            }
+    let owners: Vec<&Pmu> = (machine.pmus.iter())
+        .filter(|pmu| pmu.event(name.text).is_some())
+        .collect();
+    let alias = [Setting {
+        key: name,
+        value: None,
+    }];
+    let mut events = (owners.iter()).map(|pmu| settings::on_pmu(pmu, &alias, machine));
+    let Some(mut event) = events.next().transpose()? else {
+        const ELSE: &str = "`gpuprof list` shows the events; give any other of the vendor's by its code, which `perf list --details` shows";
+        return names::foreign(name.text, machine).ok_or_else(|| EventError {
+            unknown_event: Some(name.text.to_owned()),
+            ..name.unknown("event", &known_names(machine), ELSE)
+        });
+    };
+    // Each kind of core has the event in its own folder.
+    if let (true, Ok([term])) = (
+        owners.iter().all(|pmu| pmu.core.is_some()),
+        event.terms.as_deref_mut(),
+    ) {
+        for other in events {
+            term.codes.extend(other?.codes().cloned());
         }
-        Ok(event)
     }
+    Ok(event)
+}
 
-    fn on_pmu(&self, pmu: &Pmu, settings: &[Setting]) -> Result<Event, EventError> {
-        if let ([Setting { key, value: None }], Some(_)) = (settings, pmu.core)
-            && let Some(event) = names::portable(key.text, Some(pmu), self.machine)
-        {
-            return Ok(event);
+/// As in perf, `uncore_` and a number at the end may be left out, and the name may be a pattern.
+fn pmu_called<'a>(name: &str, machine: &'a Machine) -> Option<&'a Pmu> {
+    let fits = |pmu: &&Pmu| {
+        let stem = (pmu.name.rsplit_once('_'))
+            .filter(|(_, end)| end.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .map_or(&*pmu.name, |(stem, _)| stem);
+        [&pmu.name, stem, stem.trim_start_matches("uncore_")]
+            .into_iter()
+            .any(|own| matches(name, own))
+    };
+    let mut like = machine.pmus.iter().filter(fits);
+    (machine.pmu(name)).or_else(|| {
+        like.next()
+            .filter(|pmu| pmu.system_wide || like.count() == 0)
+    })
+}
+
+/// `head/…/`, where `head` is no PMU.
+fn without_pmu(head: Word, own: &[Setting], machine: &Machine) -> Result<Event, EventError> {
+    if head.text == "cpu" && machine.core_pmus().next().is_none() {
+        let virtualized = machine.virtualized;
+        return Ok(Event::new(Err(Refusal::NoHardwareCounters { virtualized })));
+    }
+    match own.first() {
+        None => named(head, machine),
+        Some(&setting) if names::portable(head.text, None, machine).is_some() => {
+            Err(settings::not_taken(setting, head))
         }
-        let mut code = names::code_on(pmu, 0, self.machine);
-        let mut unit = None;
-        for &Setting { key, value } in settings {
-            if let Some((terms, own_unit)) = pmu.event(key.text).filter(|_| value.is_none()) {
-                unit = own_unit;
-                self.set_named_event(pmu, &mut code, &terms, key, settings)?;
-            } else if let Some(raw) = names::raw_code(key.text).filter(|_| value.is_none()) {
-                code.config[0] = raw;
+        Some(_) => {
+            let pmus: Vec<&str> = machine.pmus.iter().map(|pmu| &*pmu.name).collect();
+            Err(head.error(format!(
+                "there is no PMU `{}` here; there are {}",
+                head.text,
+                pmus.join(", ")
+            )))
+        }
+    }
+}
+
+fn tracepoints(system: Word, event: Word, machine: &Machine) -> Result<Vec<Event>, EventError> {
+    const ELSE: &str = "they are the folders in /sys/kernel/tracing/events";
+    let files = match Tracepoints::of(machine) {
+        Ok(files) => files,
+        Err(refusal) => return Ok(vec![Event::new(Err(refusal))]),
+    };
+    let mut systems = files.systems();
+    if !systems.iter().any(|name| matches(system.text, name)) {
+        return Err(system.unknown("tracepoint system", &systems, ELSE));
+    }
+    systems.retain(|name| matches(system.text, name));
+    let (mut events, mut others) = (Vec::new(), Vec::new());
+    for system in &systems {
+        for name in files.events(system) {
+            if matches(event.text, &name) {
+                let terms = (files.code(system, &name)).map(|code| vec![Term::added(vec![code])]);
+                events.push(Event {
+                    name: format!("{system}:{name}"),
+                    ..Event::new(terms)
+                });
             } else {
-                let amount = value.map_or(Ok(1), |word| {
-                    number(word.text).ok_or_else(|| {
-                        self.error(word, "expected a number of at most 64 bits".into())
-                    })
-                })?;
-                pmu.set_term(&mut code.config, key.text, amount)
-                    .map_err(|error| match error {
-                        TermError::TooLarge { max } => self.error(
-                            value.unwrap_or(key),
-                            format!("`{}` is at most {max:#x}", key.text),
-                        ),
-                        TermError::Unknown => self.unknown(
-                            &format!("{} term or event", pmu.name),
-                            key,
-                            &[pmu.term_names(), pmu.event_names()].concat(),
-                        ),
-                    })?;
+                others.push(name);
             }
         }
-        let terms = if pmu.system_wide {
-            Err(Refusal::SystemWide {
-                pmu: pmu.name.clone(),
-            })
-        } else {
-            Ok(vec![Term::added(vec![code])])
-        };
-        Ok(Event {
-            unit,
-            ..Event::new("", terms)
-        })
     }
-
-    /// Applies the terms from a PMU's event file. A term that the user gave wins; one that the file leaves as `?` must be given.
-    fn set_named_event(
-        &self,
-        pmu: &Pmu,
-        code: &mut Code,
-        terms: &str,
-        name: Word,
-        given: &[Setting],
-    ) -> Result<(), EventError> {
-        for (term, value) in terms
-            .split(',')
-            .map(|term| term.split_once('=').unwrap_or((term, "1")))
-        {
-            if term == "period" || given.iter().any(|setting| setting.key.text == term) {
-                continue;
-            }
-            if number(value)
-                .is_none_or(|value| pmu.set_term(&mut code.config, term, value).is_err())
-            {
-                return Err(self.error(
-                    name,
-                    format!(
-                        "this event needs a value for its term: {}/{},{term}=VALUE/",
-                        pmu.name, name.text
-                    ),
-                ));
-            }
-        }
-        Ok(())
+    if events.is_empty() {
+        return Err(event.unknown("tracepoint", &others, ELSE));
     }
-
-    fn tracepoint(
-        &self,
-        system: Word,
-        event: Word,
-    ) -> Result<Result<Vec<Term>, Refusal>, EventError> {
-        let places = [
-            "sys/kernel/tracing/events",
-            "sys/kernel/debug/tracing/events",
-        ]
-        .map(|place| self.machine.path(place));
-        let Some(events) = places.iter().find(|place| place.read_dir().is_ok()) else {
-            let mounted = places[0]
-                .read_dir()
-                .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied);
-            return Ok(Err(Refusal::NoTracepoints { mounted }));
-        };
-        let folder = events.join(system.text);
-        match line(&folder.join(event.text).join("id")).and_then(|id| number(&id)) {
-            Some(id) => Ok(Ok(vec![Term::added(vec![Code::new(
-                PERF_TYPE_TRACEPOINT,
-                id,
-            )])])),
-            None if folder.join(event.text).is_dir() => {
-                Ok(Err(Refusal::NoTracepoints { mounted: true }))
-            }
-            None if folder.is_dir() => Err(self.unknown("tracepoint", event, &file_names(&folder))),
-            None => Err(self.unknown("tracepoint system", system, &file_names(events))),
-        }
-    }
-
-    fn unknown(&self, what: &str, word: Word, known: &[String]) -> EventError {
-        let hint = match suggestion(word.text, known.iter().map(String::as_str)) {
-            none if none.is_empty() => "; `gpuprof list` shows the events".to_owned(),
-            some => some,
-        };
-        self.error(word, format!("unknown {what} `{}`{hint}", word.text))
-    }
-
-    fn error(&self, word: Word, message: String) -> EventError {
-        EventError::new(self.text, word.at, message)
-    }
+    Ok(events)
 }

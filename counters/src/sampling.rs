@@ -2,8 +2,9 @@
 
 use perf_event_open_sys::bindings::{PERF_TYPE_SOFTWARE, PERF_TYPE_TRACEPOINT, perf_event_attr};
 
+use crate::identity::known_as;
 use crate::open::{open_on_this_thread, with_true_modes};
-use crate::{Code, Event, EventError, Machine, Modes, Refusal, resolve};
+use crate::{Code, Event, EventError, Machine, Modes, Refusal, resolve, try_open};
 
 /// The period of a trial opening. It takes no sample, being switched off.
 const TRIAL_PERIOD: u64 = 1_000_000;
@@ -40,12 +41,19 @@ pub fn sampling_event(
         return Err(EventError::new(
             text,
             text.rfind(',').unwrap_or(0),
-            "samples are taken on one event at a time",
+            "samples are taken on one event at a time; `gpuprof stat -e` counts several",
         ));
     };
     if event.terms.as_ref().is_ok_and(|terms| terms.len() > 1) {
         let message = format!(
-            "{0} is derived from several events here, so it cannot be sampled; `gpuprof list {0}` names them",
+            "{0} is derived from several events here, so it cannot be sampled; `gpuprof stat -e {0}` counts it, and `gpuprof list {0}` names them",
+            event.name
+        );
+        return Err(EventError::new(text, 0, message));
+    }
+    if event.tool.is_some() {
+        let message = format!(
+            "{0} is a total, so it cannot be sampled; `gpuprof stat -e {0}` gives it",
             event.name
         );
         return Err(EventError::new(text, 0, message));
@@ -81,11 +89,11 @@ fn try_sampling(event: &Event, machine: &Machine) -> Result<SamplingEvent, Refus
     };
     match with_true_modes(event, machine, most_precise) {
         Ok((modes, attrs)) => Ok(SamplingEvent {
-            name: modes.label(&event.name),
+            name: event.label(modes),
             attrs,
-            pace: pace(event),
+            pace: pace(event, machine),
         }),
-        Err(Refusal::NotOnThisCpu) if crate::try_open(event, machine).is_ok() => {
+        Err(Refusal::NotOnThisCpu) if try_open(event, machine).is_ok() => {
             Err(Refusal::CannotSample)
         }
         Err(refusal) => Err(refusal),
@@ -93,9 +101,11 @@ fn try_sampling(event: &Event, machine: &Machine) -> Result<SamplingEvent, Refus
 }
 
 /// The default periods are primes, so that they do not keep step with a loop.
-fn pace(event: &Event) -> Pace {
+fn pace(event: &Event, machine: &Machine) -> Pace {
+    const COMMON: [&str; 4] = ["cycles", "ref-cycles", "instructions", "branches"];
+    let names = known_as(event, COMMON.into_iter(), machine);
     let any = |is: fn(&Code) -> bool| event.codes().any(is);
-    match (event.period, event.canonical) {
+    match (event.period, names.last().copied()) {
         (period_ns, _) if any(Code::is_clock) => Pace::Time { period_ns },
         (Some(period), _) => Pace::Every(period),
         (None, Some("cycles" | "ref-cycles" | "PAPI_TOT_CYC" | "PAPI_REF_CYC")) => {

@@ -3,48 +3,19 @@
 //! ```text
 //! list     = item ("," item)*
 //! item     = event | [name] "{" event ("," event)* "}" [":" letters]
-//! event    = name [":" letters] | name ":" name [":" letters] | name "/" [setting ("," setting)*] "/" [[":"] letters]
+//! event    = what ["/" [setting ("," setting)*] "/"] [[":"] letters]
+//! what     = name | name ":" name | number ":" number | "mem:" number ["/" number] [":" access]
 //! setting  = name ["=" value]
 //! ```
 
-use crate::{EventError, Modifiers};
+use crate::number::number;
+use crate::parsed::{EventSyntax, Form, Setting, WILDCARDS, Watch, Word};
+use crate::presets::Native;
+use crate::{EventError, Modifiers, generic};
 
 /// Far more than any CPU can count; a longer list is a mistake.
 const MAX_LIST_BYTES: usize = 16 * 1024;
 const MAX_NAME_BYTES: usize = 256;
-
-/// A run of the text, and where it starts.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Word<'a> {
-    pub text: &'a str,
-    pub at: usize,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Setting<'a> {
-    pub key: Word<'a>,
-    pub value: Option<Word<'a>>,
-}
-
-pub(crate) enum Form<'a> {
-    Name,
-    Tracepoint {
-        system: Word<'a>,
-        event: Word<'a>,
-    },
-    /// `word/settings/`: a PMU and its terms, or an event with settings of its own.
-    Settings {
-        head: Word<'a>,
-        settings: Vec<Setting<'a>>,
-    },
-}
-
-pub(crate) struct EventSyntax<'a> {
-    /// All of it but the modifiers.
-    pub name: Word<'a>,
-    pub form: Form<'a>,
-    pub modifiers: Modifiers,
-}
 
 /// The list's groups. An event outside braces is a group of one.
 pub(crate) fn parse(text: &str) -> Result<Vec<Vec<EventSyntax<'_>>>, EventError> {
@@ -98,46 +69,82 @@ impl<'a> Parser<'a> {
 
     fn event(&mut self) -> Result<EventSyntax<'a>, EventError> {
         let head = self.name("an event's name")?;
-        let form = if self.eat('/') {
-            Form::Settings {
-                head,
-                settings: self.settings()?,
-            }
-        } else if let Some(event) = self.tracepoint_name(head) {
-            Form::Tracepoint {
-                system: head,
-                event,
-            }
-        } else {
-            Form::Name
-        };
-        let name = Word {
-            text: &self.text[head.at..self.at],
-            at: head.at,
-        };
+        let form = self.form(head)?;
+        let settings = self.eat('/').then(|| self.settings()).transpose()?;
+        let name = self.since(head);
         let letters = if self.eat(':') {
             self.name("modifiers, such as `u`")?
         } else {
             self.take_while(is_name_char)
         };
         Ok(EventSyntax {
+            whole: self.since(head).text,
             name,
             form,
+            settings,
             modifiers: self.modifiers(letters)?,
         })
     }
 
-    /// After a colon, a word is a tracepoint's name unless it reads as modifiers, perhaps mistyped.
-    fn tracepoint_name(&mut self, head: Word<'a>) -> Option<Word<'a>> {
+    /// After a colon, a word is part of the name unless it reads as modifiers, perhaps mistyped.
+    fn form(&mut self, head: Word<'a>) -> Result<Form<'a>, EventError> {
         let colon = self.at;
-        let word = self.eat(':').then(|| self.take_while(is_name_char))?;
-        let is_name =
-            word.text.len() > 3 && !word.text.chars().all(|c| Modifiers::LETTERS.contains(c));
-        if is_name && crate::generic::find(head.text).is_none() && !head.text.starts_with("PAPI_") {
-            return Some(word);
+        if !self.eat(':') {
+            return Ok(Form::Name(head));
+        }
+        if head.text == "mem" {
+            return self.watch().map(Form::Breakpoint);
+        }
+        let word = self.take_while(is_name_char);
+        let kind = number(head.text).and_then(|kind| u32::try_from(kind).ok());
+        if let (Some(kind), Some(config)) = (kind, number(word.text)) {
+            return Ok(Form::Code { kind, config });
+        }
+        if Native::named(self.since(head).text).next().is_some() {
+            return Ok(Form::Name(self.since(head)));
+        }
+        let is_name = word.text.contains(WILDCARDS)
+            || word.text.len() > 3 && !word.text.chars().all(|c| Modifiers::LETTERS.contains(c));
+        if is_name && generic::find(head.text).is_none() && !head.text.starts_with("PAPI_") {
+            return Ok(Form::Tracepoints {
+                system: head,
+                event: word,
+            });
         }
         self.at = colon;
-        None
+        Ok(Form::Name(head))
+    }
+
+    fn watch(&mut self) -> Result<Watch, EventError> {
+        let address = self.number("an address")?;
+        let has_length = (self.rest().strip_prefix('/'))
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let bytes = (has_length && self.eat('/')).then(|| self.number("a length"));
+        let has_access =
+            (self.rest().strip_prefix(':')).is_some_and(|rest| rest.starts_with(['r', 'w', 'x']));
+        let letters = if has_access && self.eat(':') {
+            self.take_while(|c| "rwx".contains(c)).text
+        } else {
+            "rw"
+        };
+        let bit = |(letter, bit)| if letters.contains(letter) { bit } else { 0 };
+        Ok(Watch {
+            address,
+            bytes: bytes.transpose()?,
+            access: [('r', 1), ('w', 2), ('x', 4)].map(bit).iter().sum(),
+        })
+    }
+
+    fn number(&mut self, what: &str) -> Result<u64, EventError> {
+        let word = self.take_while(is_name_char);
+        number(word.text).ok_or_else(|| word.error(format!("expected {what}")))
+    }
+
+    fn since(&self, first: Word<'a>) -> Word<'a> {
+        Word {
+            text: &self.text[first.at..self.at],
+            ..first
+        }
     }
 
     fn settings(&mut self) -> Result<Vec<Setting<'a>>, EventError> {
@@ -166,7 +173,9 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self) -> Result<Word<'a>, EventError> {
         if !self.eat('\'') {
-            return self.name("a value");
+            let first = self.name("a value")?;
+            self.take_while(|c| c == ':' || is_name_char(c));
+            return Ok(self.since(first));
         }
         let word = self.take_while(|c| c != '\'' && !c.is_control());
         if self.eat('\'') {
@@ -186,9 +195,12 @@ impl<'a> Parser<'a> {
             Some((offset, letter)) => Err(EventError::new(
                 self.text,
                 word.at + offset,
-                format!(
-                    "`{letter}` is not a modifier: use u (user), k (kernel), h (hypervisor) or one of I G H p P D W e"
-                ),
+                match letter {
+                    'R' => "the modifier `R` is not supported: it has perf sample retire latencies for its metrics".into(),
+                    _ => format!(
+                        "`{letter}` is not a modifier: use u (user), k (kernel), h (hypervisor) or one of I G H p P S D W e b"
+                    ),
+                },
             )),
         }
     }
@@ -215,6 +227,7 @@ impl<'a> Parser<'a> {
         let word = Word {
             text: &rest[..rest.find(|c| !accept(c)).unwrap_or(rest.len())],
             at: self.at,
+            list: self.text,
         };
         self.at += word.text.len();
         word
@@ -244,13 +257,5 @@ impl<'a> Parser<'a> {
 }
 
 fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')
-}
-
-/// A decimal or `0x` number.
-pub(crate) fn number(text: &str) -> Option<u64> {
-    match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
-        Some(hex) => u64::from_str_radix(hex, 16).ok(),
-        None => text.parse().ok(),
-    }
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.') || WILDCARDS.contains(&c)
 }

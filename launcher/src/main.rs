@@ -8,6 +8,7 @@ mod diff;
 mod doctor;
 mod explain;
 mod export;
+mod gpu_names;
 mod gpu_tests;
 mod library;
 mod list;

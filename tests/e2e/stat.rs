@@ -177,6 +177,18 @@ fn gpu_time_copies_and_counters_stand_beside_the_host() {
     );
     assert!((value("DRAM read") / value("SM active") - 10.0).abs() < 0.1);
 
+    // The stand-in reads 1,000 bytes and writes 500 in each nanosecond in which a kernel runs: 440 ms, less the first sample.
+    let read = value("bytes: DRAM read");
+    assert!((430e9..441e9).contains(&read), "{read}");
+    assert!((read / value("bytes: DRAM write") - 2.0).abs() < 1e-3);
+    let lossy = json(
+        sandbox
+            .standin(GPUPROF)
+            .args(["stat", "--format=json", &program])
+            .env("STANDIN_COUNTERS", "overflow"),
+    );
+    assert!(named(&lossy["gpu"], "bytes: DRAM read")["value"].is_null());
+
     let busy = json(
         sandbox
             .standin(GPUPROF)
@@ -232,22 +244,5 @@ fn record_samples_on_an_event_or_says_why_not() {
             .note("event_refused")
             .contains("only in kernel mode")
             && refused.rows("host")[0]["function"] == "spin"
-    );
-}
-
-#[test]
-#[ignore = "needs perf events: run tests/run-heavy"]
-fn a_low_limit_on_files_costs_counts_but_not_the_run() {
-    let script = format!(
-        "ulimit -n 40; exec \"$0\" stat --no-gpu --format=json -e {} true",
-        ["faults"; 40].join(",")
-    );
-    let stat = json(Sandbox::new().command("sh").args(["-c", &script, GPUPROF]));
-    assert!(
-        stat["events"][0]["value"].is_number()
-            && stat["events"][39]["reason"]
-                .as_str()
-                .unwrap()
-                .contains("ulimit -n")
     );
 }

@@ -1,5 +1,7 @@
 use gpuprof_counters::{Count, Coverage, Measured, Modes, Reading, Refusal, TermReadings, ratios};
 
+use crate::trees::epyc_vm;
+
 /// Recorded on Linux from one process that made 20,000 page faults while it moved between two CPUs. A counter
 /// tied to one CPU runs for only part of the time, as a multiplexed one or one on a hybrid CPU does.
 const ANY_CPU: Reading = Reading {
@@ -20,7 +22,7 @@ const CPU_1: Reading = Reading {
 
 fn term(subtracted: bool, readings: &[Reading]) -> TermReadings {
     TermReadings {
-        subtracted,
+        factor: if subtracted { -1 } else { 1 },
         readings: readings.to_vec(),
     }
 }
@@ -102,11 +104,11 @@ fn a_derived_count_subtracts_and_is_never_negative() {
 
 fn count(name: &'static str, value: f64, modes: Modes, group: usize, coverage: Coverage) -> Count {
     Count {
-        name: name.into(),
-        canonical: Some(name),
+        event: epyc_vm().event(name),
+        known_as: vec![name],
         modes,
-        unit: None,
-        group,
+        group: Some(group),
+        never_with: Vec::new(),
         result: Ok(Measured { value, coverage }),
     }
 }

@@ -12,6 +12,14 @@ fn perfs_spellings_give_perfs_codes() {
         ("faults", (1, 2)),
         ("L1-dcache-load-misses", (3, 0x10000)),
         ("LLC-stores", (3, 0x102)),
+        ("LLC-misses", (3, 0x10002)),
+        ("dTLB-misses", (3, 0x10003)),
+        ("l1d-miss-write", (3, 0x10100)),
+        ("node", (3, 6)),
+        ("dummy", (1, 9)),
+        ("4:0x3c", (4, 0x3c)),
+        ("cycles:Sb", (0, 0)),
+        ("INST_RETIRED:ANY_P:u", (4, 0xc0)),
         ("r1a8", (4, 0x1a8)),
         ("cpu/r0x1a8/", (4, 0x1a8)),
         ("cpu/event=0xa8,umask=1,inv,cmask=2/u", (4, 0x0280_01a8)),
@@ -31,6 +39,7 @@ fn perfs_spellings_give_perfs_codes() {
         [(4, 0x1_0000_1f8e)]
     );
     assert_eq!(arm(0xd4f).codes("STALL_BACKEND"), [(8, 0x24)]);
+    assert_eq!(arm(0xd4f).codes("armv8_pmuv3/event=0x24/"), [(8, 0x24)]);
     assert_eq!(epyc_vm().codes("msr/tsc/"), [(9, 0)]);
     let traced = epyc_vm().file("sys/kernel/tracing/events/sched/sched_switch/id", "316");
     assert_eq!(traced.codes("sched:sched_switch:k"), [(2, 316)]);
@@ -110,6 +119,15 @@ fn a_malformed_event_points_at_the_character() {
         ("cpu/event=zz/", 10, "expected a number"),
         ("cpu/evnt=1/", 4, "did you mean event?"),
         ("cycles/period=0/", 14, "above 0"),
+        (
+            "cycles/freq=99/",
+            7,
+            "`freq` is not supported: `gpuprof record --host-frequency`",
+        ),
+        ("cycles/umask=1/", 7, "`umask` is not a term of `cycles`"),
+        ("cycles:R", 7, "`R` is not supported"),
+        ("iTLB-stores", 0, "unknown event"),
+        ("mem:here", 4, "expected an address"),
         ("gpu/event=1/", 0, "there are software, cpu, power"),
         ("faults,instrucions", 7, "did you mean instructions"),
         ("PAPI_TOT_INST", 0, "did you mean PAPI_TOT_INS"),
@@ -141,12 +159,16 @@ fn a_fine_name_with_nothing_to_count_carries_its_reason() {
     );
     assert_eq!(
         refusal(epyc_vm(), "sched:sched_switch"),
-        Refusal::NoTracepoints { mounted: false }
+        Refusal::NoTracepoints {
+            mounted: false,
+            needs_access: true,
+            needs_kernel_mode: true
+        }
     );
     assert!(
         refusal(epyc_vm(), "L1I_CACHE_ACCESS")
             .cause()
-            .contains("AMD Zen 3: L1I_CACHE is listed only for other CPUs")
+            .contains("AMD Zen 3: gpuprof knows the code of L1I_CACHE only on other CPUs")
     );
 }
 
@@ -159,7 +181,7 @@ fn any_text_resolves_or_points_inside_itself() {
         failure_persistence: None,
         ..Default::default()
     };
-    proptest!(config, |(text in r"(cycles|cpu_core|event|r1|\.\.|[{}/:,='upé ]|0x|9){0,10}")| {
+    proptest!(config, |(text in r"(cycles|cpu_core|event|r1|mem|LLC-|\.\.|[{}/:,='upé* ]|0x|9){0,10}")| {
         if let Err(error) = resolve(&text, &machine) {
             prop_assert!(text.is_char_boundary(error.at) && error.to_string().ends_with('^'));
         }

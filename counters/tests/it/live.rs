@@ -16,7 +16,7 @@ fn count(events: &str, script: Option<&str>) -> Vec<gpuprof_counters::Count> {
                 .success()
         );
     }
-    counters.finish()
+    counters.finish(&Default::default())
 }
 
 #[test]

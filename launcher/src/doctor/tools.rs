@@ -29,11 +29,11 @@ pub fn hardware_counters() -> Finding {
         .arg("--version")
         .output()?;
     let mut labels = Vec::new();
-    for count in counters.finish() {
+    for count in counters.finish(&Default::default()) {
         if count.result.clone()?.value == 0.0 {
             return Err(Reason::new(
                 "counters_stuck",
-                format_args!("{} opens but stays at 0", count.name),
+                format_args!("{} opens but stays at 0", count.event.name),
                 "In a virtual machine, pass the PMU through to the guest",
             ));
         }
@@ -143,7 +143,7 @@ pub fn output_folder() -> Finding {
         Reason::new(
             "output_unwritable",
             format_args!("{} cannot be written to: {error}", folder.display()),
-            "Choose another folder with -o or GPUPROF_OUTPUT",
+            "Choose another folder with GPUPROF_OUTPUT, or with `gpuprof record -o`",
         )
     })?;
     let space = rustix::fs::statvfs(folder).map_err(std::io::Error::from)?;

@@ -20,6 +20,7 @@ pub fn rows(machine: &Machine, wanted: impl Fn(&About) -> bool) -> Vec<Row> {
         maps_to: entry.maps_to,
         derived: entry.derived,
         caveat: entry.caveat,
+        differs_from_papi: entry.differs_from_papi,
         sources: entry.sources,
     });
     abouts

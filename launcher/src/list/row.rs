@@ -25,7 +25,7 @@ impl Kind {
             Self::Native => "Native events behind the presets",
             Self::Pmu => "PMU events from sysfs",
             Self::GpuCounter => "GPU counters (stat, record --gpu-counters)",
-            Self::StallReason => "GPU stall reasons (record)",
+            Self::StallReason => "GPU stall reasons (record, then report --kernel)",
         }
     }
 }
@@ -40,6 +40,7 @@ pub struct About {
     pub maps_to: Option<String>,
     pub derived: bool,
     pub caveat: Option<&'static str>,
+    pub differs_from_papi: Option<&'static str>,
     pub sources: Vec<String>,
 }
 
@@ -53,6 +54,7 @@ impl About {
             maps_to: None,
             derived: false,
             caveat: None,
+            differs_from_papi: None,
             sources: Vec::new(),
         }
     }

@@ -34,6 +34,7 @@ fn details(about: &About) -> String {
         about.maps_to.as_ref().map(|formula| format!("= {formula}")),
         about.derived.then(|| "(derived)".into()),
         about.caveat.map(|caveat| format!("({caveat})")),
+        about.differs_from_papi.map(|how| format!("({how})")),
         (!about.other_names.is_empty()).then(|| format!("(also {})", about.other_names.join(", "))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")

@@ -76,7 +76,8 @@ impl Args {
             }
             // What this machine refuses is no mistake: the profile notes it, and a clock stands in.
             let _refusal =
-                gpuprof_counters::sampling_event(event, &gpuprof_counters::Machine::here())?;
+                gpuprof_counters::sampling_event(event, &gpuprof_counters::Machine::here())
+                    .map_err(crate::gpu_names::redirect)?;
         }
         Ok(options)
     }

@@ -4,6 +4,10 @@
 pub struct Figure {
     /// For a count, with the modes that it really counted.
     pub name: String,
+    /// For a count: what was asked for, and what that is here.
+    pub event: Option<gpuprof_counters::Event>,
+    /// Where it is not what its name plainly means.
+    pub caveat: Option<&'static str>,
     /// Empty for a plain count.
     pub unit: String,
     /// One for each run: its value, or why it has none.
@@ -30,6 +34,8 @@ impl Figure {
     ) -> Self {
         Self {
             name: name.into(),
+            event: None,
+            caveat: None,
             unit: unit.into(),
             values: values.into_iter().collect(),
             modes: None,
@@ -59,6 +65,27 @@ impl Figure {
                 / (count - 1) as f64)
                 .sqrt()
         })
+    }
+
+    pub fn requested(&self) -> Option<&str> {
+        Some(&self.event.as_ref()?.requested)
+    }
+
+    pub fn maps_to(&self) -> Option<&str> {
+        Some(self.event.as_ref()?.mapping?.formula)
+    }
+
+    pub fn differs_from_papi(&self) -> Option<&str> {
+        self.event.as_ref()?.mapping?.differs_from_papi()
+    }
+
+    pub fn is_scaled(&self) -> bool {
+        (self.partial.as_ref()).is_some_and(|partial| partial.only_on.is_none())
+    }
+
+    pub fn counted_share(&self) -> Option<f64> {
+        let share = self.partial.as_ref().map_or(1.0, |partial| partial.share);
+        self.mean().map(|_| share)
     }
 
     /// Why some run has no value.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gpuprof_record::Note;
+use gpuprof_record::{GpuCounter, Note};
 use gpuprof_report::analysis::transfers;
 use gpuprof_report::model::{GpuId, GpuMetric, Profile};
 use gpuprof_report::{Progress, Request};
@@ -19,6 +19,10 @@ const BESIDE_THE_POINT: [&str; 6] = [
     "missing_ranks",
     "counters_short_kernels",
 ];
+
+const NOT_MEASURED: &str = "not measured; see the notes";
+const TOTALS_BEGIN: &str = "the whole device's traffic, from up to a millisecond after the first launch: earlier copies are not in it";
+const SAMPLES_MISSING: [&str; 3] = ["counters_overflow", "counters_capped", "counters_failed"];
 
 pub fn figures(runs: &[Run]) -> (Vec<Figure>, Vec<Note>) {
     let load = |folder: &tempfile::TempDir| {
@@ -51,7 +55,7 @@ pub fn figures(runs: &[Run]) -> (Vec<Figure>, Vec<Note>) {
             profile
                 .as_ref()
                 .and_then(value)
-                .ok_or_else(|| "not measured; see the notes".to_owned())
+                .ok_or_else(|| NOT_MEASURED.to_owned())
         });
         Figure::new(name, unit, values)
     };
@@ -105,19 +109,49 @@ pub fn figures(runs: &[Run]) -> (Vec<Figure>, Vec<Note>) {
         .flat_map(|profile| &profile.counters)
         .map(|series| series.gpu)
         .collect();
-    for (gpu, metric) in sampled
-        .iter()
-        .flat_map(|&gpu| GpuMetric::ALL.map(|metric| (gpu, metric)))
-    {
-        let name = if sampled.len() > 1 {
-            format!("GPU {}: {}", gpu.0, metric.label())
-        } else {
-            metric.label().to_owned()
+    for &gpu in &sampled {
+        let name = |label: &str| match sampled.len() {
+            1 => label.to_owned(),
+            _ => format!("GPU {}: {label}", gpu.0),
         };
-        let (unit, scale) = metric.unit();
-        figures.push(over_runs(&name, unit, &|profile| {
-            Some(profile.counter_totals(gpu).value(metric)? / scale)
-        }));
+        for (label, counter) in [
+            ("bytes: DRAM read", GpuCounter::DramReadBytes),
+            ("bytes: DRAM write", GpuCounter::DramWriteBytes),
+        ] {
+            let bytes = profiles.iter().map(|profile| {
+                total(profile.as_ref().ok_or(NOT_MEASURED)?, gpu, counter).map_err(str::to_owned)
+            });
+            figures.push(Figure {
+                caveat: Some(TOTALS_BEGIN),
+                ..Figure::new(name(label), "", bytes)
+            });
+        }
+        for metric in GpuMetric::ALL {
+            let (unit, scale) = metric.unit();
+            figures.push(over_runs(&name(metric.label()), unit, &|profile| {
+                Some(profile.counter_totals(gpu).value(metric)? / scale)
+            }));
+        }
     }
     (figures, notes)
+}
+
+/// A rate holds where samples are missing, but a total would be too low.
+fn total(profile: &Profile, gpu: GpuId, counter: GpuCounter) -> Result<f64, &'static str> {
+    let series = profile.counters.iter().filter(|series| series.gpu == gpu);
+    let samples = series.flat_map(|series| &series.samples);
+    let first = samples.clone().next().ok_or(NOT_MEASURED)?;
+    let values = samples.map(|sample| f64::from(sample.values[counter as usize]));
+    let sum: f64 = values.sum();
+    if !sum.is_finite()
+        || (profile.notes.iter()).any(|note| SAMPLES_MISSING.contains(&note.code.as_str()))
+    {
+        Err("some samples of the GPU's counters are missing, so a total would be too low")
+    } else if profile.kernel_time_ns() <= first.duration_ns {
+        Err(
+            "the kernels ran for less than the counters' first sample, which has no true value; run more of them",
+        )
+    } else {
+        Ok(sum.round())
+    }
 }

@@ -43,11 +43,13 @@ fn count(counts: Vec<&Count>) -> Figure {
             }),
         });
     Figure {
-        modes: shown.result.is_ok().then(|| words(shown.modes)),
+        event: Some(shown.event.clone()),
+        caveat: shown.event.caveat,
+        modes: (shown.result.is_ok() && shown.event.tool.is_none()).then(|| words(shown.modes)),
         partial: partials.min_by(|a, b| a.share.total_cmp(&b.share)),
         ..Figure::new(
             shown.label(),
-            shown.unit.as_ref().map_or("", |unit| &unit.name),
+            shown.event.unit.as_ref().map_or("", |unit| &unit.name),
             counts.iter().map(value),
         )
     }
@@ -86,9 +88,9 @@ fn ratios_of(place: usize, runs: &[Run], ratios: &[Vec<Ratio>]) -> Vec<Figure> {
     }
     let cpus_used = |run: &Run| {
         let clock =
-            Some(&run.counts[place]).filter(|count| count.canonical == Some("task-clock"))?;
+            Some(&run.counts[place]).filter(|count| count.known_as.contains(&"task-clock"))?;
         Some(Ok(
-            clock.result.as_ref().ok()?.value / run.elapsed.as_nanos() as f64
+            clock.result.as_ref().ok()?.value / run.times.elapsed.as_nanos() as f64
         ))
     };
     figures.extend(
@@ -105,9 +107,9 @@ pub fn times(runs: &[Run]) -> Vec<Figure> {
         Figure::new(name, "s", runs.iter().map(|run| Ok(of(run).as_secs_f64())))
     };
     vec![
-        time("elapsed", |run| run.elapsed),
-        time("user", |run| run.user),
-        time("system", |run| run.system),
+        time("elapsed", |run| run.times.elapsed),
+        time("user", |run| run.times.user),
+        time("system", |run| run.times.system),
     ]
 }
 

@@ -4,6 +4,7 @@ mod figure;
 mod gpu;
 mod host;
 mod run;
+mod table;
 mod view;
 
 use std::ffi::OsString;
@@ -16,13 +17,23 @@ use std::process::ExitCode;
 use anyhow::Context;
 use gpuprof_counters::{Machine, resolve};
 use gpuprof_record::Notice;
+use gpuprof_report::view::format::plain;
 
-use crate::listing::{self, Format};
+use crate::listing;
 use crate::record::exit_like;
 use run::{GpuUse, Run};
 use view::Summary;
 
 const DEFAULT_EVENTS: &str = "task-clock,context-switches,cpu-migrations,page-faults,{cycles,instructions},{branches,branch-misses}";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// A row for each figure and each ratio; notes go to stderr
+    Csv,
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +49,7 @@ pub struct Args {
     /// Keep the GPU's timings, but leave its counters to others
     #[arg(long)]
     no_gpu_counters: bool,
-    /// Text goes to stderr; JSON goes to stdout once the program has ended
+    /// Text goes to stderr; JSON and CSV go to stdout once the program has ended
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Write to this file instead
@@ -52,7 +63,10 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let machine = Machine::here();
     let lists = args.events.iter().map(|list| resolve(list, &machine));
-    let groups = lists.collect::<Result<Vec<_>, _>>()?.concat();
+    let groups = lists
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(crate::gpu_names::redirect)?
+        .concat();
     // Opened first, so that a bad path costs no run; emptied last, so that a failed start costs no old result.
     let open = |path: &PathBuf| {
         File::options()
@@ -98,6 +112,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let shown = match args.format {
         Format::Text => view::text(&summary),
         Format::Json => listing::json(&view::json(&summary))?,
+        Format::Csv => {
+            for note in &summary.notes {
+                writeln!(std::io::stderr(), "gpuprof: {}", plain(&note.message)).ok();
+            }
+            table::csv(&summary)?
+        }
     };
     match (file, args.format) {
         (Some(mut file), _) => {
@@ -106,7 +126,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             file.write_all(shown.as_bytes())
                 .context("cannot write the counts")?;
         }
-        (None, Format::Json) => listing::print(&shown)?,
+        (None, Format::Json | Format::Csv) => listing::print(&shown)?,
         (None, Format::Text) => drop(std::io::stderr().write_all(shown.as_bytes())),
     }
     let failure = runs

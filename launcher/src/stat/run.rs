@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::time::Duration;
 
-use gpuprof_counters::{Count, Counters, Group, Machine};
+use gpuprof_counters::{Count, Counters, Group, Machine, Times};
 use tempfile::TempDir;
 
 use crate::record::{self, Outcome, Signals};
@@ -18,10 +18,8 @@ pub enum GpuUse {
 
 pub struct Run {
     pub status: ExitStatus,
-    pub elapsed: Duration,
-    /// Of the program and of the descendants that were waited for.
-    pub user: Duration,
-    pub system: Duration,
+    /// CPU times are of the program and of the descendants that were waited for.
+    pub times: Times,
     pub counts: Vec<Count>,
     /// Read only after the last run: reading starts threads, which would take the program's signals.
     pub profile: Option<TempDir>,
@@ -44,15 +42,19 @@ impl Run {
             None => run_plain(command)?,
             Some(folder) => run_recorded(command, folder, gpu)?,
         };
-        let counts = counters.finish();
         let [user, system] = children_times();
-        Ok(ended.map(|(status, elapsed)| Self {
-            status,
-            elapsed,
-            user: user - user_before,
-            system: system - system_before,
-            counts,
-            profile,
+        Ok(ended.map(|(status, elapsed)| {
+            let times = Times {
+                elapsed,
+                user: user - user_before,
+                system: system - system_before,
+            };
+            Self {
+                status,
+                times,
+                counts: counters.finish(&times),
+                profile,
+            }
         }))
     }
 }

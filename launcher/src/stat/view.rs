@@ -74,6 +74,7 @@ fn line(figure: &Figure, width: usize, reasons: &mut Footnotes) -> String {
         Some(mean) if figure.unit.is_empty() && (mean >= 10.0 || mean.fract() == 0.0) => {
             (count(mean.round() as u64), "")
         }
+        Some(mean) if figure.unit == "ns" => (count(mean.round() as u64), "ns"),
         Some(mean) => (
             format!("{mean:.*}", if figure.unit == "s" { 6 } else { 2 }),
             figure.unit.as_str(),
@@ -107,6 +108,17 @@ fn line(figure: &Figure, width: usize, reasons: &mut Footnotes) -> String {
                 ),
             }),
     );
+    let is_renamed = figure.event.as_ref().is_some_and(|event| event.renamed);
+    if let Some(modes) = (figure.modes.as_ref()).filter(|modes| is_renamed && modes.len() < 3) {
+        remarks.push(format!("({} mode only)", modes.join(" and ")));
+    }
+    let to_know: Vec<&str> = (figure.caveat.into_iter())
+        .chain(figure.differs_from_papi())
+        .collect();
+    if figure.mean().is_some() && !to_know.is_empty() {
+        let sum = figure.maps_to().map(|sum| format!("{sum}: "));
+        remarks.push(reasons.mark(&(sum.unwrap_or_default() + &to_know.join("; "))));
+    }
     for ratio in &figure.ratios {
         remarks.push(match ratio.mean() {
             Some(mean) => format!(
@@ -153,13 +165,17 @@ fn figure(figure: &Figure) -> Value {
     };
     json!({
         "name": figure.name,
+        "requested": figure.requested(),
         "value": figure.mean().map(number),
         "unit": (!figure.unit.is_empty()).then_some(&figure.unit),
         "standard_deviation": figure.deviation(),
         "values": figure.values.iter().map(|value| value.clone().ok().map(number)).collect::<Vec<_>>(),
         "modes": figure.modes,
-        "scaled": figure.partial.as_ref().is_some_and(|partial| partial.only_on.is_none()),
-        "counted_share": figure.mean().map(|_| figure.partial.as_ref().map_or(1.0, |partial| partial.share)),
+        "scaled": figure.is_scaled(),
+        "counted_share": figure.counted_share(),
+        "maps_to": figure.maps_to(),
+        "caveat": figure.caveat,
+        "differs_from_papi": figure.differs_from_papi(),
         "reason": figure.reason(),
         "ratios": figure.ratios.iter().map(self::figure).collect::<Value>(),
     })

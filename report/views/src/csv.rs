@@ -88,25 +88,34 @@ fn rows<'a, T: Copy>(
     rows: impl Iterator<Item = (&'a Kernel, T)>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    // The csv crate would hide what kind of error a write gave.
+    let titles = columns.iter().map(|&(title, _)| title.into()).collect();
+    let cells = rows.map(|(kernel, item)| -> Vec<String> {
+        columns.iter().map(|(_, cell)| cell(kernel, item)).collect()
+    });
+    out.write_all(&table(std::iter::once(titles).chain(cells))?)
+}
+
+/// In memory, since the csv crate would hide what kind of error a write gave.
+pub fn table(
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
+) -> io::Result<Vec<u8>> {
     let mut table = ::csv::Writer::from_writer(Vec::new());
-    table.write_record(columns.iter().map(|(title, _)| title))?;
-    for (kernel, item) in rows {
-        table.write_record(columns.iter().map(|(_, cell)| cell(kernel, item)))?;
+    for row in rows {
+        table.write_record(row)?;
     }
-    out.write_all(&table.into_inner().map_err(|error| error.into_error())?)
+    table.into_inner().map_err(|error| error.into_error())
 }
 
 fn size(size: [u32; 3]) -> String {
     dimensions(size).replace('×', "x")
 }
 
-fn cell(value: Option<impl ToString>) -> String {
+pub fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-fn text(text: &str) -> String {
+pub fn text(text: &str) -> String {
     let text = plain(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")
