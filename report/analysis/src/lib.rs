@@ -26,6 +26,7 @@ mod latency;
 mod lines;
 mod operators;
 mod page;
+mod phases;
 mod ranges;
 mod rank_comparison;
 mod ranks;

@@ -7,8 +7,8 @@ use crate::context::Context;
 use crate::rank_comparison::{self, KernelRanks};
 use crate::stragglers::Job;
 use crate::{
-    call_sites, communication, counters, findings, host, idle, kernel, operators, ranges, ranks,
-    run, summary, transfers, verdict, waits,
+    call_sites, communication, counters, findings, host, idle, kernel, operators, phases, ranges,
+    ranks, run, summary, transfers, verdict, waits,
 };
 
 pub fn report(cx: &Context) -> Report {
@@ -30,12 +30,8 @@ pub fn report(cx: &Context) -> Report {
         },
         summary: summary::section(cx),
         verdict: verdict::verdict(profile),
-        steady: gpuprof_report_types::Steady {
-            found: String::new(),
-            warm_up: None,
-            between: None,
-        },
-        phases: Vec::new(),
+        steady: phases::steady(cx),
+        phases: phases::section(cx),
         notes: run::notes(cx),
         findings: found.map(|finding| finding.row(&cx.labels)).collect(),
         not_judged: findings::not_judged(profile),

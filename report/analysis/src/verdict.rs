@@ -1,4 +1,4 @@
-//! What bounds the run.
+//! What bounds a step, or a run that has none.
 
 use gpuprof_model::{Profile, Usage};
 use gpuprof_report_types::{Bound, Verdict, VerdictPart};
@@ -6,29 +6,69 @@ use gpuprof_terms::format::{duration, percent};
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
-/// `None` when no GPU work was timed, or too little of the run was observed.
+/// That of the main phase, or else of the run. `None` when no GPU work was timed, or too little of the run was observed.
 pub fn verdict(profile: &Profile) -> Option<Verdict> {
-    of_observed_time(profile).filter(|_| profile.outweighed_by().is_none())
+    let verdict = match profile.steps.main_phase() {
+        Some(position) => Some(of_phase(profile, position)),
+        None => of_observed_time(profile),
+    };
+    verdict.filter(|_| profile.outweighed_by().is_none())
 }
 
 /// Whether or not that time speaks for the run.
 pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
-    let sum = |of: fn(&Usage) -> u64| total(profile.gpus.iter().map(|gpu| of(&gpu.usage)));
-    let kernels_ns = sum(|usage| usage.kernel_ns);
-    let copies_ns = sum(|usage| usage.copy_ns + usage.idle_for_copies_ns);
-    let (launches_ns, host_ns) = (
-        sum(|usage| usage.idle_for_launches_ns),
-        sum(|usage| usage.idle_for_host_ns),
+    let mut usage = Usage::default();
+    profile.gpus.iter().for_each(|gpu| usage.merge(&gpu.usage));
+    let mut verdict = of_usage(profile, &usage);
+    verdict.figures = format!("Of {}: {}.", duration(verdict.working_ns), shares(&verdict));
+    if verdict.outside_ns > verdict.working_ns / 10 {
+        verdict.figures += &format!(
+            " Set-up and exit took another {}.",
+            duration(verdict.outside_ns)
+        );
+    }
+    (usage.busy_ns() > 0).then_some(verdict)
+}
+
+pub(crate) fn of_phase(profile: &Profile, position: usize) -> Verdict {
+    let phase = &profile.steps.phases[position];
+    let mut verdict = of_usage(profile, &phase.totals.usage);
+    let when = match profile.steps.phases.len() {
+        1 => "the steady state".into(),
+        _ => format!("phase {}", position + 1),
+    };
+    verdict.figures = format!(
+        "In {when} a step takes {}: {}.",
+        duration(phase.median_ns),
+        shares(&verdict)
     );
+    let mean_ns = phase.time_ns / phase.summed_steps.max(1);
+    if ratio(mean_ns, phase.median_ns) >= 1.25 {
+        verdict.figures += &format!(
+            " Those shares are of the mean, which longer steps raise to {}.",
+            duration(mean_ns)
+        );
+    }
+    verdict
+}
+
+/// With no figures yet.
+fn of_usage(profile: &Profile, usage: &Usage) -> Verdict {
+    let (kernels_ns, copies_ns) = (
+        usage.kernel_ns,
+        total([usage.copy_ns, usage.idle_for_copies_ns]),
+    );
+    let (launches_ns, host_ns) = (usage.idle_for_launches_ns, usage.idle_for_host_ns);
     let parts = [
         (Bound::Host, host_ns),
         (Bound::Launches, launches_ns),
         (Bound::Copies, copies_ns),
         (Bound::Gpu, kernels_ns),
     ];
-    let (bound, _) = parts.into_iter().max_by_key(|&(_, ns)| ns)?;
+    let largest = parts.into_iter().max_by_key(|&(_, ns)| ns);
+    let bound = largest.map_or(Bound::Gpu, |(bound, _)| bound);
     let working_ns = total(parts.map(|(_, ns)| ns));
-    let outside_ns = sum(|usage| usage.busy_ns() + usage.idle_ns).saturating_sub(working_ns);
+    let observed_ns = total(profile.gpus.iter().map(|gpu| gpu.usage.watched_ns()));
     let mut parts = Vec::from(parts.map(|(bound, time_ns)| VerdictPart {
         bound,
         label: words(bound).1,
@@ -36,18 +76,18 @@ pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
         share: ratio(time_ns, working_ns),
     }));
     parts.order_by_key(|part| (std::cmp::Reverse(part.time_ns), part.bound != Bound::Gpu));
-    (sum(Usage::busy_ns) > 0).then(|| Verdict {
+    Verdict {
         bound,
         working_ns,
         kernels_ns,
         copies_ns,
         launches_ns,
         host_ns,
-        outside_ns,
+        outside_ns: observed_ns.saturating_sub(working_ns),
         headline: words(bound).0,
-        figures: figures(&parts, working_ns, outside_ns),
+        figures: String::new(),
         parts,
-    })
+    }
 }
 
 /// The headline, and the label of the part.
@@ -60,19 +100,10 @@ fn words(bound: Bound) -> (&'static str, &'static str) {
     }
 }
 
-fn figures(parts: &[VerdictPart], working_ns: u64, outside_ns: u64) -> String {
-    let shares: Vec<String> = parts
-        .iter()
+fn shares(verdict: &Verdict) -> String {
+    let shares: Vec<String> = (verdict.parts.iter())
         .filter(|part| part.share >= 0.005 || part.bound == Bound::Gpu)
         .map(|part| format!("{} {}", part.label, percent(part.share)))
         .collect();
-    let outside = match outside_ns > working_ns / 10 {
-        true => format!(" Set-up and exit took another {}.", duration(outside_ns)),
-        false => String::new(),
-    };
-    format!(
-        "Of {}: {}.{outside}",
-        duration(working_ns),
-        shares.join(", ")
-    )
+    shares.join(", ")
 }

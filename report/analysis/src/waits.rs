@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use gpuprof_model::{CallKind, Profile, StackId, Text};
+use gpuprof_model::{CallKind, Profile, Site, StackId, Text};
 use gpuprof_report_types::{Wait, WaitingLine};
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, ratio, total};
@@ -25,6 +25,20 @@ pub struct Waiting {
 
 /// Queued copies are here too, since with pageable memory they block.
 pub fn waiting(profile: &Profile) -> Vec<Waiting> {
+    waiting_in(
+        profile,
+        profile
+            .sites
+            .iter()
+            .map(|site| (site, site.calls, site.host_ns)),
+    )
+}
+
+/// Each site comes with the number and the time of its calls.
+pub(crate) fn waiting_in<'a>(
+    profile: &Profile,
+    calls: impl Iterator<Item = (&'a Site, u64, u64)>,
+) -> Vec<Waiting> {
     let waits = |kind| {
         matches!(
             kind,
@@ -32,11 +46,7 @@ pub fn waiting(profile: &Profile) -> Vec<Waiting> {
         )
     };
     let mut rows = BTreeMap::new();
-    for site in profile
-        .sites
-        .iter()
-        .filter(|site| waits(site.kind) && site.calls > 0)
-    {
+    for (site, calls, host_ns) in calls.filter(|&(site, calls, _)| waits(site.kind) && calls > 0) {
         let row = rows
             .entry((&site.api, site.stack.map(|stack| &profile[stack].frames)))
             .or_insert_with(|| Waiting {
@@ -46,8 +56,8 @@ pub fn waiting(profile: &Profile) -> Vec<Waiting> {
                 calls: 0,
                 host_ns: 0,
             });
-        add(&mut row.calls, site.calls);
-        add(&mut row.host_ns, site.host_ns);
+        add(&mut row.calls, calls);
+        add(&mut row.host_ns, host_ns);
     }
     let mut rows: Vec<Waiting> = rows.into_values().collect();
     rows.order_by_key(|row| Reverse(row.host_ns));

@@ -20,6 +20,7 @@ mod kernels;
 mod line_set;
 mod lines;
 mod loans;
+mod loops;
 mod memory;
 mod merge;
 mod note;
@@ -33,6 +34,7 @@ mod sidecar;
 mod similar;
 mod sources;
 mod stacks;
+mod steps;
 pub mod synthetic;
 mod tables;
 

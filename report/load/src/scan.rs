@@ -59,6 +59,7 @@ pub struct Scan {
     /// The threads that began each range.
     pub range_threads: FxHashMap<RangeId, FxHashSet<ThreadId>>,
     pub lent: Lent,
+    pub loops: Vec<crate::loops::Found>,
     /// The time in the selected range, and in the GPU work launched from it.
     pub selected_host: Vec<Range<u64>>,
     pub selected_gpu: Vec<Range<u64>>,

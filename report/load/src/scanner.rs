@@ -29,6 +29,9 @@ pub fn scan(found: &Found, selection: &Selection, progress: &Progress) -> (Scan,
         scanner = Scanner::run(found, selection, loans, &Progress::default());
     }
     observe::finish(&mut scanner.scan, &mut scanner.trace, range.is_some());
+    if range.is_none() {
+        crate::steps::find(&mut scanner.scan, &mut scanner.trace, sidecar());
+    }
     (scanner.scan, scanner.trace)
 }
 

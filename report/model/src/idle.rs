@@ -22,6 +22,8 @@ pub struct Gpu {
 }
 
 pub const LONGEST_GAPS: usize = 500;
+/// Fewer gaps than this are taken for one-offs.
+pub const RECURRING_GAPS: usize = 5;
 
 /// How the watched time divides. Overlapping work counts once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -48,6 +50,25 @@ pub struct Usage {
 pub const SHORT_GAP_NS: u64 = 50_000;
 
 impl Usage {
+    pub fn merge(&mut self, other: &Self) {
+        use gpuprof_terms::sum::add;
+        add(&mut self.kernel_ns, other.kernel_ns);
+        add(&mut self.kernel_sum_ns, other.kernel_sum_ns);
+        add(&mut self.copy_ns, other.copy_ns);
+        add(&mut self.idle_ns, other.idle_ns);
+        add(&mut self.untraced_ns, other.untraced_ns);
+        add(&mut self.idle_for_launches_ns, other.idle_for_launches_ns);
+        add(&mut self.idle_for_copies_ns, other.idle_for_copies_ns);
+        add(&mut self.idle_for_host_ns, other.idle_for_host_ns);
+    }
+
+    /// By how much the few longest of one GPU's waits for the host exceed the next one.
+    pub fn one_off_ns(mut longest: Vec<u64>) -> u64 {
+        longest.sort_by_key(|&ns| std::cmp::Reverse(ns));
+        let usual_ns = longest.get(RECURRING_GAPS - 1).copied().unwrap_or(0);
+        gpuprof_terms::sum::total(longest.iter().map(|ns| ns.saturating_sub(usual_ns)))
+    }
+
     pub fn busy_ns(&self) -> u64 {
         self.kernel_ns.saturating_add(self.copy_ns)
     }

@@ -158,7 +158,7 @@ fn kernels_are_paired_across_a_new_signature_and_the_rest_are_listed() {
         &old,
         &run(&[("other", &[10; 5])]),
         NoRegression,
-        "no_shared_kernels",
+        "no_shared_kernels unpaired_phases",
     );
 }
 

@@ -17,6 +17,7 @@ mod observed;
 mod ranges;
 mod ranks;
 mod similar;
+mod steps;
 mod views;
 
 use gpuprof_report::analysis::{self, Context, Request};

@@ -44,7 +44,7 @@ pub struct Report {
     pub phases: Vec<Phase>,
     /// Everything missing, lost or distorted, with its cure.
     pub notes: Vec<Note>,
-    /// At most five, the largest stake first.
+    /// Those of the same phase as the verdict. At most five, the largest stake first.
     pub findings: Vec<Finding>,
     /// Set where the main kernel's stalls can give no finding, so that silence is not a clean bill.
     pub not_judged: Option<String>,

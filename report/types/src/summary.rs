@@ -51,7 +51,7 @@ pub enum Bound {
     Copies,
 }
 
-/// What bounds the run. Sums over GPUs; the four parts add up to working_ns.
+/// What bounds a phase, or a run that has none. Sums over GPUs; the four parts add up to working_ns.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Verdict {
@@ -65,7 +65,7 @@ pub struct Verdict {
     pub launches_ns: u64,
     /// All other idle time.
     pub host_ns: u64,
-    /// Idle time in start-up, exit and gpuprof's own set-up.
+    /// Idle time in start-up, exit and gpuprof's own set-up; for a phase, also all the time outside its steps.
     pub outside_ns: u64,
     pub headline: &'static str,
     /// The figures behind the headline, as a sentence.

@@ -2,7 +2,7 @@
 
 use gpuprof_model::{Direction, Transfer, Work, WorkTotal, call_site};
 use gpuprof_report_types::Rule;
-use gpuprof_terms::format::{bytes, counted, duration};
+use gpuprof_terms::format::{bytes, counted};
 use gpuprof_terms::sum::total;
 
 use super::finding::Finding;
@@ -16,7 +16,7 @@ const LEAST_SHARE: f64 = 0.03;
 
 pub fn pageable(run: &Run) -> Option<Finding> {
     let profile = run.profile;
-    let copies: Vec<(&WorkTotal, u64)> = (profile.work.iter())
+    let copies: Vec<(&WorkTotal, u64)> = (run.work.iter())
         .filter_map(|work| match profile[work.shape].work {
             Work::Transfer(
                 Transfer::Copy {
@@ -30,7 +30,7 @@ pub fn pageable(run: &Run) -> Option<Finding> {
         .collect();
     let time_ns = total(copies.iter().map(|(work, _)| work.durations.total_ns));
     // What ran beside kernels cost nothing.
-    let at_stake_ns = run.observed_ns(time_ns).min(run.verdict.copies_ns);
+    let at_stake_ns = run.judged_ns(time_ns).min(run.verdict.copies_ns);
     if run.share(at_stake_ns) < LEAST_SHARE {
         return None;
     }
@@ -40,13 +40,14 @@ pub fn pageable(run: &Run) -> Option<Finding> {
             .map(|(work, size)| size.saturating_mul(work.durations.timed())),
     );
     let evidence = format!(
-        "{} of {} took {}, at {}/s.",
+        "{} of {} took {}{}, at {}/s.",
         counted(
-            total(copies.iter().map(|(work, _)| work.durations.timed())),
+            run.each(total(copies.iter().map(|(work, _)| work.durations.timed()))),
             "copy"
         ),
-        bytes(moved),
-        duration(time_ns),
+        bytes(run.each(moved)),
+        run.duration(time_ns),
+        run.a_step(),
         bytes((moved as f64 * 1e9 / time_ns as f64) as u64)
     );
     let (frame, _) = heaviest(copies.iter().map(|(work, _)| {
@@ -57,7 +58,9 @@ pub fn pageable(run: &Run) -> Option<Finding> {
         )
     }))?;
     // Pinning a buffer takes about as long as copying it once.
-    let advice = match total(copies.iter().map(|(work, _)| work.durations.count)) >= LEAST_REPEATS {
+    let advice = match run.phase.is_some()
+        || total(copies.iter().map(|(work, _)| work.durations.count)) >= LEAST_REPEATS
+    {
         true => Rule::PageableCopies.advice(),
         false => {
             "Pinning pays only for a buffer that is copied again: copy less, or send it in pieces beside the kernels."

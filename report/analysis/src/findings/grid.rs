@@ -24,7 +24,7 @@ pub fn too_small(run: &Run, id: KernelId, device: &Device) -> Option<Finding> {
             && reach(config) * run.overlap < FULL_ENOUGH
             && launches.mean_ns().is_some_and(|ns| ns >= TINY_NS)
     };
-    let small = || run.profile[id].configs.iter().filter(is_small);
+    let small = || run.configs(id).iter().filter(is_small);
     let (config, launches) = small().next()?;
     let at_stake_ns = total(small().map(|(config, launches)| {
         run.part_ns(launches.total_ns, 1.0 - reach(config) * run.overlap)

@@ -1,21 +1,20 @@
 //! The rules about time in which the GPU had nothing to do.
 
-use std::cmp::Reverse;
-
-use gpuprof_model::{CallKind, FrameId, IdleCause, KernelId, Work, WorkTotal, call_site};
+use gpuprof_model::{
+    CallKind, FrameId, IdleCause, KernelId, RECURRING_GAPS, Usage, Work, WorkTotal, call_site,
+};
 use gpuprof_report_types::Rule;
-use gpuprof_terms::format::{count, counted, duration, shortened};
+use gpuprof_terms::format::{counted, duration, shortened};
 use gpuprof_terms::sum::{ratio, total};
 
 use super::finding::Finding;
 use super::grid::TINY_NS;
 use super::run::{Run, heaviest};
-use crate::waits::waiting;
-use crate::work::kernel_work;
+use crate::waits::{waiting, waiting_in};
+use crate::work::kernels_among;
 
 const LEAST_STARVED_SHARE: f64 = 0.2;
-/// Fewer gaps than this are taken for set-up, unless they add up to [`LONG_WAIT_NS`].
-const RECURRING_GAPS: usize = 5;
+/// Fewer than [`RECURRING_GAPS`] gaps are taken for set-up, unless they add up to this.
 const LONG_WAIT_NS: u64 = 1_000_000_000;
 
 const LEAST_SYNCS: u64 = 20;
@@ -25,20 +24,32 @@ const LEAST_SHARE: f64 = 0.1;
 
 /// The wait for the host, with each GPU's few longest waits cut down to the next one.
 fn recurring_host_ns(run: &Run) -> u64 {
-    let one_off_ns = total(run.profile.gpus.iter().map(|gpu| {
-        let mut longest: Vec<u64> = gpu.longest_gaps.iter().map(|gap| gap.for_host_ns).collect();
-        longest.sort_by_key(|&ns| Reverse(ns));
-        let usual_ns = longest.get(RECURRING_GAPS - 1).copied().unwrap_or(0);
-        total(longest.iter().map(|ns| ns.saturating_sub(usual_ns)))
-    }));
+    let of_gpu = |gpu: &gpuprof_model::Gpu| {
+        Usage::one_off_ns(gpu.longest_gaps.iter().map(|gap| gap.for_host_ns).collect())
+    };
+    let one_off_ns = match run.phase {
+        // A gap in each of a few steps recurs.
+        Some(phase) if phase.steps <= RECURRING_GAPS as u64 && phase.slow.is_empty() => 0,
+        Some(phase) => phase.totals.one_off_host_ns,
+        None => total(run.profile.gpus.iter().map(of_gpu)),
+    };
     run.verdict.host_ns.saturating_sub(one_off_ns)
 }
 
 /// What the host did for the largest part of the wait. The rows of CUDA calls include those made
 /// during start-up, so where calls are to blame the longest gaps are asked instead.
 fn main_culprit(run: &Run) -> Option<(IdleCause, Option<FrameId>)> {
-    use IdleCause::{Blocked, Computing, NotSampled};
+    use IdleCause::{
+        Blocked, Computing, CopyCall, InGraph, Migration, NotSampled, Profiler, Queued,
+    };
     let profile = run.profile;
+    if run.phase.is_some() {
+        let of_host = |cause| !matches!(cause, Queued | InGraph | Profiler | CopyCall | Migration);
+        let rows = run.idle.iter().filter(|row| of_host(row.cause));
+        let culprit =
+            heaviest(rows.map(|row| ((row.cause, call_site(profile, row.stack)), row.idle_ns)));
+        return culprit.map(|(culprit, _)| culprit);
+    }
     let outside_calls = || {
         profile
             .idle
@@ -68,15 +79,18 @@ pub fn starved(run: &Run) -> Option<Finding> {
     }
     let (cause, frame) = main_culprit(run)?;
     let evidence = format!(
-        "It ran kernels for {} and waited {} for the host (largest part: {}).",
-        duration(run.verdict.kernels_ns),
-        duration(idle_ns),
+        "It ran kernels for {} and waited {} for the host{} (largest part: {}).",
+        run.duration(run.verdict.kernels_ns),
+        run.duration(idle_ns),
+        run.a_step(),
         cause.describe()
     );
-    let advice = if recurring_ns < idle_ns / 2 {
-        "Most of that is a few long gaps: if they are warm-up, leave them out with --delay or --range."
-    } else {
-        cure(cause)
+    let advice = match run.phase {
+        _ if recurring_ns >= idle_ns / 2 => cure(cause),
+        Some(_) => "Most of that is in a few slow steps: begin with what differed in them.",
+        None => {
+            "Most of that is a few long gaps: if they are warm-up, leave them out with --delay or --range."
+        }
     };
     Some(Finding {
         frame,
@@ -106,22 +120,34 @@ fn cure(cause: IdleCause) -> &'static str {
 /// than the GPU's idle time can be gained by that.
 pub fn syncs(run: &Run) -> Option<Finding> {
     let profile = run.profile;
-    let mut rows = waiting(profile);
+    let (mut rows, least) = match run.phase {
+        Some(phase) => {
+            let calls = phase.totals.calls.iter();
+            let calls = calls.map(|own| (&profile[own.site], own.calls, own.host_ns));
+            // A large step's one sync counts however few steps there are. A loop's first and last are not summed.
+            let least = match phase.launches_per_step >= LEAST_SYNCS {
+                true => phase.summed_steps.min(LEAST_SYNCS),
+                false => LEAST_SYNCS - 2,
+            };
+            (waiting_in(profile, calls), least)
+        }
+        None => (waiting(profile), LEAST_SYNCS),
+    };
     rows.retain(|row| {
-        row.calls >= LEAST_SYNCS && matches!(row.kind, CallKind::Sync | CallKind::BlockingCopy)
+        row.calls >= least && matches!(row.kind, CallKind::Sync | CallKind::BlockingCopy)
     });
     let main = rows.first()?;
     let idle_ns = total([run.verdict.launches_ns, recurring_host_ns(run)]);
-    let at_stake_ns = run.observed_ns(main.host_ns).min(idle_ns);
+    let at_stake_ns = run.judged_ns(main.host_ns).min(idle_ns);
     if run.share(at_stake_ns) < LEAST_SHARE {
         return None;
     }
     let evidence = format!(
         "{} of {} held the host for {}, and the GPU was idle for {} between its work{}.",
-        counted(main.calls, "call"),
+        counted(run.each(main.calls), "call"),
         shortened(&main.api, 40),
-        duration(main.host_ns),
-        duration(idle_ns),
+        run.duration(main.host_ns),
+        run.duration(idle_ns),
         run.while_observed()
     );
     Some(Finding {
@@ -137,19 +163,19 @@ pub fn tiny_kernels(run: &Run) -> Option<Finding> {
         matches!(profile[work.shape].work, Work::Kernel(_, config) if !config.in_graph)
             && work.durations.mean_ns().is_some_and(|ns| ns < TINY_NS)
     };
-    let tiny = || kernel_work(profile).filter(is_tiny);
+    let tiny = || kernels_among(profile, run.work).filter(is_tiny);
     let launches = total(tiny().map(|(_, work)| work.durations.timed()));
-    let all = total(kernel_work(profile).map(|(_, work)| work.durations.timed()));
+    let all = total(kernels_among(profile, run.work).map(|(_, work)| work.durations.timed()));
     let at_stake_ns = (run.verdict.launches_ns as f64 * ratio(launches, all)) as u64;
     if launches < LEAST_TINY_LAUNCHES || run.share(at_stake_ns) < LEAST_SHARE {
         return None;
     }
     let evidence = format!(
         "{} of {} launches run for {} on average, and launch overhead left the GPU idle for {}{}.",
-        count(launches),
-        count(all),
+        run.count(launches),
+        run.count(all),
         duration(total(tiny().map(|(_, work)| work.durations.total_ns)) / launches),
-        duration(run.verdict.launches_ns),
+        run.duration(run.verdict.launches_ns),
         run.while_observed()
     );
     let ((kernel, frame), _) = heaviest(tiny().map(|(kernel, work)| {

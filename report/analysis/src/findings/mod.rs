@@ -30,11 +30,21 @@ pub const MOST: usize = 5;
 /// With less of the run at stake, a finding is not worth a place in the summary.
 const LEAST_SHARE: f64 = 0.005;
 
-/// At most [`MOST`], the largest stake first. Kernels make one for each rule, and libraries' another.
+/// Those of the main phase, or of a run that has none.
 pub fn findings(profile: &Profile) -> Vec<Finding> {
-    let Some(run) = Run::of(profile) else {
-        return Vec::new();
-    };
+    match profile.steps.main_phase() {
+        Some(position) => of_phase(profile, position),
+        None => Run::of(profile).map(of_run).unwrap_or_default(),
+    }
+}
+
+pub fn of_phase(profile: &Profile, position: usize) -> Vec<Finding> {
+    of_run(Run::of_phase(profile, position))
+}
+
+/// At most [`MOST`], the largest stake first. Kernels make one for each rule, and libraries' another.
+fn of_run(run: Run) -> Vec<Finding> {
+    let profile = run.profile;
     let mut found: Vec<Finding> = Vec::new();
     for finding in ranked(in_kernels(&run).into_iter().flatten().collect()) {
         let alike = |first: &&mut Finding| {
@@ -78,7 +88,7 @@ fn in_kernels(run: &Run) -> Vec<Vec<Finding>> {
     let devices = residency::devices(profile);
     let of_kernel = |(id, kernel): (KernelId, &Kernel)| {
         let mut found = Vec::new();
-        let Some(device) = devices[id.index()] else {
+        let Some(device) = devices[id.index()].filter(|_| !run.configs(id).is_empty()) else {
             return found;
         };
         if !kernel.is_communication() {

@@ -20,7 +20,7 @@ const STEP_BYTES: usize = 1000;
 
 pub fn low(run: &Run, id: KernelId, device: &Device) -> Option<Finding> {
     let kernel = &run.profile[id];
-    let (config, launches) = kernel.configs.first()?;
+    let (config, launches) = run.configs(id).first()?;
     let residency = Residency::of(config, device)?;
     let waiting: Samples = (["long_scoreboard", "short_scoreboard", "wait"].iter())
         .map(|reason| kernel.stalls.of(reason))

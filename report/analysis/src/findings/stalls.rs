@@ -4,7 +4,7 @@ use gpuprof_model::names::file_name;
 use gpuprof_model::{InstructionKind::*, Kernel, KernelId, Pipe, Samples, Sort};
 use gpuprof_record::Device;
 use gpuprof_report_types::Rule;
-use gpuprof_terms::format::{count, duration, percent, shortened};
+use gpuprof_terms::format::{count, percent, shortened};
 
 use super::blame::Blamed;
 use super::diagnosis::{self, Case, Diagnosis};
@@ -78,7 +78,7 @@ pub fn findings(run: &Run, id: KernelId, device: &Device) -> Vec<Finding> {
     let finding = |rule, samples: Samples, blamed: Blamed, diagnose: fn(&Case) -> Diagnosis| {
         let (share, total_ns) = (
             samples.share_of(kernel.samples()).value,
-            kernel.launches.total_ns,
+            run.kernel_time_ns(id),
         );
         let case = Case {
             kernel,
@@ -93,12 +93,13 @@ pub fn findings(run: &Run, id: KernelId, device: &Device) -> Vec<Finding> {
         } = diagnose(&case);
         let queued = case.blamed.queued.cycles > case.blamed.awaited.cycles;
         let mut evidence = format!(
-            "{} of {} samples wait {}{what}: {} of its {}.",
+            "{} of {} samples wait {}{what}: {} of its {}{}.",
             percent(share),
             count(kernel.samples().count),
             if queued { "or queue " } else { "" },
-            duration((total_ns as f64 * share) as u64),
-            duration(total_ns)
+            run.duration((total_ns as f64 * share) as u64),
+            run.duration(total_ns),
+            run.a_step()
         );
         for sentence in detail.into_iter().chain(second_line(&case.blamed)) {
             evidence += &format!(" {sentence}");

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use gpuprof_model::IdleCause;
 use gpuprof_model::intervals::Intervals;
-use gpuprof_model::{IdleCause, Usage};
 use gpuprof_record::CallKind;
 
-use super::culprit::{Culprit, LongGap};
-use super::ledger::{Ledger, Phase};
+use super::cells::Ledgers;
+use super::culprit::Culprit;
+use super::ledger::Phase;
 use super::trace::{LaneKey, SiteFacts, Thread, Trace};
 
 /// The operation before or after a gap.
@@ -32,25 +33,21 @@ pub struct Charger<'a> {
     /// These two are by process, and filled in when it is first met.
     own_setup: Vec<Intervals>,
     cursors: Vec<Vec<Cursor>>,
-    ledger: Ledger,
+    pub ledger: Ledgers,
     /// The gaps in which a graph may have run more turns.
     pub untraced: Vec<Range<u64>>,
 }
 
 impl<'a> Charger<'a> {
-    pub fn new(traces: &'a [Trace], migrations: &'a Intervals) -> Self {
+    pub fn new(traces: &'a [Trace], migrations: &'a Intervals, ledger: Ledgers) -> Self {
         Self {
             traces,
             migrations,
             own_setup: vec![Intervals::default(); traces.len()],
             cursors: vec![Vec::new(); traces.len()],
-            ledger: Ledger::default(),
+            ledger,
             untraced: Vec::new(),
         }
-    }
-
-    pub fn finish(self) -> (Usage, Vec<(Culprit, u64)>, Vec<LongGap>) {
-        self.ledger.finish()
     }
 
     /// The position of the thread that launched an operation.
@@ -218,7 +215,7 @@ struct Walk<'a> {
     trace: &'a Trace,
     thread: &'a Thread,
     cursor: &'a mut Cursor,
-    ledger: &'a mut Ledger,
+    ledger: &'a mut Ledgers,
 }
 
 impl Walk<'_> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
-use gpuprof_model::{IdleCause, LONGEST_GAPS, SHORT_GAP_NS, Usage};
+use gpuprof_model::{IdleCause, SHORT_GAP_NS, Usage};
 use gpuprof_record::{HostSample, ThreadState};
 use gpuprof_terms::sum;
 use rustc_hash::FxHashMap;
@@ -52,6 +52,7 @@ pub struct Ledger {
     /// By process, thread and phase.
     pools: FxHashMap<(usize, usize, Phase), Pool>,
     longest: BinaryHeap<Reverse<LongGap>>,
+    most_gaps: usize,
     gap: Range<u64>,
     for_host_before_gap_ns: u64,
     /// The open gap's own rows, if it is among the longest so far.
@@ -59,6 +60,14 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// It keeps this many of the longest gaps.
+    pub fn keeping(most_gaps: usize) -> Self {
+        Self {
+            most_gaps,
+            ..Self::default()
+        }
+    }
+
     pub fn open(&mut self, gap: &Range<u64>) {
         let duration_ns = gap.end - gap.start;
         self.usage.idle_ns += duration_ns;
@@ -68,7 +77,7 @@ impl Ledger {
             .longest
             .peek()
             .is_some_and(|Reverse(shortest)| duration_ns > shortest.duration_ns);
-        if self.longest.len() < LONGEST_GAPS || beats_shortest {
+        if self.longest.len() < self.most_gaps || beats_shortest {
             self.gap_rows = Some(BTreeMap::new());
         }
     }
@@ -87,7 +96,7 @@ impl Ledger {
             for_host_ns: self.usage.idle_for_host_ns - self.for_host_before_gap_ns,
             culprit,
         }));
-        if self.longest.len() > LONGEST_GAPS {
+        if self.longest.len() > self.most_gaps {
             self.longest.pop();
         }
     }

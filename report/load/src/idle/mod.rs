@@ -4,6 +4,7 @@
 //! rest is latency. Before it, time inside CUDA calls is known exactly, and the remainder is divided
 //! among the host samples that fell in it.
 
+mod cells;
 mod charge;
 mod culprit;
 mod ledger;
@@ -15,9 +16,9 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-pub use culprit::{Culprit, GpuBlame};
+pub use culprit::{Cell, Culprit, GpuBlame};
 pub use trace::{
-    CallRef, GpuKey, Lane, LaneKey, LaneKind, OpRef, SiteFacts, Thread, Trace, Watched,
+    CallRef, GpuKey, Lane, LaneKey, LaneKind, OpRef, Part, SiteFacts, Thread, Trace, Watched,
 };
 
 /// `traces` are the processes of one host, sorted.

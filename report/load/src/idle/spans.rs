@@ -82,6 +82,13 @@ impl<T: Copy> Spans<T> {
         self.packed.partition_point(|span| span.start_ns < time_ns)
     }
 
+    /// They must be sorted.
+    #[inline]
+    pub fn begun_in(&self, span: Range<u64>) -> impl Iterator<Item = (Range<u64>, T)> {
+        let first = self.first_from(span.start);
+        (first..).map_while(move |index| self.get(index).filter(|(own, _)| own.start < span.end))
+    }
+
     /// The position of the item whose key is `wanted`, for keys that rise. It is quick when that is
     /// at or just after `hint`.
     #[inline]

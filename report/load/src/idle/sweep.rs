@@ -9,6 +9,7 @@ use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{Activity, Blind, Observed};
 use gpuprof_terms::order::Order;
 
+use super::cells::Ledgers;
 use super::charge::{Charger, Edge};
 use super::culprit::GpuBlame;
 use super::trace::{GpuKey, Lane, LaneKind, OpRef, Trace};
@@ -54,7 +55,7 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
         bucket_ns: (extent.end - extent.start).div_ceil(BUCKETS).max(1),
         busy_ns: vec![0; BUCKETS as usize],
     };
-    let mut charger = Charger::new(traces, &migrations);
+    let mut charger = Charger::new(traces, &migrations, Ledgers::new(traces, gpu));
     let (mut busy_until, mut kernel_until) = (extent.start, extent.start);
     let (mut busy_ns, mut kernel_ns, mut kernel_sum_ns, mut previous) = (0, 0, 0, None);
     in_order(&lanes, |span, edge| {
@@ -63,12 +64,18 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
         }
         for part in watched.within(busy_until.max(span.start)..span.end) {
             busy_ns += part.end - part.start;
+            charger
+                .ledger
+                .busy(part.clone(), |usage| &mut usage.copy_ns);
             spread(&mut activity, part);
         }
         if edge.lane.kind == LaneKind::Kernel {
             for part in watched.within(span.clone()) {
                 gpuprof_terms::sum::add(&mut kernel_sum_ns, part.end - part.start);
                 kernel_ns += part.end.saturating_sub(part.start.max(kernel_until));
+                let alone = part.start.max(kernel_until)..part.end;
+                charger.ledger.busy(alone, |usage| &mut usage.kernel_ns);
+                charger.ledger.busy(part, |usage| &mut usage.kernel_sum_ns);
             }
             kernel_until = kernel_until.max(span.end);
         }
@@ -89,7 +96,8 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
     }
     let untraced: Intervals = charger.untraced.drain(..).collect();
     observed.hide(&untraced, Blind::Untraced);
-    let (mut usage, rows, longest_gaps) = charger.finish();
+    let (whole, cells) = charger.ledger.finish();
+    let (mut usage, rows, longest_gaps) = whole.finish();
     (usage.kernel_ns, usage.copy_ns) = (kernel_ns, busy_ns - kernel_ns);
     (usage.kernel_sum_ns, usage.untraced_ns) = (kernel_sum_ns, untraced.total_ns());
     GpuBlame {
@@ -99,6 +107,7 @@ pub fn sweep(traces: &[Trace], gpu: GpuKey) -> GpuBlame {
         activity,
         rows,
         longest_gaps,
+        cells,
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Trace {
     /// When gpuprof held a thread.
     pub own_setup: Vec<Range<u64>>,
     pub watched: BTreeMap<DeviceId, Watched>,
+    /// The parts of its loops, which get idle blame of their own.
+    pub parts: BTreeMap<DeviceId, Vec<(Range<u64>, Part)>>,
     /// Between start-up and exit.
     pub steady: Range<u64>,
     pub start_ns: u64,
@@ -61,6 +63,15 @@ impl SiteFacts {
             drains: site.kind == Sync && api.starts_with("cuCtxSynchronize"),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    Phase(u16),
+    /// The step at this position, which lies in another part too.
+    Slow(usize),
+    WarmUp,
+    Between,
 }
 
 /// What one process lets be seen of a GPU.

@@ -23,7 +23,12 @@ fn recorded_kernels_get_the_advice_that_fits_them() {
         (
             "lines",
             Rule::SpecialFunctionPipe,
-            &["sines", "exponentials", "polynomial", "of its 17.1 ms"],
+            &[
+                "sines",
+                "exponentials",
+                "polynomial",
+                "of its 816 µs in a step",
+            ],
         ),
         (
             "lines",

@@ -123,7 +123,8 @@ fn waits_name_the_instruction_waited_for() {
         let profile = stalled(kind, ("wait", 0), (reason, enough));
         let finding = only(&profile, rule);
         assert_eq!(finding.place(&Labels::of(&profile)), "k (k.cu:1)");
-        assert_eq!(finding.at_stake_ns, enough * US);
+        // The last of its ten steps has no next one to end it.
+        assert_eq!(finding.at_stake_ns, enough * US / 10 * 9);
         assert!(
             finding
                 .evidence

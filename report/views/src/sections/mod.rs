@@ -15,6 +15,7 @@ mod kernels;
 mod latency;
 mod operators;
 mod overview;
+mod phases;
 mod ranges;
 mod ranks;
 mod sass;
@@ -46,6 +47,7 @@ pub fn report(report: &Report, options: Options) -> Document {
         None => &[
             overview::title,
             overview::section,
+            phases::section,
             kernels::section,
             transfers::section,
             counters::section,

@@ -20,6 +20,18 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
     if let Some(verdict) = &report.verdict {
         out.paragraph(format!("{}.", verdict.headline), &verdict.figures);
     }
+    let steady = &report.steady;
+    if !steady.found.is_empty() {
+        out.paragraph("Steps:", &steady.found);
+    }
+    for (lead, apart) in [
+        ("Warm-up:", &steady.warm_up),
+        ("Outside steps:", &steady.between),
+    ] {
+        apart
+            .iter()
+            .for_each(|apart| out.paragraph(lead, &apart.about));
+    }
     out.paragraph("Captured:", &report.summary.captured);
     notes(out, report, options);
     if !report.processes.is_empty() {

@@ -1,0 +1,51 @@
+//! The steps of one process on one GPU, under its file's own ids and times.
+
+use gpuprof_model::Durations;
+use gpuprof_model::steps::Step;
+use gpuprof_record::{DeviceId, ShapeId, SiteId};
+
+pub struct Found {
+    pub device: DeviceId,
+    pub mark: Option<String>,
+    /// Their phases are positions in `phases`.
+    pub steps: Vec<Step>,
+    pub phases: Vec<FoundPhase>,
+    pub warm_up: Sums,
+    pub between: Sums,
+}
+
+#[derive(Default)]
+pub struct FoundPhase {
+    /// Equal for steps that launch the same kernels, in any process.
+    pub names: u64,
+    pub median_ns: u64,
+    pub summed_steps: u64,
+    pub sums: Sums,
+    /// The slowest few.
+    pub slow: Vec<Slow>,
+    pub slow_count: u64,
+}
+
+#[derive(Default)]
+pub struct Sums {
+    pub work: Vec<((ShapeId, Option<SiteId>), Durations)>,
+    /// Counts and times.
+    pub calls: Vec<(SiteId, u64, u64)>,
+}
+
+pub struct Slow {
+    /// A position in [`Found::steps`].
+    pub step: usize,
+    pub work: Option<Growth>,
+}
+
+/// The kernel or kind of transfer whose time grew most in a step.
+pub struct Growth {
+    /// Those that grew most within it.
+    pub shape: ShapeId,
+    pub site: Option<SiteId>,
+    pub time_ns: u64,
+    pub usual_ns: u64,
+    pub count: u64,
+    pub usual_count: f64,
+}
