@@ -16,7 +16,7 @@ const REGRESSION: u8 = 1;
     after_help = "Exit status: 0 for no regression, 1 for a regression, 2 if the profiles cannot be compared."
 )]
 pub struct Args {
-    /// The profile from before the change
+    /// The profile or torch.profiler trace from before the change
     old: PathBuf,
 
     /// The profile from after it

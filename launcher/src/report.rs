@@ -51,7 +51,7 @@ enum Format {
 /// The arguments of every command that opens a profile.
 #[derive(clap::Args)]
 pub struct Input {
-    /// The profile; several are merged [default: the newest one here]
+    /// The profile, a torch.profiler trace or a folder of traces; several are merged [default: the newest one here]
     #[arg(value_name = "DIR")]
     folders: Vec<PathBuf>,
 

@@ -91,6 +91,8 @@ pub enum ThreadState {
     Running,
     /// The thread was found waiting in the kernel.
     Blocked,
+    /// An imported trace says where the thread was, but not whether it ran.
+    Traced,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]

@@ -53,7 +53,9 @@ pub fn next(profile: &Profile) -> Next {
         None if profile.has_note("no_capture_yet") => {
             Next::Command(format!("gpuprof capture {}", folders(profile).join(" ")))
         }
-        None if profile.work.is_empty() => Next::Command("gpuprof doctor".into()),
+        None if profile.work.is_empty() && !profile.is_imported() => {
+            Next::Command("gpuprof doctor".into())
+        }
         None => Next::All(format!("{} --all", report_command(profile))),
     }
 }

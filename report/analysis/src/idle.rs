@@ -38,7 +38,10 @@ pub fn groups(cx: &Context) -> [Vec<IdleGroup>; 2] {
     let mut groups = [BTreeMap::<_, Lines>::new(), BTreeMap::new()];
     for ((cause, frame), ns) in by_line {
         let function = frame.map(|id| (cx.profile[id].short_name(), &cx.profile[id].file));
-        let own_code = matches!(cause, IdleCause::Computing | IdleCause::Blocked);
+        let own_code = matches!(
+            cause,
+            IdleCause::Computing | IdleCause::Blocked | IdleCause::HostCode
+        );
         let functions = [function.clone().filter(|_| own_code), function];
         for (groups, function) in groups.iter_mut().zip(functions) {
             groups

@@ -4,30 +4,48 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gpuprof_model::{Note, Stretch};
+use gpuprof_model::{Imported, Note, Stretch};
 use gpuprof_record::file::Reader;
 use gpuprof_record::running::{self, Role};
 use gpuprof_record::{Process, Record, folder};
 use gpuprof_resolve::{self as resolve, Resolution, Settings};
-use gpuprof_terms::format::{counted, number_list};
+use gpuprof_terms::format::{counted, name_list, number_list};
 use gpuprof_terms::order::Order;
+use gpuprof_trace::Contents;
 use rayon::prelude::*;
 
 use super::note::note;
 use super::progress::Progress;
 use super::request::{LoadError, Request};
+use super::traces::Traces;
 
 pub struct Found {
     pub path: PathBuf,
     pub bytes: u64,
     pub info: Process,
     pub resolution: Arc<Resolution>,
+    /// These two are a trace's.
+    pub imported: Option<Imported>,
+    contents: Option<Contents>,
     /// If its process is running, as of before its file is read.
     pub role: Option<Role>,
     pub cut: Option<Stretch>,
 }
 
 impl Found {
+    fn of_trace((path, trace): (PathBuf, gpuprof_trace::Imported)) -> Self {
+        Self {
+            bytes: trace.file.len() as u64,
+            info: trace.process,
+            resolution: Arc::new(Resolution::empty(&path)),
+            imported: Some(Imported(Arc::new(trace.file))),
+            contents: Some(trace.contents),
+            role: None,
+            cut: None,
+            path,
+        }
+    }
+
     /// Equal for processes that share a monotonic clock. Containers on one machine differ in host name alone.
     pub fn clock(&self) -> &str {
         if self.info.boot_id.is_empty() {
@@ -52,18 +70,16 @@ pub fn discover(
     request: &Request,
     progress: &Progress,
 ) -> Result<(Vec<Found>, Vec<Note>), LoadError> {
-    let mut paths = Vec::new();
+    let (mut paths, mut traces) = (Vec::new(), Traces::default());
     for path in &request.folders {
-        let files = folder::process_files(path).map_err(|error| match path.is_file() {
-            true => LoadError::NotAProfile(path.clone()),
-            false => LoadError::Folder {
-                folder: path.clone(),
-                error,
-            },
-        })?;
-        if files.is_empty() && !folder::is_profile(path) {
-            return Err(LoadError::NotAProfile(path.clone()));
+        if !folder::is_profile(path) {
+            traces.add(path, progress)?;
+            continue;
         }
+        let files = folder::process_files(path).map_err(|error| LoadError::Folder {
+            folder: path.clone(),
+            error,
+        })?;
         let settings = Settings {
             source_map: request.source_map.clone(),
             trusted: request.trusted || folder::is_own(path),
@@ -77,7 +93,8 @@ pub fn discover(
         })?);
         paths.extend(files.into_iter().map(|file| (file, resolution.clone())));
     }
-    let (mut found, mut unreadable) = (Vec::new(), Vec::new());
+    let mut found: Vec<Found> = traces.imported.into_iter().map(Found::of_trace).collect();
+    let mut unreadable = traces.unreadable;
     let roles = running::roles(paths.iter().map(|(path, _)| path.as_path()));
     let read = |((path, resolution), role): (&(PathBuf, _), &Option<_>)| {
         read_head(path, resolution, *role)
@@ -105,6 +122,16 @@ pub fn discover(
         )
     };
     let mut notes: Vec<Note> = unreadable.iter().map(left_out).collect();
+    if !traces.foreign.is_empty() {
+        let files = traces.foreign.iter().map(|file| file.to_string_lossy());
+        notes.push(note(
+            "not_a_trace",
+            format!(
+                "What is no torch.profiler trace was left out: {}.",
+                name_list(files, 3)
+            ),
+        ));
+    }
 
     let has_launcher = || request.folders.iter().any(|it| running::has_launcher(it));
     if !found.iter().any(|file| file.role.is_some()) && has_launcher() {
@@ -129,6 +156,8 @@ pub fn discover(
         }
         found.retain(|file| file.info.rank == Some(rank));
     }
+    let contents: Vec<Contents> = found.iter().filter_map(|file| file.contents).collect();
+    notes.extend(gpuprof_trace::notes(&contents));
     let jobs: BTreeSet<&str> = found.iter().map(|file| file.info.job.as_str()).collect();
     if jobs.len() > 1 {
         let jobs = counted(jobs.len() as u64, "different run");
@@ -151,6 +180,8 @@ fn read_head(
             bytes,
             info,
             resolution: resolution.clone(),
+            imported: None,
+            contents: None,
             role,
             cut: None,
         }),

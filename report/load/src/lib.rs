@@ -37,6 +37,7 @@ mod stacks;
 mod steps;
 pub mod synthetic;
 mod tables;
+mod traces;
 
 use gpuprof_model::{Note, Profile};
 use rayon::prelude::*;

@@ -195,6 +195,7 @@ impl Merger {
         profile.processes.push(Process {
             info: scan.info.clone(),
             file: scan.path.clone(),
+            imported: scan.imported.clone(),
             complete: scan.is_complete(),
             running: scan.is_running(),
             start_ns: shift.apply(scan.first_ns),

@@ -34,8 +34,10 @@ pub enum LoadError {
         folder: PathBuf,
         error: std::io::Error,
     },
-    #[error("{} is not a gpuprof profile; name the folder that `gpuprof record` made", .0.display())]
+    #[error("{} is not a gpuprof profile; name the folder that `gpuprof record` made, or one with torch.profiler traces", .0.display())]
     NotAProfile(PathBuf),
+    #[error("{} is not a gpuprof profile or a torch.profiler trace: {reason}; name the folder that `gpuprof record` made, or the file that `export_chrome_trace` wrote", file.display())]
+    NotATrace { file: PathBuf, reason: &'static str },
     #[error("cannot read {}: {reason}", file.display())]
     Unreadable { file: PathBuf, reason: String },
     #[error("the profile has no rank {rank}; {known}")]

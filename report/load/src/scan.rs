@@ -22,6 +22,7 @@ use super::tables::Tables;
 #[derive(Default)]
 pub struct Scan {
     pub path: PathBuf,
+    pub imported: Option<gpuprof_model::Imported>,
     pub info: Process,
     pub tally: Tally,
     /// From shared memory, and so later than the tally.

@@ -6,7 +6,7 @@ use gpuprof_record::file::{self, Reader};
 use gpuprof_record::ptx_path;
 use gpuprof_record::resolved;
 use gpuprof_record::{
-    Call, CallKind, HostSample, Op, PcBatch, RangeSpan, Record, ShapeId, Site, SiteId, Work, folder,
+    Call, CallKind, HostSample, Op, PcBatch, RangeSpan, Record, ShapeId, Site, SiteId, Work,
 };
 use gpuprof_terms::sum::add;
 
@@ -62,6 +62,7 @@ impl<'a> Scanner<'a> {
     fn run(found: &Found, selection: &'a Selection, loans: Loans, progress: &Progress) -> Self {
         let scan = Scan {
             path: found.path.clone(),
+            imported: found.imported.clone(),
             info: found.info.clone(),
             last_ns: found.info.start_ns,
             was_running: found.role.is_some(),
@@ -82,16 +83,20 @@ impl<'a> Scanner<'a> {
     }
 
     fn read(&mut self, picker: &mut Picker, progress: &Progress) -> Result<(), file::Error> {
-        let mut records = Reader::new(Counted(folder::open_inside(&self.scan.path)?, progress))?;
-        self.scan.counts = gpuprof_record::counts::read(&self.scan.path, self.scan.info.pid);
+        let imported = self.scan.imported.clone();
+        let input = gpuprof_model::open_frames(&self.scan.path, imported.as_ref())?;
+        let mut records = Reader::new(Counted(input, progress))?;
+        if imported.is_none() {
+            self.scan.counts = gpuprof_record::counts::read(&self.scan.path, self.scan.info.pid);
+            self.scan.skipped = resolved::skipped_in_sidecar(&self.scan.path);
+        }
         self.scan.tally = records.tally().unwrap_or_default();
         let read = records
             .by_ref()
             .filter(|record| record.as_ref().map_or(true, |record| picker.picks(record)))
             .try_for_each(|record| record.map(|record| self.record(record)));
         self.scan.bytes = records.offset();
-        self.scan.skipped = records.skipped();
-        self.scan.skipped += resolved::skipped_in_sidecar(&self.scan.path);
+        self.scan.skipped += records.skipped();
         read
     }
 

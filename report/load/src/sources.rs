@@ -107,6 +107,7 @@ fn locate<'a>(
             (None, Some(&resolved::SourceState::Stale(blob))) => {
                 return Ok((resolution, (blob, true, LineEnds::LoneCrToo)));
             }
+            _ if scan.imported.is_some() => reason = "a trace holds no source text",
             _ if !scan.info.save_source => reason = "it was recorded with --no-source",
             (None, Some(resolved::SourceState::Missing { reason: why })) => reason = why,
             (None, None) if resolution.skipped_untrusted() => {

@@ -78,7 +78,7 @@ impl Stacks {
                 };
                 vec![self.frame(
                     &code.function,
-                    Some(&code.file),
+                    Some(&*code.file).filter(|file| !file.is_empty()),
                     Some(line),
                     None,
                     FrameKind::Python,

@@ -19,6 +19,7 @@ pub mod fold;
 mod host;
 mod idle;
 mod ids;
+mod imported;
 pub mod intervals;
 mod kernel;
 pub mod latencies;
@@ -50,6 +51,7 @@ pub use gpuprof_terms::{Blind, Category, GpuMetric, IdleCause, Share, Source, So
 pub use host::*;
 pub use idle::*;
 pub use ids::*;
+pub use imported::{Imported, open_frames};
 pub use kernel::*;
 pub use library::Library;
 pub use maker::Maker;

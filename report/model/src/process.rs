@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::cut::Stretch;
 use crate::early::EarlyStarts;
 use crate::ids::{RangeId, ShapeId, SiteId, StackId};
+use crate::imported::{Imported, open_frames};
 use crate::intervals::Intervals;
 use crate::memory::ProcessMemory;
 use crate::observed::Observed;
@@ -20,6 +21,8 @@ pub struct Process {
     /// Host, pid, command, rank and options as recorded. Its times are on the process's own clock.
     pub info: record::Process,
     pub file: PathBuf,
+    /// Its records, if `file` is a `torch.profiler` trace.
+    pub imported: Option<Imported>,
     /// It flushed everything at its end, and its file is whole.
     pub complete: bool,
     /// It has not ended, so its file is still growing.
@@ -46,6 +49,11 @@ pub struct Process {
 }
 
 impl Process {
+    /// Its process file.
+    pub fn open(&self) -> std::io::Result<Box<dyn std::io::Read + '_>> {
+        open_frames(&self.file, self.imported.as_ref())
+    }
+
     /// `rank 3`, or else `pid 41`.
     pub fn label(&self) -> String {
         match self.info.rank {

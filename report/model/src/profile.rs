@@ -118,6 +118,11 @@ tables! {
 }
 
 impl Profile {
+    /// Whether it was made from `torch.profiler` traces.
+    pub fn is_imported(&self) -> bool {
+        self.processes.iter().any(|own| own.imported.is_some())
+    }
+
     /// Whether a range is selected whose spans are known only up to `--max-size`.
     pub fn is_capped_range(&self) -> bool {
         self.selection.range.is_some() && self.processes.iter().any(|own| own.capped_ns.is_some())

@@ -15,6 +15,18 @@ const LIBRARY_FOLDERS: &[&str] = &[
     "/.cargo/registry/",
     "<frozen ",
 ];
+/// A trace names files from their package on.
+const LIBRARY_PACKAGES: &[&str] = &[
+    "torch/",
+    "triton/",
+    "numpy/",
+    "contextlib.py",
+    "threading.py",
+    "queue.py",
+    "multiprocessing/",
+    "selectors.py",
+    "typing.py",
+];
 const LIBRARY_IMAGES: &[&str] = &[
     "libcublas",
     "libcudnn",
@@ -43,7 +55,22 @@ const LIBRARY_SCOPES: &[&str] = &[
 
 fn is_library(frame: &Frame) -> bool {
     let in_folder = |path: &str| LIBRARY_FOLDERS.iter().any(|folder| path.contains(folder));
+    let in_package = |path: &str| LIBRARY_PACKAGES.iter().any(|start| path.starts_with(start));
+    // Of the frames of a trace that have no file, only annotations are the user's.
+    let is_pytorchs = |name: &str| {
+        name.contains("::")
+            || name.starts_with('<')
+            || name.starts_with("nn.Module")
+            || name == "record_param_comms"
+    };
+    let is_traced = || {
+        frame
+            .file
+            .as_deref()
+            .map_or_else(|| is_pytorchs(&frame.function), in_package)
+    };
     frame.file.as_deref().is_some_and(in_folder)
+        || frame.kind == FrameKind::Python && is_traced()
         || LIBRARY_IMAGES
             .iter()
             .any(|image| frame.image_name().starts_with(image))

@@ -5,8 +5,7 @@ use std::io::Read;
 
 use gpuprof_record::capture::Picker;
 use gpuprof_record::file::{self, Reader};
-use gpuprof_record::{Record, folder};
-use gpuprof_record::{ThreadId, ThreadState};
+use gpuprof_record::{Record, ThreadId, ThreadState};
 
 use crate::ids::{ProcessId, RangeId, ShapeId, SiteId, StackId};
 use crate::profile::Profile;
@@ -61,7 +60,7 @@ pub fn stream<E: From<file::Error>>(
         let span = cut.map_or(Some(span.clone()), |cut| cut.clip(span))?;
         Some((at(span.start), span.end - span.start))
     };
-    let input = folder::open_inside(&process.file).map_err(file::Error::from)?;
+    let input = process.open().map_err(file::Error::from)?;
     let mut picker = Picker::new(profile.selection.window);
     for record in Reader::<_, Record>::new(input.take(key.bytes))? {
         match record? {

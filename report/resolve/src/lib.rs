@@ -46,6 +46,16 @@ pub struct Resolution {
 }
 
 impl Resolution {
+    /// For a process that has no sidecar and no blobs.
+    pub fn empty(process_file: &Path) -> Self {
+        Self {
+            profile: PathBuf::new(),
+            unsaved: FxHashMap::from_iter([(process_file.to_owned(), Vec::new())]),
+            unsaved_blobs: FxHashMap::default(),
+            skipped_untrusted: false,
+        }
+    }
+
     /// `process_file` is as [`folder::process_files`] gives it. An unreadable one has no entries.
     pub fn of(&self, process_file: &Path) -> Cow<'_, [Resolved]> {
         match self.unsaved.get(process_file) {

@@ -12,6 +12,8 @@ pub enum IdleCause {
     Blocked,
     /// Outside CUDA calls, with no host sample to say where.
     NotSampled,
+    /// Computing or blocked, where an imported trace says: it cannot tell the two apart.
+    HostCode,
     LaunchCall,
     CopyCall,
     SyncCall,
@@ -36,6 +38,7 @@ impl IdleCause {
             Self::Computing => "host computing",
             Self::Blocked => "host blocked",
             Self::NotSampled => "host, not sampled",
+            Self::HostCode => "in host code",
             Self::LaunchCall => "in a launch call",
             Self::CopyCall => "in a copy call",
             Self::SyncCall => "in a sync call",

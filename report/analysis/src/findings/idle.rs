@@ -40,7 +40,7 @@ fn recurring_host_ns(run: &Run) -> u64 {
 /// during start-up, so where calls are to blame the longest gaps are asked instead.
 fn main_culprit(run: &Run) -> Option<(IdleCause, Option<FrameId>)> {
     use IdleCause::{
-        Blocked, Computing, CopyCall, InGraph, Migration, NotSampled, Profiler, Queued,
+        Blocked, Computing, CopyCall, HostCode, InGraph, Migration, NotSampled, Profiler, Queued,
     };
     let profile = run.profile;
     if run.phase.is_some() {
@@ -54,7 +54,7 @@ fn main_culprit(run: &Run) -> Option<(IdleCause, Option<FrameId>)> {
         profile
             .idle
             .iter()
-            .filter(|row| matches!(row.cause, Computing | Blocked | NotSampled))
+            .filter(|row| matches!(row.cause, Computing | Blocked | HostCode | NotSampled))
     };
     let culprit = if total(outside_calls().map(|row| row.idle_ns)) >= run.verdict.host_ns / 2 {
         heaviest(

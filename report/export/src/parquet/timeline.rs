@@ -115,6 +115,7 @@ pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Resul
                     let state = match state {
                         ThreadState::Running => "running",
                         ThreadState::Blocked => "blocked",
+                        ThreadState::Traced => "traced",
                     };
                     // A sample on an event that is not time has no weight.
                     let weight_ns = NonZero::new(weight_ns).map(NonZero::get);

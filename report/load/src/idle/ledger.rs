@@ -139,6 +139,7 @@ impl Ledger {
             let cause = phase.or(match sample.state {
                 ThreadState::Running => IdleCause::Computing,
                 ThreadState::Blocked => IdleCause::Blocked,
+                ThreadState::Traced => IdleCause::HostCode,
             });
             let culprit = Culprit {
                 process,

@@ -24,6 +24,10 @@ const WAKE_UP_NS: u64 = 20_000_000;
 const SAMPLED_NS: u64 = 200_000_000;
 
 pub fn find(scan: &Scan, trace: &Trace, sidecar: impl FnOnce() -> Sidecar) -> Loans {
+    // A trace says whom the autograd engine works for, and its importer has acted on that.
+    if scan.imported.is_some() {
+        return Loans::default();
+    }
     let threads = || trace.threads.iter().enumerate();
     let launchers: FxHashSet<usize> = (scan.sites.values())
         .filter(|total| trace.sites[total.index as usize].makes_work)

@@ -68,7 +68,9 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
     let awaits_request = files.any(|file| file.role == Some(Role::OnRequest))
         && all().all(|scan| scan.captures.is_empty());
     let is_early = all().all(|scan| scan.is_running() && scan.cuda_started_ns.is_none());
+    let are_traces = all().any(|scan| scan.imported.is_some());
     if !has_work
+        && !are_traces
         && !is_early
         && !notes
             .iter()
@@ -87,6 +89,7 @@ pub fn of_processes(profile: &Profile, scans: &[&Scan], hosts: &[Host]) -> Vec<N
     match profile.clock_error {
         ClockError::OneClock => {}
         ClockError::AtMostNs(ns) => notes.push(note("clock_error", format!("Hosts are put on one time axis by their wall clocks, which may be up to {} apart. Durations are not affected.", duration(ns)))),
+        ClockError::Unknown if are_traces => notes.push(note("clock_error", "The traces are put on one time axis by their wall clocks, whose error is not known. Durations are not affected.")),
         ClockError::Unknown => notes.push(note("clock_error", "Hosts are put on one time axis by their wall clocks, and not all of those are synchronized, so the error between hosts and in the wall time is unknown. Other durations are not affected. Run NTP or chrony on every host.")),
     }
     notes
@@ -110,7 +113,12 @@ fn missing_ranks(scans: &[&Scan]) -> Option<Note> {
         count(world_size.into())
     );
     if ranks.len() < asked as usize {
-        let cure = "Pass the library on to the others: `mpirun -x LD_PRELOAD`, with `-x` for each GPUPROF_ variable too, or `gpuprof mpirun …`. If the hosts share no disk, name all their folders: `gpuprof report A B`.";
+        let cure = match scans.iter().all(|scan| scan.imported.is_some()) {
+            true => "For the others, name a folder with the traces of all.",
+            false => {
+                "Pass the library on to the others: `mpirun -x LD_PRELOAD`, with `-x` for each GPUPROF_ variable too, or `gpuprof mpirun …`. If the hosts share no disk, name all their folders: `gpuprof report A B`."
+            }
+        };
         return Some(note(
             "missing_ranks",
             format!(

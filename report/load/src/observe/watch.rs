@@ -106,6 +106,11 @@ fn watched(
     device: DeviceId,
 ) -> Watched {
     let mut observed = Observed::whole(times.life.clone());
+    // A trace is cut from a longer run, so what lies around its GPU work is no start-up or exit.
+    if scan.imported.is_some() {
+        let around = observed.seen.without(&times.work.clone().into());
+        observed.hide(&around, Blind::OutsideWindow);
+    }
     if scan.info.windowed {
         windows::hide(&mut observed, &times.windows, scan, trace, device);
     }

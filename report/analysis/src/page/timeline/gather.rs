@@ -26,6 +26,7 @@ pub enum Track {
     /// A sample's time is only roughly known, so in one lane the two states would hide each other.
     Running,
     Blocked,
+    Traced,
 }
 
 pub struct Gathered {
@@ -105,6 +106,7 @@ pub fn gather(profile: &Profile, labels: &mut SpanLabels) -> Result<Gathered, fi
                     let track = match state {
                         ThreadState::Running => Track::Running,
                         ThreadState::Blocked => Track::Blocked,
+                        ThreadState::Traced => Track::Traced,
                     };
                     let start_ns = time_ns.saturating_sub(weight_ns);
                     let span = span(start_ns, time_ns - start_ns, Origin::Sample(state, stack));

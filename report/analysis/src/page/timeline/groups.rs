@@ -70,6 +70,7 @@ pub fn read(cx: &Context, report: &Report, activity: &[Activity]) -> Result<Time
                 Track::Ranges { .. } => ("NVTX ranges", LaneKind::Ranges),
                 Track::Calls => ("CUDA calls", LaneKind::Calls),
                 Track::Running => ("samples, running", LaneKind::Samples),
+                Track::Traced => ("samples", LaneKind::Samples),
                 Track::Blocked => ("samples, blocked", LaneKind::Samples),
             };
             lane(name.into(), kind, (spans, host_cell_ns), &mut labels)

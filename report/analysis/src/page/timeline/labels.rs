@@ -138,6 +138,7 @@ impl<'a> SpanLabels<'a> {
             Origin::Sample(state, stack) => {
                 let (kind, otherwise) = match state {
                     ThreadState::Running => (SpanKind::Running, "running"),
+                    ThreadState::Traced => (SpanKind::Running, "host code"),
                     ThreadState::Blocked => (SpanKind::Blocked, "blocked"),
                 };
                 let site = labels.site(Some(stack));

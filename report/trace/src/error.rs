@@ -1,0 +1,26 @@
+//! Why a trace cannot be opened.
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// It is something else.
+    #[error("{0}")]
+    Foreign(&'static str),
+    #[error(
+        "the trace is cut short after {0} bytes of JSON; copy it again, or let the job finish writing it"
+    )]
+    Cut(u64),
+    #[error("the trace is damaged at byte {offset} of its JSON: {reason}")]
+    Damaged { offset: u64, reason: String },
+    #[error("the trace is past the limit of {0}")]
+    Limit(String),
+    #[error("the trace holds no operator, CUDA call or GPU work; check the profiler's schedule")]
+    Empty,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl Error {
+    pub(crate) fn too_long(limit: String) -> Self {
+        Self::Limit(format!("{limit}; trace fewer steps"))
+    }
+}

@@ -1,0 +1,10 @@
+//! From the kept events to records.
+
+mod file;
+mod host;
+mod nest;
+mod output;
+mod stacks;
+mod work;
+
+pub use file::{Imported, write};
