@@ -35,9 +35,20 @@ impl<'a> Sorter<'a> {
             let category = self.category(work.shape);
             add(&mut times_ns[category as usize], work.durations.total_ns);
         }
-        times_ns[Category::Idle as usize] = phase.totals.usage.idle_ns;
-        Categories::from(times_ns.map(|ns| ns / phase.summed_steps.max(1)))
+        let mut times_ns = times_ns.map(|ns| ns / phase.summed_steps.max(1));
+        times_ns[Category::Idle as usize] = idle_ns(phase);
+        Categories::from(times_ns)
     }
+}
+
+/// In a mean step. Processes that share a GPU each have all of its idle time.
+pub fn idle_ns(phase: &Phase) -> u64 {
+    let usage = &phase.totals.usage;
+    (ratio(usage.idle_ns, usage.watched_ns()) * phase.mean_ns() as f64).round() as u64
+}
+
+pub fn overlap_ns(phase: &Phase, categories: &Categories) -> u64 {
+    total(categories.times_ns()).saturating_sub(phase.mean_ns())
 }
 
 /// Those with any time, longest first. The shares are of their sum, so that they add up to 1.

@@ -33,16 +33,16 @@ pub(crate) fn of_observed_time(profile: &Profile) -> Option<Verdict> {
 pub(crate) fn of_phase(profile: &Profile, position: usize) -> Verdict {
     let phase = &profile.steps.phases[position];
     let mut verdict = of_usage(profile, &phase.totals.usage);
-    let when = match profile.steps.phases.len() {
-        1 => "the steady state".into(),
-        _ => format!("phase {}", position + 1),
+    let when = match (profile.steps.phases.len(), phase.number) {
+        (1, 1) => "the steady state".into(),
+        (_, number) => format!("phase {number}"),
     };
     verdict.figures = format!(
         "In {when} a step takes {}: {}.",
         duration(phase.median_ns),
         shares(&verdict)
     );
-    let mean_ns = phase.time_ns / phase.summed_steps.max(1);
+    let mean_ns = phase.mean_ns();
     if ratio(mean_ns, phase.median_ns) >= 1.25 {
         verdict.figures += &format!(
             " Those shares are of the mean, which longer steps raise to {}.",

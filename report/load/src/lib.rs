@@ -13,6 +13,7 @@ mod communication;
 mod counters;
 mod cut;
 mod discover;
+mod floors;
 mod gpus;
 mod host;
 mod idle;

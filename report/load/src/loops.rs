@@ -1,7 +1,7 @@
 //! The steps of one process on one GPU, under its file's own ids and times.
 
-use gpuprof_model::Durations;
 use gpuprof_model::steps::Step;
+use gpuprof_model::{Durations, Floors};
 use gpuprof_record::{DeviceId, ShapeId, SiteId};
 
 pub struct Found {
@@ -24,6 +24,7 @@ pub struct FoundPhase {
     /// The slowest few.
     pub slow: Vec<Slow>,
     pub slow_count: u64,
+    pub floors: Option<Floors>,
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::intervals::Intervals;
+use crate::steps::Step;
 
 /// What `--from`, `--to`, `--steps` and `--phase` ask for. All that are given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -69,6 +70,13 @@ impl Stretch {
             Some((launches, correlation)) => launches.contains(correlation.into()),
             None => self.gpu.contains(start_ns),
         }
+    }
+
+    /// A step counts only if all of it is inside.
+    pub fn has_step(&self, step: &Step) -> bool {
+        self.gpu.contains(step.start_ns)
+            && self.gpu.total_within_ns(step.span()) == step.duration_ns()
+            && (self.launches.is_none() || self.host.contains(step.host_start_ns))
     }
 
     /// A sample stands for the time before it.

@@ -13,6 +13,15 @@ pub struct Floors {
 }
 
 impl Floors {
+    /// They come from some of the steps, so they may lie a little above the median of all.
+    pub fn at_most(self, step_ns: u64) -> Self {
+        Self {
+            gpu_ns: self.gpu_ns.min(step_ns),
+            host_ns: self.host_ns.map(|ns| ns.min(step_ns)),
+            busy: self.busy,
+        }
+    }
+
     /// Of one phase on two GPUs. A job goes at the pace of its slowest host. Where GPUs communicate,
     /// each one's work holds its wait for the others, and the one that waits least has the true floor.
     pub fn with(mut self, other: Self, communicate: bool) -> Self {

@@ -102,8 +102,15 @@ pub struct Phase {
     pub slow: Vec<SlowStep>,
     /// How many steps were slow, of which `slow` has the slowest.
     pub slow_count: u64,
-    /// `None` with no summed step.
+    /// `None` with no summed step, or if kernels ran one at a time.
     pub floors: Option<Floors>,
+}
+
+impl Phase {
+    /// Of its summed steps.
+    pub fn mean_ns(&self) -> u64 {
+        self.time_ns / self.summed_steps.max(1)
+    }
 }
 
 /// Positions in [`Steps::loops`] and in that loop's steps.

@@ -14,7 +14,7 @@ export function findingsCard(page, findings, leads = []) {
 
 /** @param {Page} page @param {Finding} finding @param {Lead} [lead] */
 function findingItem(page, finding, lead) {
-  const { title, evidence, advice, share, at_stake_ns, place } = finding;
+  const { title, evidence, advice, gain, share, at_stake_ns, place } = finding;
   const [from, to] = lead?.stretch_ns ?? [];
   const onTimeline = (lead?.search || lead?.stretch_ns) && link("timeline", { q: lead.search, from, to });
   const href = siteLink(page, lead?.frame ?? null) ?? placeLink(finding);
@@ -32,7 +32,7 @@ function findingItem(page, finding, lead) {
       code && h("code", "", code),
       onTimeline && h("a", { href: onTimeline }, "See it on the timeline"),
     ),
-    h("div", "", h("p", "", withCode(evidence)), h("p", "advice", withCode(advice))),
+    h("div", "", h("p", "", withCode(evidence)), h("p", "advice", withCode(advice)), gain && h("p", "faint", gain)),
   );
 }
 

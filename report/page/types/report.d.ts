@@ -46,6 +46,7 @@ interface Finding {
   title: string;
   share: number;
   at_stake_ns: number;
+  gain: string | null;
   place: string;
   kernel: string | null;
   function: string | null;

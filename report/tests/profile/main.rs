@@ -8,6 +8,7 @@ mod character;
 mod diff;
 mod files;
 mod findings;
+mod gains;
 mod helpers;
 mod idle;
 mod kernels;

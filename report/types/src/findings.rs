@@ -15,6 +15,13 @@ pub struct Finding {
     pub share: f64,
     /// The time that the symptom covers, not a promised gain.
     pub at_stake_ns: u64,
+    /// The most that a fix could take off a mean step. This and the next two are null outside a phase.
+    pub most_gain_ns: Option<u64>,
+    /// That, as a fraction of the step.
+    #[cfg_attr(feature = "schema", schemars(range(min = 0, max = 1)))]
+    pub most_gain_share: Option<f64>,
+    /// That as a sentence, with what limits it.
+    pub gain: Option<String>,
     /// For people; may be empty.
     pub place: String,
     /// A kernel's id.

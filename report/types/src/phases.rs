@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::categories::{Categories, CategoryShare};
 use crate::findings::Finding;
 use crate::stacks::Stack;
 use crate::summary::{Bound, Verdict};
@@ -21,6 +22,17 @@ pub struct Phase {
     /// From a step's first kernel to the next step's.
     pub step_ns: StepTimes,
     pub bound: Bound,
+    /// The step with an infinitely fast host. null with --exact, like the next.
+    pub gpu_floor_ns: Option<u64>,
+    /// The step with an infinitely fast GPU. null if the host waits for the GPU in a way that was not seen.
+    pub host_floor_ns: Option<u64>,
+    /// The two floors, as a sentence.
+    pub floors: Option<String>,
+    pub categories: Categories,
+    /// Those with any time, longest first.
+    pub category_shares: Vec<CategoryShare>,
+    /// By how much the categories add up to more than a mean step, because work runs side by side.
+    pub overlap_ns: u64,
     /// The name of the ranges that mark its steps. null where they were inferred.
     pub marked_by: Option<String>,
     pub first_step: u32,

@@ -9,7 +9,7 @@ use gpuprof_terms::sum::{ratio, total};
 use super::change::{Change, Estimate, margin_of_mean_ns};
 use super::pairing::pairs;
 use super::settings::{LEAST_KERNEL_SHARE, Settings};
-use crate::categories::Sorter;
+use crate::categories::{Sorter, idle_ns};
 
 /// Fewer steps give no 95% interval of a median.
 const LEAST_FOR_MEDIAN: u64 = 6;
@@ -97,7 +97,7 @@ fn categories(sorter: &Sorter, phase: &Phase, step_margin_ns: f64) -> Vec<Estima
         Estimate::total(groups).map_or(Estimate::one(0.0, 0.0), |total| total.divided(steps))
     };
     let mut estimates: Vec<Estimate> = groups.iter().map(per_step).collect();
-    let idle_ns = phase.totals.usage.idle_ns as f64 / steps;
+    let idle_ns = idle_ns(phase) as f64;
     estimates[Category::Idle as usize] = Estimate::one(idle_ns, step_margin_ns);
     estimates
 }

@@ -13,6 +13,8 @@ pub struct Finding {
     pub at_stake_ns: u64,
     /// That time as a fraction of the verdict's `working_ns`.
     pub share: f64,
+    /// Only in a phase.
+    pub gain: Option<Gain>,
     pub kernel: Option<KernelId>,
     /// The device line to look at, in the user's own code where there is any.
     pub line: Option<Place>,
@@ -26,6 +28,14 @@ pub struct Finding {
     pub advice: String,
     /// The kernel is a library's, so the advice is about how to call it.
     pub is_for_caller: bool,
+}
+
+/// The most that a fix could take off a mean step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gain {
+    pub time_ns: u64,
+    pub share: f64,
+    pub words: String,
 }
 
 impl Finding {
@@ -64,7 +74,10 @@ impl Finding {
             title: self.rule.title(),
             share: self.share,
             at_stake_ns: self.at_stake_ns,
+            most_gain_ns: self.gain.as_ref().map(|gain| gain.time_ns),
+            most_gain_share: self.gain.as_ref().map(|gain| gain.share),
             place: self.place(labels),
+            gain: self.gain.map(|gain| gain.words),
             kernel: self.kernel.map(|id| profile[id].id.clone()),
             function: frame.map(|frame| (&frame.function).into()),
             file: file.map(Into::into),

@@ -7,6 +7,7 @@ mod blame;
 mod copies;
 mod diagnosis;
 mod finding;
+mod gain;
 mod grid;
 mod idle;
 mod memory;
@@ -70,6 +71,9 @@ fn of_run(run: Run) -> Vec<Finding> {
     found.extend(copies::pageable(&run));
     ranks::imbalance(&run, &mut found);
     found.retain(|finding| finding.share >= LEAST_SHARE);
+    for finding in &mut found {
+        finding.gain = (run.phase).and_then(|phase| gain::most(phase, run.overlap, finding));
+    }
     ranked(found).into_iter().take(MOST).collect()
 }
 

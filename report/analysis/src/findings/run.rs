@@ -127,6 +127,7 @@ impl<'a> Run<'a> {
             rule,
             at_stake_ns,
             share: self.share(at_stake_ns),
+            gain: None,
             kernel: None,
             line: None,
             frame: None,

@@ -29,6 +29,9 @@ fn found(profile: &Profile) -> String {
     if profile.kernels.is_empty() || profile.selection.range.is_some() {
         return String::new();
     }
+    if loops.is_empty() && !profile.selection.cut.is_whole() {
+        return "no steady one lies wholly in the cut, so all of the cut is judged.".into();
+    }
     if loops.is_empty() {
         return "none found, so the whole run is judged.".into();
     }

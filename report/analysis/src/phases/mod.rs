@@ -1,6 +1,7 @@
 //! The steady state: each phase's step, and what is set apart.
 
 mod apart;
+mod floors;
 mod kernels;
 mod section;
 mod slow;

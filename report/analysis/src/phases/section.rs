@@ -1,23 +1,26 @@
 //! A row for each phase.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use gpuprof_model::steps::Phase;
 use gpuprof_report_types::{self as types, StepTimes};
 use gpuprof_terms::format::{counted, duration, name_list};
 
-use super::{kernels, slow};
+use super::{floors, kernels, slow};
+use crate::categories::{self, Sorter};
 use crate::context::Context;
 use crate::{findings, verdict};
 
 pub fn section(cx: &Context) -> Vec<types::Phase> {
     let phases = cx.profile.steps.phases.iter().enumerate();
+    let sorter = LazyCell::new(|| Sorter::of(cx.profile));
     phases
-        .map(|(position, phase)| row(cx, position, phase))
+        .map(|(position, phase)| row(cx, &sorter, position, phase))
         .collect()
 }
 
-fn row(cx: &Context, position: usize, phase: &Phase) -> types::Phase {
+fn row(cx: &Context, sorter: &Sorter, position: usize, phase: &Phase) -> types::Phase {
     let (profile, steps) = (cx.profile, &cx.profile.steps);
     let (mut marks, mut numbers) = (BTreeSet::new(), None::<(u32, u32)>);
     for own in &steps.loops {
@@ -37,8 +40,9 @@ fn row(cx: &Context, position: usize, phase: &Phase) -> types::Phase {
     let (first_step, last_step) = numbers.unwrap_or_default();
     let verdict = verdict::of_phase(profile, position);
     let found = findings::of_phase(profile, position).into_iter();
+    let categories = sorter.per_step(phase);
     types::Phase {
-        number: position as u32 + 1,
+        number: phase.number,
         main: steps.main_phase() == Some(position),
         steps: phase.steps,
         launches_per_step: phase.launches_per_step,
@@ -48,6 +52,12 @@ fn row(cx: &Context, position: usize, phase: &Phase) -> types::Phase {
             max: phase.max_ns,
         },
         bound: verdict.bound,
+        gpu_floor_ns: phase.floors.map(|floors| floors.gpu_ns),
+        host_floor_ns: phase.floors.and_then(|floors| floors.host_ns),
+        floors: floors::sentence(profile, phase),
+        categories,
+        category_shares: categories::shares(&categories),
+        overlap_ns: categories::overlap_ns(phase, &categories),
         marked_by: (!marks.is_empty()).then(|| name_list(marks, 4)),
         first_step,
         last_step,

@@ -7,8 +7,10 @@ mod narrow;
 mod notes;
 mod numbers;
 mod plan;
+mod steps;
 
 pub use narrow::narrow;
 pub use notes::notes;
 pub use numbers::number_phases;
 pub use plan::plan;
+pub use steps::narrow_loop;

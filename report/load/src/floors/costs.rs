@@ -33,7 +33,7 @@ pub struct Costs {
 impl Costs {
     pub fn of(scan: &Scan, trace: &Trace) -> Self {
         let queues = |kind, most_ns, depth| Cost::Queues {
-            usual_ns: usual_ns(trace, kind).min(most_ns),
+            usual_ns: usual_ns(trace, kind, most_ns),
             depth,
         };
         let launch = queues(CallKind::Launch, MOST_NS, 8);
@@ -69,15 +69,17 @@ fn frees(api: &str) -> bool {
     api.contains("Free") && !api.contains("Async")
 }
 
-/// The lower quartile of each thread's first calls of a kind.
-fn usual_ns(trace: &Trace, kind: CallKind) -> u64 {
+/// The lower quartile of each thread's first calls of a kind, without those that took over `most_ns`.
+fn usual_ns(trace: &Trace, kind: CallKind, most_ns: u64) -> u64 {
     let mut times_ns = Vec::new();
     if trace.sites.iter().any(|site| site.kind == kind) {
         for thread in &trace.threads {
-            let own = (thread.calls.iter()).filter(|(_, made)| trace.sites[made.site as usize].kind == kind);
+            let own = (thread.calls.iter())
+                .filter(|(_, made)| trace.sites[made.site as usize].kind == kind);
             times_ns.extend(own.take(FIRST_CALLS).map(|(call, _)| call.end - call.start));
         }
     }
+    times_ns.retain(|&ns| ns <= most_ns);
     times_ns.sort_unstable();
-    times_ns.get(times_ns.len() / 4).copied().unwrap_or(0)
+    times_ns.get(times_ns.len() / 4).copied().unwrap_or(most_ns)
 }

@@ -31,7 +31,8 @@ pub fn waited_ns(trace: &Trace, costs: &Costs, step: Range<u64>, ops: &[Op]) -> 
         .collect();
     let mut of_all = Vec::new();
     for (&(thread, _), waits) in active.iter().zip(&waits) {
-        let others = || (active.iter()).filter(|&&(other, own)| paces(own) && other.id != thread.id);
+        let others =
+            || (active.iter()).filter(|&&(other, own)| paces(own) && other.id != thread.id);
         let alone = |wait: &&Range<u64>| !others().any(|(other, _)| works_in(other, wait));
         of_all.extend(waits.iter().filter(alone).cloned());
     }
@@ -63,7 +64,8 @@ fn works_in(thread: &Thread, span: &Range<u64>) -> bool {
     let samples = samples_in(thread, span).iter();
     let running = samples.filter(|sample| sample.state == ThreadState::Running);
     calls_in(thread, span) > 0
-        || total(running.map(|own| own.weight_ns.min(own.time_ns - span.start))) > (span.end - span.start) / 2
+        || total(running.map(|own| own.weight_ns.min(own.time_ns - span.start)))
+            > (span.end - span.start) / 2
 }
 
 struct Gpu<'a> {
@@ -105,8 +107,7 @@ impl<'a> Gpu<'a> {
             .collect();
         let samples = samples_in(thread, step).iter();
         let polls: Intervals = (samples.filter(|sample| costs.polling.contains(&sample.stack)))
-            .filter(|sample| !is_in_call(thread, sample.time_ns))
-            .map(|sample| sample.time_ns.saturating_sub(sample.weight_ns)..sample.time_ns)
+            .map(|sample| since_last_call(thread, sample))
             .collect();
         waits.extend(polls.iter().filter_map(|poll| self.wait(Cost::Waits, poll)));
         waits
@@ -138,7 +139,10 @@ impl<'a> Gpu<'a> {
     }
 }
 
-fn is_in_call(thread: &Thread, time_ns: u64) -> bool {
-    let before = thread.calls.first_from(time_ns).checked_sub(1);
-    (before.and_then(|at| thread.calls.get(at))).is_some_and(|(call, _)| time_ns <= call.end)
+/// The part of a sample's time after the thread's last recorded call. A sample amid launches has next to none.
+fn since_last_call(thread: &Thread, sample: &HostSample) -> Range<u64> {
+    let before = thread.calls.first_from(sample.time_ns).checked_sub(1);
+    let called_ns = (before.and_then(|at| thread.calls.get(at))).map_or(0, |(call, _)| call.end);
+    let from_ns = sample.time_ns.saturating_sub(sample.weight_ns);
+    from_ns.max(called_ns).min(sample.time_ns)..sample.time_ns
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gpuprof_model::{Durations, Floors};
 use gpuprof_model::steps::Step;
+use gpuprof_model::{Durations, Floors};
 use gpuprof_record::DeviceId;
 
 use super::costs::Costs;
@@ -14,6 +14,9 @@ use crate::scan::Scan;
 
 /// This many steps give a median, however long the phase.
 const MOST_STEPS: usize = 101;
+/// Of large steps it takes fewer, so that a thousand ranks stay quick.
+const LEAST_STEPS: usize = 15;
+const MOST_LAUNCHES: usize = 20_000;
 
 /// By the steps' `phase`. Their times are on the file's clock.
 pub fn measure(
@@ -22,6 +25,10 @@ pub fn measure(
     device: DeviceId,
     steps: &[Step],
 ) -> BTreeMap<u16, Floors> {
+    // With a pause after each kernel, neither side goes at its own pace.
+    if scan.samplers.iter().any(|sampler| sampler.serialized) {
+        return BTreeMap::new();
+    }
     let costs = Costs::of(scan, trace);
     let mut own_work = Walker::new(trace.work_lanes().filter(|lane| lane.key.device == device));
     let mut all_work = Walker::new(trace.work_lanes());
@@ -59,11 +66,13 @@ fn chosen(steps: &[Step]) -> Vec<(u16, &Step)> {
     }
     let mut chosen = Vec::new();
     for (phase, own) in positions {
-        let pick = |turn: usize| match own.len() <= MOST_STEPS {
+        let launches = steps[own[0] as usize].launches.max(1) as usize;
+        let most = (MOST_LAUNCHES / launches).clamp(LEAST_STEPS, MOST_STEPS);
+        let pick = |turn: usize| match own.len() <= most {
             true => own[turn],
             false => own[((turn as f64 * 0.618_033_988_75).fract() * own.len() as f64) as usize],
         };
-        chosen.extend((0..own.len().min(MOST_STEPS)).map(|turn| (pick(turn), phase)));
+        chosen.extend((0..own.len().min(most)).map(|turn| (pick(turn), phase)));
     }
     chosen.sort_unstable();
     chosen.dedup();
@@ -78,7 +87,9 @@ fn floors(steps: &[Measured]) -> Floors {
         times_ns[(steps.len() - 1) / 2].midpoint(times_ns[steps.len() / 2])
     };
     let mut busy = Durations::default();
-    steps.iter().for_each(|own| busy.push(Some(own.gpu.busy_ns)));
+    steps
+        .iter()
+        .for_each(|own| busy.push(Some(own.gpu.busy_ns)));
     let step_ns = median(|own| own.step_ns);
     let (gpu_ns, host_ns) = (median(|own| own.gpu.floor_ns), median(|own| own.host_ns));
     // A host that keeps pace with a GPU that never runs dry is waiting for it, in a way that is not seen.

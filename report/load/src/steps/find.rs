@@ -21,6 +21,7 @@ use crate::idle::{LaneKind, Part, Trace};
 use crate::loops::{Found, FoundPhase, Slow};
 use crate::scan::Scan;
 use crate::sidecar::Sidecar;
+use crate::{cut, floors};
 
 /// With names alone, the same kernel from several lines looks like a loop. It takes this many turns to be one.
 const LEAST_TURNS_BY_NAME: usize = 10;
@@ -40,8 +41,10 @@ pub fn find(scan: &mut Scan, trace: &mut Trace, sidecar: Sidecar) {
             continue;
         };
         let parts = add_figures(&mut found, scan, trace, &compiling);
-        trace.parts.insert(device, parts);
-        loops.push(found);
+        if found.steps.iter().any(|step| step.phase.is_some()) {
+            trace.parts.insert(device, parts);
+            loops.push(found);
+        }
     }
     scan.loops = loops;
 }
@@ -180,6 +183,10 @@ fn add_figures(
     let work = kernels.filter_map(|lane| Some(lane.ops.get(0)?.0.start..lane.end_ns));
     let work = work.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
     let mut parts = sums::parts(steps, work.unwrap_or_default());
+    if let Some(stretch) = &scan.cut {
+        cut::narrow_loop(stretch, steps, &mut parts, &mut outliers);
+    }
+    let mut floors = floors::measure(scan, trace, *device, steps);
     let adder = Adder::new(scan, trace, *device);
     let spans = |part| -> Vec<_> {
         parts
@@ -189,6 +196,7 @@ fn add_figures(
             .collect()
     };
     for ((number, phase), outliers) in (0..).zip(phases.iter_mut()).zip(outliers) {
+        phase.floors = floors.remove(&number);
         phase.sums = adder.sums(
             &spans(Part::Phase(number)),
             &sums::host_spans(steps, number),

@@ -62,16 +62,22 @@ pub fn gather(
     }
 
     let members = Members::new(profile, members, process_ids);
-    let phase = |(number, group): (u16, &Group)| Phase {
-        totals: members.totals(
-            group
-                .phases
-                .iter()
-                .map(|&(of_loop, own)| (of_loop, Part::Phase(own))),
-        ),
-        slow: members.slow_steps(&group.phases),
-        slow_count: members.slow_count(&group.phases),
-        ..times(&loops, number, group)
+    let phase = |(number, group): (u16, &Group)| {
+        let times = times(&loops, number, group);
+        Phase {
+            totals: members.totals(
+                group
+                    .phases
+                    .iter()
+                    .map(|&(of_loop, own)| (of_loop, Part::Phase(own))),
+            ),
+            slow: members.slow_steps(&group.phases),
+            slow_count: members.slow_count(&group.phases),
+            floors: members
+                .floors(&group.phases)
+                .map(|own| own.at_most(times.median_ns)),
+            ..times
+        }
     };
     let all = |part| members.totals((0..loops.len()).map(|of_loop| (of_loop, part)));
     Steps {

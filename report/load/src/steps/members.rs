@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::steps::{CallTotal, Difference, Grown, SlowStep, StepAt, Totals};
 use gpuprof_model::{
-    GpuId, IdleCause, IdleRow, ProcessId, Profile, StackId, Usage, Work, WorkTotal, call_site,
+    Floors, GpuId, IdleCause, IdleRow, ProcessId, Profile, StackId, Usage, Work, WorkTotal,
+    call_site,
 };
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, total};
@@ -137,6 +138,17 @@ impl<'a> Members<'a> {
             .collect();
         totals.idle.order_by_key(|row| Reverse(row.idle_ns));
         totals
+    }
+
+    pub fn floors(&self, phases: &[(usize, u16)]) -> Option<Floors> {
+        let communicate = self
+            .profile
+            .kernels
+            .iter()
+            .any(|own| own.is_communication());
+        (phases.iter())
+            .filter_map(|&(at, own)| self.all[at].found.phases[usize::from(own)].floors)
+            .reduce(|all, own| all.with(own, communicate))
     }
 
     pub fn slow_count(&self, phases: &[(usize, u16)]) -> u64 {

@@ -51,7 +51,12 @@ fn list(
         let place = only(!finding.place.is_empty(), format!(" in {}", finding.place));
         out.paragraph(
             format!("{} {}{place}.", percent(finding.share), finding.title),
-            format!("{} {}", finding.evidence, finding.advice),
+            [&finding.evidence, &finding.advice]
+                .into_iter()
+                .chain(&finding.gain)
+                .map(|own| &**own)
+                .collect::<Vec<_>>()
+                .join(" "),
         );
     }
     if let Some(why) = not_judged {

@@ -21,6 +21,7 @@ mod ranks;
 mod sass;
 mod transfers;
 mod waits;
+mod where_it_goes;
 
 use gpuprof_report_types::{Needs, Report};
 

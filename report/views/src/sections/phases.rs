@@ -3,7 +3,7 @@
 use gpuprof_report_types::{Phase, Report};
 use gpuprof_terms::format::{count, counted, duration};
 
-use super::kernels;
+use super::{kernels, where_it_goes};
 use crate::document::{Document, Kind::*, Table};
 use crate::options::{Options, more};
 
@@ -30,6 +30,7 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
                 &phase.verdict.figures,
             );
         }
+        where_it_goes::lines(out, phase, options);
         out.table(kernels::of_step(
             &phase.kernels,
             options.limit(if is_alone { 8 } else { 5 }),
