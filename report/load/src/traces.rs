@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use super::progress::{Counted, Progress};
 use super::request::LoadError;
 
-/// Traces with more JSON than this are imported one at a time, so that their memory does not add up.
-const SIDE_BY_SIDE_BYTES: u64 = 256 << 20;
-/// About how much smaller gzip makes a trace.
+/// At most this much JSON is imported at once, so that memory does not grow with the number of cores.
+const SIDE_BY_SIDE_BYTES: u64 = 2 << 30;
+/// About how much smaller packing makes a trace.
 const PACKING: u64 = 20;
 
 #[derive(Default)]
@@ -42,10 +42,10 @@ impl Traces {
             let input = Counted(File::open(file)?, progress);
             gpuprof_trace::import(input, bytes(file), rank_in_name(file))
         };
-        let results: Vec<_> = match files.iter().any(|file| is_large(file)) {
-            true => files.iter().map(import).collect(),
-            false => files.par_iter().map(import).collect(),
-        };
+        let largest = files.iter().map(|file| json_bytes(file)).max();
+        let at_once = (SIDE_BY_SIDE_BYTES / largest.unwrap_or(0).max(1)).max(1) as usize;
+        let side_by_side = |files: &[PathBuf]| files.par_iter().map(import).collect::<Vec<_>>();
+        let results: Vec<_> = files.chunks(at_once).flat_map(side_by_side).collect();
         let (before, mut unreadable) = (self.imported.len(), Vec::new());
         for (file, result) in files.into_iter().zip(results) {
             match result {
@@ -71,7 +71,9 @@ fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = entries.collect::<io::Result<Vec<_>>>()?;
     files.retain(|file| {
         let name = file_name(file);
-        (name.ends_with(".json") || name.ends_with(".json.gz")) && file.is_file()
+        let endings = [".json", ".json.gz", ".json.zst"];
+        // macOS leaves a `._` file beside each one that it copies.
+        endings.iter().any(|it| name.ends_with(it)) && !name.starts_with("._") && file.is_file()
     });
     files.sort();
     Ok(files)
@@ -87,13 +89,13 @@ fn bytes(file: &Path) -> Option<u64> {
     metadata.is_file().then_some(metadata.len())
 }
 
-fn is_large(file: &Path) -> bool {
-    let packing = if file_name(file).ends_with(".gz") {
-        PACKING
-    } else {
-        1
+/// An estimate.
+fn json_bytes(file: &Path) -> u64 {
+    let packing = match file_name(file).ends_with(".json") {
+        true => 1,
+        false => PACKING,
     };
-    bytes(file).is_some_and(|bytes| bytes > SIDE_BY_SIDE_BYTES / packing)
+    bytes(file).unwrap_or(0).saturating_mul(packing)
 }
 
 /// Of `rank3.json` or `trace-rank-3.pt.trace.json`.

@@ -1,12 +1,15 @@
 //! Why a trace cannot be opened.
 
+use gpuprof_terms::format::count;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// It is something else.
     #[error("{0}")]
     Foreign(&'static str),
     #[error(
-        "the trace is cut short after {0} bytes of JSON; copy it again, or let the job finish writing it"
+        "the trace is cut short after {} bytes of JSON; copy it again, or let the job finish writing it",
+        count(*.0)
     )]
     Cut(u64),
     #[error("the trace is damaged at byte {offset} of its JSON: {reason}")]

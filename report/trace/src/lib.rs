@@ -8,6 +8,7 @@
 mod error;
 mod json;
 pub mod limits;
+mod naming;
 mod notes;
 mod read;
 mod table;
@@ -19,7 +20,7 @@ pub use error::Error;
 pub use notes::{Contents, notes};
 pub use write::Imported;
 
-/// `input` is JSON or gzipped JSON, of `bytes` if that is known. `rank` serves where the trace names none.
+/// `input` is JSON, which may be packed by gzip or zstd, of `bytes` if that is known. `rank` serves where the trace names none.
 pub fn import(input: impl Read, bytes: Option<u64>, rank: Option<u32>) -> Result<Imported, Error> {
     let (mut header, events) = read::read(json::Stream::open(input, bytes)?)?;
     if header.world_size.is_none() {

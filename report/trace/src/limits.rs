@@ -10,5 +10,8 @@ pub const NESTING: usize = 128;
 pub const EVENTS: usize = 50_000_000;
 /// All distinct names, with their shapes.
 pub const NAMES_BYTES: usize = 256 << 20;
-/// Distinct names, kernel configurations, nested ranges, call sites or stack frames, each.
+/// Operators and annotations that differ in name, shapes or what is around them. A trace with more first
+/// loses the numbers in its annotations, and then its shapes.
+pub const RANGES: usize = 200_000;
+/// Distinct names, kernel configurations, call sites or stack frames, each.
 pub const DISTINCT: usize = 4_000_000;

@@ -1,17 +1,24 @@
 //! What traces cannot give, and what these ones lack.
 
+use std::collections::BTreeSet;
+
 use gpuprof_record::Note;
 use gpuprof_terms::format::{count, counted, duration};
 use gpuprof_terms::sum::total;
 
+use crate::naming::Lacks;
+
 /// What one trace holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
+    pub(crate) rank: Option<u32>,
+    pub(crate) pid: u32,
+    pub(crate) has_several_processes: bool,
     pub(crate) has_gpu_work: bool,
     pub(crate) has_operators: bool,
     pub(crate) has_shapes: bool,
     pub(crate) has_python: bool,
-    pub(crate) lost_step_numbers: bool,
+    pub(crate) names_lack: Lacks,
     /// How often host stacks were read from it.
     pub(crate) period_ns: u64,
     pub(crate) kernels: u64,
@@ -133,10 +140,32 @@ pub fn notes(traces: &[Contents]) -> Vec<Note> {
             counted(untimed, "host event")
         ),
     );
+    let lost = match traces.iter().map(|trace| trace.names_lack).max() {
+        None | Some(Lacks::Nothing) => "",
+        Some(Lacks::StepNumbers) => "its ProfilerStep marks lose their numbers",
+        Some(Lacks::AnnotationNumbers) => "its annotations lose their numbers",
+        Some(Lacks::Shapes) => {
+            "its annotations lose their numbers, and its operators their shapes and FLOPs"
+        }
+    };
     note(
-        any(|it| it.lost_step_numbers),
-        "trace_step_numbers",
-        "The trace is long, so its ProfilerStep marks share one name, and its steps are numbered from 0. Choose some with --steps.".into(),
+        !lost.is_empty(),
+        "trace_shortened_names",
+        format!(
+            "The trace has too many distinct ranges, so {lost}. Steps are counted from its start. Trace fewer steps to keep them."
+        ),
+    );
+    note(
+        any(|it| it.has_several_processes),
+        "trace_several_processes",
+        "The trace joins several processes, but is read as one, so their GPUs, operators and steps may be mixed up. Name a folder with each rank's own trace instead.".into(),
+    );
+    let processes: BTreeSet<_> = traces.iter().map(|it| (it.rank, it.pid)).collect();
+    let ranks: BTreeSet<_> = traces.iter().map(|it| it.rank).collect();
+    note(
+        ranks.len() < processes.len(),
+        "several_jobs",
+        "This report adds up traces of different processes that have the same rank, or none. If they are of different runs, name one at a time, or compare two with `gpuprof diff`.".into(),
     );
     notes
 }

@@ -64,8 +64,7 @@ impl Reading {
 
     fn of_function(symbol: &str) -> Self {
         // Any other name that was not mangled has no parts, whatever brackets it holds.
-        let is_spelt_out = symbol.starts_with("void ") && symbol.ends_with(')');
-        let full = demangled(symbol).or_else(|| is_spelt_out.then(|| symbol.into()));
+        let full = demangled(symbol).or_else(|| is_spelt_out(symbol).then(|| symbol.into()));
         let from_outline = || {
             let reading = Self::of_demangled(symbol, &outline(symbol)?)?;
             Some(Self {
@@ -122,6 +121,19 @@ impl Reading {
             ..Self::default()
         })
     }
+}
+
+/// A trace gives names demangled. Only a template's has its return type.
+fn is_spelt_out(symbol: &str) -> bool {
+    let plain = symbol.replace("(anonymous namespace)::", "");
+    let is_function = plain.split_once('(').is_some_and(|(path, parameters)| {
+        let is_part = |letter: char| letter.is_ascii_alphanumeric() || "_:".contains(letter);
+        !path.is_empty()
+            && path.chars().all(is_part)
+            && parameters.starts_with(|first: char| first.is_alphabetic() || "_)".contains(first))
+    });
+    let is_template = symbol.starts_with("void ") || symbol.starts_with("std::enable_if<");
+    (is_function || is_template) && symbol.ends_with(')')
 }
 
 /// `(unsigned long)3` is a size, and must not make `long` seem the type of the elements.

@@ -2,6 +2,9 @@
 
 use crate::limits::NESTING;
 
+const AFTER_VALUE: &str = "a comma or a closing bracket";
+const LONGEST_WITH_BARE_QUOTES: usize = 64 << 10;
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Stop {
     /// The bytes end inside the value.
@@ -48,11 +51,14 @@ impl<'a> Cursor<'a> {
     /// Passes what follows an opening bracket or an item, and tells whether another item comes.
     #[inline]
     pub fn continues(&mut self, is_first: bool, closing: u8) -> Result<bool, Stop> {
-        let is_parted = is_first || self.takes(b',')?;
+        let mut is_parted = is_first;
+        while self.takes(b',')? {
+            is_parted = true;
+        }
         match self.takes(closing)? {
             true => Ok(false),
             false if is_parted => Ok(true),
-            false => Err(Stop::Expected("a comma or a closing bracket")),
+            false => Err(Stop::Expected(AFTER_VALUE)),
         }
     }
 
@@ -106,19 +112,71 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// The text of the next value.
+    /// The text of the next value. A quote that nothing could follow does not end a string.
+    #[inline]
     pub fn value(&mut self) -> Result<&'a [u8], Stop> {
+        self.value_ending(|rest| {
+            let next = rest.iter().find(|byte| !byte.is_ascii_whitespace());
+            matches!(next, Some(b',' | b'}' | b']'))
+        })
+    }
+
+    /// Likewise, but only the field `pid` ends a string with bare quotes, as it ends an event's name.
+    #[inline]
+    pub fn value_before_pid(&mut self) -> Result<&'a [u8], Stop> {
+        self.value_ending(|rest| rest.starts_with(b", \"pid\":"))
+    }
+
+    /// Likewise, but no bare quote is allowed, so that a lost comma cannot swallow the next field.
+    #[inline]
+    pub fn strict_value(&mut self) -> Result<&'a [u8], Stop> {
+        if self.peek()? != b'"' {
+            return self.value();
+        }
+        let start = self.at;
+        self.string()?;
+        Ok(&self.bytes[start..self.at])
+    }
+
+    fn value_ending(&mut self, ends: fn(&[u8]) -> bool) -> Result<&'a [u8], Stop> {
         let first = self.peek()?;
         let start = self.at;
         match first {
-            b'"' => self.string()?,
+            b'"' => {
+                self.string()?;
+                let end = self.at;
+                let is_closed = matches!(self.peek()?, b',' | b'}' | b']');
+                self.at = end;
+                if !is_closed {
+                    self.pass_bare_quotes(ends)?;
+                }
+            }
             b'{' => self.fields(|_, cursor| cursor.value().map(drop))?,
             b'[' => self.items(|cursor| cursor.value().map(drop))?,
             // The value is left out.
-            b',' => {}
+            b',' | b'}' => {}
             _ => self.word()?,
         }
         Ok(&self.bytes[start..self.at])
+    }
+
+    /// Kineto takes line ends out of its strings, so this stays within the line.
+    #[cold]
+    fn pass_bare_quotes(&mut self, ends: fn(&[u8]) -> bool) -> Result<(), Stop> {
+        for at in self.at..self.bytes.len() {
+            match self.bytes[at] {
+                b'"' if ends(&self.bytes[at + 1..]) => {
+                    self.at = at + 1;
+                    return Ok(());
+                }
+                b'\n' => return Err(Stop::Expected(AFTER_VALUE)),
+                _ if at - self.at > LONGEST_WITH_BARE_QUOTES => {
+                    return Err(Stop::Expected(AFTER_VALUE));
+                }
+                _ => {}
+            }
+        }
+        Err(Stop::Short)
     }
 
     #[inline]
@@ -138,11 +196,10 @@ impl<'a> Cursor<'a> {
         Err(Stop::Short)
     }
 
-    /// A number, or a bare word such as `true` or `inf`.
+    /// A number, or a bare word such as `true`, `N/A` or `-nan(ind)`.
     #[inline]
     fn word(&mut self) -> Result<(), Stop> {
-        let is_part =
-            |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'+');
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b".-+/_()".contains(byte);
         match self.bytes[self.at..].iter().position(|byte| !is_part(byte)) {
             None => Err(Stop::Short),
             Some(0) => Err(Stop::Expected("a value")),

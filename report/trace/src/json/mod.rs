@@ -1,7 +1,11 @@
 //! Kineto's JSON, a value at a time.
 //!
-//! serde_json cannot read it. Times have up to 19 digits, more than its floats keep, and Kineto prints
-//! its text by hand: real traces hold `inf`, `nan`, fields with no value, and names that are not UTF-8.
+//! Kineto prints its text by hand, and what it prints is often not JSON. Real traces hold `inf`, `nan`
+//! and `N/A`, fields with no value, stray commas, and names with bare quotes, backslashes, control
+//! characters or bytes that are not UTF-8. serde_json and the other JSON crates stop at the first of
+//! these, and one such name would cost the whole trace. To repair the text ahead of them takes a
+//! tokenizer that knows where strings end, which is all that [`Cursor`] is. Strings' escapes are left to
+//! serde_json.
 
 mod cursor;
 mod stream;

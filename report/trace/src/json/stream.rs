@@ -64,7 +64,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Reading to the end also checks a gzipped file's checksum.
-    pub fn finish(mut self) -> Result<(), Error> {
+    pub fn finish(&mut self) -> Result<(), Error> {
         loop {
             let mut cursor = Cursor::new(&self.buffer[self.start..self.end], 0);
             if cursor.peek().is_ok() {
@@ -73,6 +73,11 @@ impl<'a> Stream<'a> {
                 return Ok(());
             }
         }
+    }
+
+    /// How much JSON has come so far.
+    pub fn bytes(&self) -> u64 {
+        self.input.bytes
     }
 
     fn damaged(&self, at: usize, reason: String) -> Error {

@@ -7,6 +7,8 @@ use super::collectives::Described;
 use super::spelling::Capture;
 use crate::table::{Names, Table};
 
+const HOUR_NS: i64 = 3_600_000_000_000;
+
 #[derive(Default)]
 pub struct Events {
     pub spans: Vec<Span>,
@@ -23,6 +25,8 @@ pub struct Events {
     /// That of the first call or operator.
     pub pid: Option<u32>,
     pub process_names: FxHashMap<u32, NameId>,
+    /// More than one called CUDA.
+    pub has_several_processes: bool,
     pub has_shapes: bool,
     pub unread_work: u64,
     /// Events with no usable time, other than GPU work.
@@ -36,6 +40,23 @@ impl Events {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// Kineto prints 0 for a time that it never got. One such would stretch the trace over months.
+    pub fn forget_zero_times(&mut self) {
+        let starts = (self.spans.iter().map(|it| it.start_ns))
+            .chain(self.calls.iter().map(|it| it.start_ns))
+            .chain(self.ops.iter().map(|it| it.start_ns));
+        if starts.filter(|&ns| ns != 0).min() < Some(HOUR_NS) {
+            return;
+        }
+        let before = self.len();
+        self.spans.retain(|it| it.start_ns != 0);
+        self.calls.retain(|it| it.start_ns != 0);
+        self.untimed += (before - self.len()) as u64;
+        for op in self.ops.iter_mut().filter(|it| it.start_ns == 0) {
+            op.duration_ns = -1;
+        }
     }
 }
 

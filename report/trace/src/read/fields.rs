@@ -27,6 +27,9 @@ pub struct Args<'a> {
     pub shared_bytes: Value<'a>,
     pub graph: Value<'a>,
     pub bytes: Value<'a>,
+    pub copy_kind: Value<'a>,
+    pub copy_from: Value<'a>,
+    pub copy_to: Value<'a>,
     pub dims: Value<'a>,
     pub types: Value<'a>,
     pub values: Value<'a>,
@@ -45,15 +48,15 @@ impl<'a> Fields<'a> {
             let field = match key {
                 b"ph" => &mut self.phase,
                 b"cat" => &mut self.category,
-                b"name" => &mut self.name,
+                b"name" => return cursor.value_before_pid().map(|it| self.name = Value(it)),
                 b"pid" => &mut self.pid,
                 b"tid" => &mut self.tid,
                 b"ts" => &mut self.start,
                 b"dur" => &mut self.duration,
                 b"args" => return self.args.read(cursor),
-                _ => return cursor.value().map(drop),
+                _ => return cursor.strict_value().map(drop),
             };
-            *field = Value(cursor.value()?);
+            *field = Value(cursor.strict_value()?);
             Ok(())
         })
     }
@@ -72,8 +75,11 @@ impl<'a> Args<'a> {
                 b"block" => &mut self.block,
                 b"registers per thread" => &mut self.registers,
                 b"shared memory" => &mut self.shared_bytes,
-                b"graph id" => &mut self.graph,
+                b"graph id" | b"graph node id" => &mut self.graph,
                 b"bytes" | b"size" => &mut self.bytes,
+                b"copy kind" => &mut self.copy_kind,
+                b"src kind" => &mut self.copy_from,
+                b"dst kind" => &mut self.copy_to,
                 b"Input Dims" | b"Input dims" => &mut self.dims,
                 b"Input type" => &mut self.types,
                 b"Concrete Inputs" => &mut self.values,

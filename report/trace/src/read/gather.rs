@@ -18,12 +18,16 @@ const LATEST_NS: i64 = i64::MAX / 2;
 #[derive(Default)]
 pub struct Gatherer {
     pub events: Events,
+    /// Of Chrome's format, and of a category that only Kineto has.
+    pub saw_events: bool,
     pub saw_kineto: bool,
+    calling_pid: Option<u32>,
     text: Vec<u8>,
 }
 
 impl Gatherer {
     pub fn add(&mut self, event: &Fields) -> Result<(), Error> {
+        self.saw_events |= !event.phase.is_missing();
         let category = match event.phase.unquoted() {
             b"X" => spelling::category(event.category.unquoted()),
             b"M" => return self.name(event),
@@ -94,7 +98,9 @@ impl Gatherer {
             kind,
             capture,
         };
-        events.pid.get_or_insert_with(|| id(event.pid));
+        let pid = id(event.pid);
+        events.pid.get_or_insert(pid);
+        events.has_several_processes |= *self.calling_pid.get_or_insert(pid) != pid;
         if !event.args.grid.is_missing() || !event.args.bytes.is_missing() {
             events.sizes.insert(correlation, sizes(&event.args));
         }

@@ -27,7 +27,9 @@ pub fn category(word: &[u8]) -> Option<Category> {
         | b"Runtime"
         | b"hip_runtime"
         | b"xpu_runtime"
-        | b"privateuse1_runtime" => Category::Call,
+        | b"xpu_driver"
+        | b"privateuse1_runtime"
+        | b"privateuse1_driver" => Category::Call,
         b"kernel" | b"Kernel" => Category::Kernel,
         b"gpu_memcpy" | b"Memcpy" => Category::Copy,
         b"gpu_memset" | b"Memset" => Category::Memset,

@@ -14,20 +14,23 @@ pub fn work(category: Category, event: &Fields, names: &mut Names) -> Result<Gpu
     let (args, name, sizes) = (&event.args, event.name.text(), sizes(&event.args));
     let work = match category {
         Category::Kernel => Work::Kernel(Kernel {
-            symbol: names.add(&name)?,
+            // ROCm names a kernel by its descriptor.
+            symbol: names.add(name.strip_suffix(b" [clone .kd]").unwrap_or(&name))?,
             grid: sizes.grid,
             block: sizes.block,
             registers: args.registers.number().unwrap_or(0),
             shared_bytes: sizes.shared_bytes,
-            in_graph: args.graph.number::<u64>().is_some_and(|id| id != 0),
+            in_graph: args.graph.number::<i64>().is_some_and(|id| id != 0),
             ..Kernel::default()
         }),
         Category::Memset => Work::Memset { bytes: sizes.bytes },
         _ => {
-            let name = String::from_utf8_lossy(&name);
+            // PyTorch's own CUPTI client has these in fields, and not in the name.
+            let words = [&name, args.copy_kind.0, args.copy_from.0, args.copy_to.0].concat();
+            let words = String::from_utf8_lossy(&words);
             Work::Copy {
-                direction: direction(&name),
-                pageable: name.contains("Pageable"),
+                direction: direction(&words),
+                pageable: words.contains("Pageable") || words.contains("pageable"),
                 bytes: sizes.bytes,
             }
         }

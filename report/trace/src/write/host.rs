@@ -40,26 +40,26 @@ pub struct Host<'a> {
     threads: Vec<Thread>,
     /// The thread that last ran an operator outside autograd.
     forward: Option<usize>,
-    ranges: Table<(Option<RangeId>, NameId)>,
+    pub ranges: Table<(Option<RangeId>, NameId)>,
     pub sites: Table<Site>,
     stacks: Stacks,
     period_ns: i64,
-    /// Stands for the names of all step marks, where those are too many.
-    one_step_name: Option<NameId>,
+    /// By label.
+    range_names: &'a [NameId],
     /// The calls that were made inside a collective, by their new correlation, which rises.
     pub collectives: Vec<(u32, Described)>,
 }
 
-pub struct Settings {
+pub struct Settings<'a> {
     pub start_ns: i64,
     pub period_ns: i64,
-    pub one_step_name: Option<NameId>,
+    pub range_names: &'a [NameId],
     /// By thread.
-    pub sampled: Vec<bool>,
+    pub sampled: &'a [bool],
 }
 
 impl<'a> Host<'a> {
-    pub fn new(events: &'a Events, texts: &'a [String], settings: Settings) -> Self {
+    pub fn new(events: &'a Events, texts: &'a [String], settings: Settings<'a>) -> Self {
         let thread = |&is_sampled: &bool| Thread {
             next_sample_ns: is_sampled
                 .then(|| settings.start_ns.saturating_add(settings.period_ns)),
@@ -78,7 +78,7 @@ impl<'a> Host<'a> {
             sites: Table::default(),
             stacks: Stacks::default(),
             period_ns: settings.period_ns,
-            one_step_name: settings.one_step_name,
+            range_names: settings.range_names,
             collectives: Vec::new(),
         }
     }
@@ -106,7 +106,10 @@ impl<'a> Host<'a> {
         let lent = || self.lender(at)?.frames.around(start_ns, end_ns);
         let node = self.stacks.nodes.add(Node {
             parent: own.or_else(lent),
-            name: label.name,
+            name: match label.role {
+                Role::Annotation => self.range_names[span.label as usize],
+                _ => label.name,
+            },
             borrows: own.is_none(),
         })?;
         self.threads[at].frames.begin(start_ns, end_ns, node);
@@ -132,11 +135,7 @@ impl<'a> Host<'a> {
         let (at, start_ns, end_ns) = (label.thread as usize, span.start_ns, span.end_ns);
         let around = |thread: &Thread| thread.ranges.around(start_ns, end_ns);
         let outer = around(&self.threads[at]).or_else(|| around(self.lender(at)?));
-        let shared_name = self.one_step_name.filter(|_| label.role == Role::Step);
-        let (parent, name) = (
-            outer.map(|it| it.0),
-            shared_name.unwrap_or(label.with_shapes),
-        );
+        let (parent, name) = (outer.map(|it| it.0), self.range_names[span.label as usize]);
         let known = self.ranges.items.len();
         let id = RangeId(self.ranges.add((parent, name))?);
         if self.ranges.items.len() > known {

@@ -4,6 +4,7 @@ mod file;
 mod host;
 mod nest;
 mod output;
+mod process;
 mod stacks;
 mod work;
 
