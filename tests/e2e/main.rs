@@ -36,4 +36,5 @@ mod sampler;
 mod schema;
 mod stat;
 mod structure;
+mod traces;
 mod window;

@@ -41,7 +41,7 @@ fn job(options: &[&str]) -> Sandbox {
 }
 
 /// Leaves an export of each format in the sandbox.
-fn assert_all_agree(sandbox: &Sandbox, selection: &[&str]) -> Report {
+pub fn assert_all_agree(sandbox: &Sandbox, selection: &[&str]) -> Report {
     let report = sandbox.report(&[&["profile"], selection].concat());
     assert!(!report.rows("kernels").is_empty());
     for format in FORMATS {

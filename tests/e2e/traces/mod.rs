@@ -1,0 +1,11 @@
+//! `torch.profiler` traces in `report`, `diff` and `export`.
+
+mod answers;
+mod commands;
+mod folders;
+mod long;
+mod made;
+mod pytorch;
+mod refusals;
+mod reports;
+mod versions;
