@@ -23,6 +23,7 @@ pub mod outbox;
 mod plain_file;
 mod process;
 pub mod ptx_path;
+mod quick;
 pub mod requests;
 pub mod resolved;
 pub mod running;

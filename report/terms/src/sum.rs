@@ -4,11 +4,13 @@ pub fn total(values: impl IntoIterator<Item = u64>) -> u64 {
     values.into_iter().fold(0, u64::saturating_add)
 }
 
+#[inline]
 pub fn add(sum: &mut u64, value: u64) {
     *sum = sum.saturating_add(value);
 }
 
 /// Zero when `whole` is.
+#[inline]
 pub fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 {
         0.0
