@@ -215,6 +215,8 @@ class Bench:
             if recorded_by_gpuprof(self.gpuprof, profile).kernels != ranks * 10_000:
                 raise Failed(f"the report of {ranks} ranks miscounts their launches")
             self.summary(f"{ranks:,} ranks of 10,000 launches", profile, goal_s, None)
+            run(self.built / "bench-ranks", f"{profile}-collectives", ranks, 10_000, "collectives")
+            self.summary("the same, a tenth of them collectives", f"{profile}-collectives", goal_s, None)
 
     def stacks(self) -> None:
         stacks = 10_000 if self.quick else 100_000

@@ -1,5 +1,5 @@
-//! `bench-ranks FOLDER RANKS LAUNCHES`: makes up the profile of a job too large to run here.
-//! LAUNCHES is per rank.
+//! `bench-ranks FOLDER RANKS LAUNCHES [collectives]`: makes up the profile of a job too large to run here.
+//! LAUNCHES is per rank. With `collectives`, every tenth is an all-reduce.
 
 use std::io::Write;
 use std::path::Path;
@@ -12,16 +12,23 @@ const KERNELS: usize = 50;
 const BATCH: u64 = 10_000;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, folder, ranks, launches] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: bench-ranks FOLDER RANKS LAUNCHES".into());
+    let arguments: Vec<String> = std::env::args().collect();
+    let ([_, folder, ranks, launches] | [_, folder, ranks, launches, _]) = &arguments[..] else {
+        return Err("usage: bench-ranks FOLDER RANKS LAUNCHES [collectives]".into());
     };
+    let collectives = arguments.len() == 5;
     let (folder, ranks, launches) = (Path::new(folder), ranks.parse()?, launches.parse()?);
     std::fs::create_dir(folder)?;
-    Ok((0..ranks).try_for_each(|rank| write_rank(folder, rank, ranks, launches))?)
+    Ok((0..ranks).try_for_each(|rank| write_rank(folder, (rank, ranks), launches, collectives))?)
 }
 
 /// Launch-bound, the hardest case: a gap follows every kernel. Eight ranks share a host, each with its own GPU.
-fn write_rank(folder: &Path, rank: u32, ranks: u32, launches: u64) -> std::io::Result<()> {
+fn write_rank(
+    folder: &Path,
+    (rank, ranks): (u32, u32),
+    launches: u64,
+    collectives: bool,
+) -> std::io::Result<()> {
     let mut run = Recording::rank(rank, ranks);
     (run.process.host, run.process.boot_id) =
         (format!("node{}", rank / 8), format!("boot{}", rank / 8));
@@ -31,9 +38,13 @@ fn write_rank(folder: &Path, rank: u32, ranks: u32, launches: u64) -> std::io::R
         }
     }
     let define = |index| {
+        let stem = match collectives && index % 10 == 0 {
+            true => "ncclDevKernel_AllReduce",
+            false => "kernel",
+        };
         (
             run.launch_site(&["main@app.c:9", &format!("step@app.c:{index}")]),
-            run.kernel(&format!("kernel{index}")),
+            run.kernel(&format!("{stem}{index}")),
         )
     };
     let kinds: Vec<_> = (1..=KERNELS).map(define).collect();
