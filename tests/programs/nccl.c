@@ -6,7 +6,7 @@
 
 #include "standin.h"
 
-enum { ALL_REDUCE = NVTX_PAYLOAD_ENTRY_TYPE_SCHEMA_ID_STATIC_START, ALL_GATHER, INIT };
+enum { ALL_REDUCE = NVTX_PAYLOAD_SCHEMA_ID_STATIC_START, ALL_GATHER, INIT };
 
 struct call {
   uint64_t communicator;
