@@ -20,6 +20,9 @@ pub fn section(profile: &Profile) -> Option<Communication> {
         () if profile.selection.range.is_some() => {
             Some("Kernels from outside the range hide none of it here.")
         }
+        () if profile.gpus.len() > 1 && profile.rank_times.is_empty() => {
+            Some("No launcher gave ranks, so who waits for whom is not worked out.")
+        }
         () => None,
     };
     let rows = communication.collectives.iter();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use gpuprof_model::{Durations, KernelId, Profile};
 use gpuprof_report_types::{KernelSpread, RankComparison, RankSpread, RankWork};
-use gpuprof_terms::format::duration;
+use gpuprof_terms::format::{counted, duration};
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::ratio;
 
@@ -79,6 +79,13 @@ fn verdict(profile: &Profile, compute: RankSpread, job: &Job) -> (String, String
     if let Some(straggler) = &job.straggler {
         let figures = stragglers::evidence(profile, straggler).join(" ");
         return (stragglers::headline(profile, straggler), figures);
+    }
+    if let Some((rank, steps)) = job.starved {
+        let steps = counted(steps, "step");
+        return (
+            format!("Rank {rank} was last in {steps}, for want of a CPU."),
+            "No host sample saw that time. Check what else runs on its cores.".into(),
+        );
     }
     let figures = format!(
         "Rank {} computes most: its kernels ran {}, against a median of {} and a minimum of {}.",

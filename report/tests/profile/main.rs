@@ -20,6 +20,7 @@ mod ranks;
 mod similar;
 mod steps;
 mod views;
+mod waiting;
 
 use gpuprof_report::analysis::{self, Context, Request};
 use gpuprof_report::model::{Kernel, Profile};

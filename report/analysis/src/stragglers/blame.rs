@@ -16,8 +16,8 @@ pub struct Blame {
     pub frame: Option<FrameId>,
     /// With its time on the late rank, and on a usual one.
     pub kernel: Option<(KernelId, u64, u64)>,
-    /// The host samples that the late rank has beyond the usual one's.
-    pub sampled_ns: u64,
+    /// The time in the host samples of the late rank, and of a usual one.
+    pub sampled_ns: [u64; 2],
 }
 
 pub struct Judge<'a> {
@@ -60,9 +60,10 @@ impl<'a> Judge<'a> {
             *sums = [0, 1].map(|side| total([sums[side], times[side]]));
             *heaviest = (excess(times), frame).max(*heaviest);
         }
-        let sampled_ns = excess([0, 1].map(|side| total(lines.values().map(|it| it[side]))));
+        let sampled_ns = [0, 1].map(|side| total(lines.values().map(|it| it[side])));
+        let extra_ns = excess(sampled_ns);
         let most = functions.into_values().max_by_key(|it| excess(it.0));
-        let stands_out = |(times, _): &(_, _)| sampled_ns > 0 && excess(*times) >= sampled_ns / 3;
+        let stands_out = |(times, _): &(_, _)| extra_ns > 0 && excess(*times) >= extra_ns / 3;
         Blame {
             cause: LateCause::Host,
             frame: most.filter(stands_out).map(|(_, (_, frame))| frame),
@@ -81,6 +82,6 @@ pub fn on_gpu(own: &Mix, usual: &Mix) -> Blame {
         },
         frame: None,
         kernel: (own.longest_over(usual)).map(|id| (id, own.of(id).ns, usual.of(id).ns)),
-        sampled_ns: 0,
+        sampled_ns: [0; 2],
     }
 }

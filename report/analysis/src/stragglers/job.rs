@@ -13,13 +13,12 @@ use super::blame::{self, Blame, Judge};
 use super::groups::like_work;
 use super::lateness::{late_ranks, step_ns, summed};
 use super::mix::{self, Mix};
-use super::pattern::{Comparison, Straggler};
+use super::pattern::{Comparison, RUN_SAMPLES, Straggler};
 
 /// Where nothing tells who waited: how much longer than the others' mean a rank's kernels must take.
 const LEAST_FACTOR: f64 = 1.2;
-/// How many samples a sampled wait must differ by: in one step, and over all.
+/// How many samples a sampled wait must differ by in one step.
 const STEP_SAMPLES: u64 = 3;
-const RUN_SAMPLES: u64 = 20;
 
 /// One late rank in one step.
 pub struct Cell {
@@ -44,6 +43,8 @@ pub struct Job {
     /// Empty unless asked for.
     pub cells: Vec<Cell>,
     pub straggler: Option<Straggler>,
+    /// A rank that waited for a CPU, and in how many steps that made it last.
+    pub starved: Option<(u32, u64)>,
 }
 
 impl Job {
@@ -107,7 +108,10 @@ impl Job {
             ranks,
             on_gpu: &on_gpu,
             judge,
-            has_samples: sample_ns > 0,
+            sample_ns: times
+                .iter()
+                .all(|it| it.sees_all_states)
+                .then_some(sample_ns),
             steps: rows.len(),
             time_ns: total(rows.iter().map(|row| step_ns(row))),
         };
@@ -116,6 +120,7 @@ impl Job {
             comparison(&rows),
             late_ranks(&rows, sample_ns.saturating_mul(STEP_SAMPLES)),
         );
+        self.starved = self.starved.or_else(|| by_step.starved(&late));
         self.steps.extend(rows.iter().map(|row| row[0].number));
         if !rows.is_empty() {
             self.steps_last.extend(ranks.iter().map(|&rank| (rank, 0)));

@@ -13,6 +13,8 @@ const LEAST_FOR_ONE: f64 = 0.05;
 const LEAST_OTHERWISE: f64 = 0.1;
 /// Fewer steps than this show no habit.
 const FEW_STEPS: usize = 3;
+/// How many samples two ranks must differ by over a run.
+pub const RUN_SAMPLES: u64 = 20;
 
 #[derive(Clone, Debug)]
 pub struct Straggler {
@@ -39,7 +41,8 @@ pub struct Comparison<'a> {
     /// By member: what its totals say of time on the GPU.
     pub on_gpu: &'a dyn Fn(usize) -> Blame,
     pub judge: &'a Judge<'a>,
-    pub has_samples: bool,
+    /// What a sample stands for, where only a thread with no CPU goes without them.
+    pub sample_ns: Option<u64>,
     pub steps: usize,
     pub time_ns: u64,
 }
@@ -66,11 +69,33 @@ impl Comparison<'_> {
         blame
     }
 
+    /// Whether the time went to waiting for a CPU, which says nothing of the program. On a crowded
+    /// machine real work gets few samples too, but still far more than the other ranks have.
+    fn lacked_cpu(&self, blame: Blame, late_ns: u64) -> bool {
+        let [own_ns, usual_ns] = blame.sampled_ns;
+        let is_unseen = |sample_ns: u64| {
+            let telling_ns = usual_ns.max(sample_ns.saturating_mul(RUN_SAMPLES));
+            own_ns.saturating_sub(usual_ns) < telling_ns.min(late_ns / 3)
+        };
+        blame.cause == LateCause::Host && self.sample_ns.is_some_and(is_unseen)
+    }
+
+    /// The rank that was last in most steps for want of a CPU, and in how many.
+    pub fn starved(&self, late: &[Late]) -> Option<(u32, u64)> {
+        let mut last: Vec<&Late> = late.iter().filter(|late| late.is_last).collect();
+        last.sort_by_key(|late| late.member);
+        let mut by_member = last.chunk_by(|a, b| a.member == b.member);
+        let own =
+            by_member.find(|own| own.len() >= FEW_STEPS && own.len() * 3 >= self.steps * 2)?;
+        let matters = ratio(sum(own), self.time_ns) >= LEAST_FOR_ONE;
+        (matters && self.lacked_cpu(self.blame(own), sum(own)))
+            .then(|| (self.ranks[own[0].member], own.len() as u64))
+    }
+
     fn straggler(&self, slowness: Slowness, steps: &[&Late], least: f64) -> Option<Straggler> {
         let share = ratio(sum(steps), self.time_ns).min(1.0);
         let blame = (share >= least).then(|| self.blame(steps))?;
-        // Time that no sample saw was spent waiting for a CPU, which says nothing of the program.
-        if blame.cause == LateCause::Host && self.has_samples && blame.sampled_ns < sum(steps) / 3 {
+        if self.lacked_cpu(blame, sum(steps)) {
             return None;
         }
         let last: Vec<&Late> = steps.iter().copied().filter(|it| it.is_last).collect();

@@ -11,6 +11,7 @@ pub struct Exchange {
     pub span: Range<u64>,
     pub gpu: GpuId,
     pub correlation: u32,
+    pub has_call: bool,
     pub kind: CollectiveKind,
     pub communicator: Option<Text>,
     pub sequence: Option<u64>,

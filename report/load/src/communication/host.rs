@@ -2,19 +2,15 @@
 
 use std::ops::Range;
 
-use gpuprof_model::StackId;
 use gpuprof_model::intervals::Intervals;
+use gpuprof_model::{SiteId, StackId};
+use gpuprof_terms::sum::add;
+
+use super::holes::{self, Place, Seen};
 
 /// Longer stretches are cut into slices, each of which is judged by its last moment.
 const SLICE_NS: u64 = 1_000_000;
 const MOST_SLICES: u64 = 1_000;
-
-#[derive(Clone, Copy)]
-pub struct Sample {
-    pub time_ns: u64,
-    pub weight_ns: u64,
-    pub stack: StackId,
-}
 
 /// A moment, and the time that it stands for.
 #[derive(Clone, Copy)]
@@ -25,9 +21,9 @@ pub struct Slice {
 
 #[derive(Default)]
 pub struct Thread {
-    pub samples: Vec<Sample>,
+    pub samples: Vec<(Seen, StackId)>,
     /// Those that MPI makes are left out.
-    pub calls: Vec<Range<u64>>,
+    pub calls: Vec<(Range<u64>, SiteId)>,
     pub syncs: Vec<Range<u64>>,
 }
 
@@ -54,38 +50,30 @@ fn slices(end_ns: u64, weight_ns: u64) -> impl Iterator<Item = Slice> {
 }
 
 impl Thread {
-    /// Perf counts a spinning thread's CPU time, and waiting is elapsed time. So where all states
-    /// are sampled, a hole within `watched` goes to the samples beside it, up to a CUDA call.
-    pub fn divide(mut self, in_mpi: &[bool], watched: Option<&Intervals>) -> HostTime {
-        self.samples.sort_unstable_by_key(|sample| sample.time_ns);
-        let calls: Intervals = self.calls.into_iter().collect();
+    /// Holes are filled within `watched`, which is given only where a blocked thread leaves none.
+    pub fn divide(mut self, watched: Option<&Intervals>) -> HostTime {
+        self.samples.sort_unstable_by_key(|(seen, _)| seen.time_ns);
         let syncs: Intervals = self.syncs.into_iter().collect();
-        let is_mpi = |sample: &Sample| in_mpi[sample.stack.index()];
         let mut time = HostTime::default();
-        for sample in &self.samples {
-            let parts = slices(sample.time_ns, sample.weight_ns);
-            if is_mpi(sample) {
+        for &(seen, stack) in &self.samples {
+            let parts = slices(seen.time_ns, seen.weight_ns);
+            if seen.place == Place::Mpi {
                 time.mpi.extend(parts);
-            } else if !syncs.contains(sample.time_ns.saturating_sub(1)) {
-                time.own.extend(parts.map(|part| (part, sample.stack)));
+            } else if !syncs.contains(seen.time_ns.saturating_sub(1)) {
+                time.own.extend(parts.map(|part| (part, stack)));
             }
         }
-        let Some(watched) = watched else {
+        let Some(watched) = watched.filter(|_| !time.mpi.is_empty()) else {
             return time;
         };
-        for pair in self.samples.windows(2) {
-            let hole = pair[0].time_ns..pair[1].time_ns.saturating_sub(pair[1].weight_ns);
-            let crosses_windows = || watched.total_within_ns(hole.clone()) < hole.end - hole.start;
-            if hole.is_empty() || !pair.iter().any(is_mpi) || crosses_windows() {
-                continue;
-            }
-            let middle = hole.start.midpoint(hole.end);
-            let called = (calls.within(hole.clone())).reduce(|first, last| first.start..last.end);
-            let called = called.unwrap_or(middle..middle);
-            let sides = [hole.start..called.start, called.end..hole.end];
-            for (side, _) in sides.into_iter().zip(pair).filter(|it| is_mpi(it.1)) {
-                time.unsampled_mpi_ns += side.end - side.start;
-                time.mpi.extend(slices(side.end, side.end - side.start));
+        self.calls.sort_unstable_by_key(|(span, _)| span.start);
+        let samples: Vec<Seen> = self.samples.iter().map(|&(seen, _)| seen).collect();
+        for (hole, share) in holes::in_mpi(&samples, &self.calls) {
+            let parts = watched.within(hole);
+            for mut slice in parts.flat_map(|part| slices(part.end, part.end - part.start)) {
+                slice.ns = (slice.ns as f64 * share).round() as u64;
+                add(&mut time.unsampled_mpi_ns, slice.ns);
+                time.mpi.extend((slice.ns > 0).then_some(slice));
             }
         }
         time

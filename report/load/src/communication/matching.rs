@@ -116,10 +116,10 @@ fn line_up(profile: &Profile, members: &[Member], parties: &mut [Party]) -> bool
     let (from_start, to_end) = (all(|it| it.is_from_start), all(|it| it.is_to_end));
     let is_equally_long =
         (parties.iter()).all(|party| party.exchanges.len() == parties[0].exchanges.len());
-    if from_start {
-        return (is_equally_long || !to_end) && are_alike(profile, parties);
+    if from_start && (is_equally_long || to_end) {
+        return is_equally_long && are_alike(profile, parties);
     }
-    if is_equally_long && are_alike(profile, parties) && keep_time(parties) {
+    if (from_start || is_equally_long) && are_alike(profile, parties) && keep_time(parties) {
         return true;
     }
     // Windows open at other moments. The clocks only suggest where to begin, and the rhythm confirms it.

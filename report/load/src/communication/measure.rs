@@ -6,10 +6,12 @@ use gpuprof_model::communication::{Communication, Exposure};
 use gpuprof_model::{ProcessId, Profile, Selection};
 use rayon::prelude::*;
 
+use super::classes::{Class, Classes};
 use super::exchange::Exchange;
 use super::exposed;
+use super::holes::Place;
 use super::matching::{Member, match_all};
-use super::read::{Class, Tables, Timeline, read};
+use super::read::{Timeline, read};
 use super::split::Draft;
 use super::subjects::Subjects;
 use crate::scan::Scan;
@@ -24,10 +26,10 @@ struct OfHost {
 
 /// Fills in the profile's `communication` and `rank_times`. A run with neither pays nothing.
 pub fn measure<'a>(profile: &mut Profile, scans: impl Iterator<Item = &'a Scan>) {
-    let tables = Tables::of(profile);
-    let communicates = (tables.classes.iter()).any(|it| matches!(it, Class::Communicates(_)));
+    let classes = Classes::of(profile);
+    let communicates = (classes.shapes.iter()).any(|it| matches!(it, Class::Communicates(_)));
     let has_ranks = profile.processes.iter().any(|own| own.info.rank.is_some());
-    if !(communicates || has_ranks && tables.in_mpi.contains(&true)) {
+    if !(communicates || has_ranks && classes.stacks.contains(&Place::Mpi)) {
         return;
     }
     let scans: BTreeMap<_, _> = scans.map(|it| ((&it.path, it.info.pid), it)).collect();
@@ -39,7 +41,7 @@ pub fn measure<'a>(profile: &mut Profile, scans: impl Iterator<Item = &'a Scan>)
     }
     let subjects = Subjects::of(profile);
     let hosts: Vec<OfHost> = (hosts.into_par_iter())
-        .map(|(_, processes)| of_host(profile, &tables, &subjects, &processes))
+        .map(|(_, processes)| of_host(profile, &classes, &subjects, &processes))
         .collect();
 
     let mut communication = Communication {
@@ -69,13 +71,13 @@ pub fn measure<'a>(profile: &mut Profile, scans: impl Iterator<Item = &'a Scan>)
 
 fn of_host(
     profile: &Profile,
-    tables: &Tables,
+    classes: &Classes,
     subjects: &Subjects,
     processes: &[(ProcessId, &Scan)],
 ) -> OfHost {
     let read = |&(id, scan): &(ProcessId, &Scan)| {
         let subject = subjects.get(profile, id);
-        let timeline = read(profile, tables, (id, scan), subject);
+        let timeline = read(profile, classes, (id, scan), subject);
         let draft = subject.map(|subject| Draft::new(id, subject, &timeline));
         (timeline, draft)
     };
@@ -101,11 +103,15 @@ fn member<'a>(profile: &Profile, all: &'a mut [Exchange], draft: &'a mut Draft) 
         ..Selection::default()
     };
     let is_from_start = !process.info.windowed && profile.selection == whole;
+    // A trace begins at the same call on every rank. What was still queued then differs.
+    let is_trace = process.imported.is_some();
+    let needs_call = is_trace && all.iter().any(|it| it.has_call);
+    let is_own = |it: &&mut Exchange| it.gpu == gpu && (it.has_call || !needs_call);
     Member {
         has_one_gpu: all.iter().all(|it| it.gpu == gpu),
-        exchanges: all.iter_mut().filter(|it| it.gpu == gpu).collect(),
+        exchanges: all.iter_mut().filter(is_own).collect(),
         is_from_start,
-        is_to_end: is_from_start && process.complete && process.capped_ns.is_none(),
+        is_to_end: is_from_start && !is_trace && process.complete && process.capped_ns.is_none(),
         unmatched: &mut draft.time.unmatched,
     }
 }

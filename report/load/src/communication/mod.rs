@@ -1,8 +1,10 @@
 //! Communication between ranks: what it costs, and who waits for whom.
 
+mod classes;
 mod declared;
 mod exchange;
 mod exposed;
+mod holes;
 mod host;
 mod matching;
 mod measure;

@@ -1,75 +1,21 @@
 //! Reads one process's timeline again, now that its kernels and frames have names.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use gpuprof_model::communication::CollectiveKind;
 use gpuprof_model::intervals::Intervals;
-use gpuprof_model::steps::Step;
 use gpuprof_model::timeline::{self, Event};
 use gpuprof_model::*;
 use gpuprof_record::{Notice, file};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
+use super::classes::{Class, Classes};
 use super::declared::{self, Launch};
 use super::exchange::Exchange;
-use super::host::{HostTime, Sample, Thread};
+use super::holes::{Place, Seen};
+use super::host::{HostTime, Thread};
+use super::subjects::Subject;
 use crate::scan::Scan;
-
-#[derive(Clone, Copy)]
-pub enum Class {
-    /// With a hash of its symbol and grid.
-    Computes(u64),
-    Copies,
-    Communicates(CollectiveKind),
-    Migrates,
-}
-
-/// What is looked up for every event, by the ids of shapes and stacks.
-pub struct Tables {
-    pub classes: Vec<Class>,
-    pub in_mpi: Vec<bool>,
-}
-
-impl Tables {
-    pub fn of(profile: &Profile) -> Self {
-        let hashes: Vec<u64> = (profile.kernels.iter())
-            .map(|kernel| FxBuildHasher.hash_one(&kernel.symbol))
-            .collect();
-        let kind = |operation, kernel, bytes| CollectiveKind {
-            operation,
-            kernel,
-            ranks: None,
-            bytes,
-        };
-        let class = |shape: &Shape| match shape.work {
-            Work::Kernel(id, config) => match profile[id].communication {
-                Some(operation) => Class::Communicates(kind(operation, Some(id), None)),
-                None => Class::Computes(FxBuildHasher.hash_one((hashes[id.index()], config.grid))),
-            },
-            Work::Transfer(Transfer::Migration { .. }, _) => Class::Migrates,
-            Work::Transfer(transfer, bytes) if transfer.is_between_gpus() => {
-                Class::Communicates(kind(Operation::SendRecv, None, Some(bytes)))
-            }
-            Work::Transfer(..) => Class::Copies,
-        };
-        Self {
-            classes: profile.shapes.iter().map(class).collect(),
-            in_mpi: communication::in_mpi(&profile.frames, &profile.stacks),
-        }
-    }
-}
-
-/// The GPU and the steps by which a process stands for its rank.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub rank: u32,
-    pub gpu: GpuId,
-    pub steps: &'a [Step],
-    /// Its main thread, and those that launch. A progress thread lives in MPI, and holds nothing up.
-    pub threads: &'a [ThreadId],
-}
 
 #[derive(Default)]
 pub struct Timeline {
@@ -83,11 +29,12 @@ pub struct Timeline {
     pub work: (u64, Vec<u64>),
     pub threads: Vec<HostTime>,
     pub sample_ns: u64,
+    pub sees_all_states: bool,
 }
 
 pub fn read(
     profile: &Profile,
-    tables: &Tables,
+    classes: &Classes,
     (id, scan): (ProcessId, &Scan),
     subject: Option<Subject>,
 ) -> Timeline {
@@ -107,11 +54,11 @@ pub fn read(
             duration_ns,
             correlation,
             shape,
-            ..
+            site,
         } => {
             let (gpu, span) = (profile[shape].gpu, span(start_ns, duration_ns.unwrap_or(0)));
             let is_own = subject.is_some_and(|it| it.gpu == gpu);
-            match tables.classes[shape.index()] {
+            match classes.shapes[shape.index()] {
                 Class::Computes(hash) => {
                     kernels.entry(gpu).or_default().push(span);
                     let (all, of_steps) = &mut read.work;
@@ -126,6 +73,7 @@ pub fn read(
                     span,
                     gpu,
                     correlation,
+                    has_call: site.is_some(),
                     kind,
                     communicator: None,
                     sequence: None,
@@ -141,15 +89,17 @@ pub fn read(
             correlation,
             site,
         } => {
-            let site = &profile[site];
+            let (site_id, site) = (site, &profile[site]);
             // A launch that had to load its code is of the kind `Jit`.
             if !scan.collectives.is_empty() && matches!(site.kind, CallKind::Launch | CallKind::Jit)
             {
                 launches.push((site.thread, start_ns, correlation));
             }
-            let is_mpi = site.stack.is_some_and(|it| tables.in_mpi[it.index()]);
+            let is_mpi = site
+                .stack
+                .is_some_and(|it| classes.stacks[it.index()] == Place::Mpi);
             if let Some(thread) = threads.get_mut(&site.thread).filter(|_| !is_mpi) {
-                thread.calls.push(span(start_ns, duration_ns));
+                thread.calls.push((span(start_ns, duration_ns), site_id));
                 if matches!(site.kind, CallKind::Sync | CallKind::Profiler) {
                     thread.syncs.push(span(start_ns, duration_ns));
                 }
@@ -159,15 +109,17 @@ pub fn read(
             time_ns,
             weight_ns,
             thread,
+            state,
             stack,
-            ..
         } => {
+            let seen = Seen {
+                time_ns,
+                weight_ns,
+                place: classes.stacks[stack.index()],
+                is_running: state == ThreadState::Running,
+            };
             if let Some(thread) = threads.get_mut(&thread).filter(|_| weight_ns > 0) {
-                thread.samples.push(Sample {
-                    time_ns,
-                    weight_ns,
-                    stack,
-                });
+                thread.samples.push((seen, stack));
             }
         }
         _ => {}
@@ -187,19 +139,22 @@ pub fn read(
     launches.sort_unstable();
     declared::attach(&mut read.exchanges, &launches, scan, process.key.shift);
     read.sample_ns = usual_weight_ns(threads.values());
-    let watched = sees_all_states(scan).then_some(&process.recorded);
-    let divide = |thread: Thread| thread.divide(&tables.in_mpi, watched);
+    read.sees_all_states = sees_all_states(scan);
+    let watched = read.sees_all_states.then_some(&process.recorded);
+    let divide = |thread: Thread| thread.divide(watched);
     read.threads = threads.into_values().map(divide).collect();
     read
 }
 
-/// A sleep is one sample however long it lasts, so the lighter ones tell the period.
+/// A sleep is one sample however long it lasts, so the lighter running ones tell the period.
 fn usual_weight_ns<'a>(threads: impl Iterator<Item = &'a Thread>) -> u64 {
     let samples = threads.flat_map(|thread| &thread.samples);
-    let mut weights: Vec<u64> = samples.map(|sample| sample.weight_ns).collect();
-    match weights.len() {
-        0 => 0,
-        count => *weights.select_nth_unstable(count / 4).1,
+    let mut weights: Vec<_> =
+        (samples.map(|(seen, _)| (!seen.is_running, seen.weight_ns))).collect();
+    let running = weights.iter().filter(|(is_blocked, _)| !is_blocked).count();
+    match (running, weights.len()) {
+        (_, 0) => 0,
+        (0, count) | (count, _) => weights.select_nth_unstable(count / 4).1.1,
     }
 }
 

@@ -11,7 +11,8 @@ use gpuprof_terms::sum::{add, total};
 
 use super::exchange::Exchange;
 use super::host::Slice;
-use super::read::{Subject, Timeline};
+use super::read::Timeline;
+use super::subjects::Subject;
 
 pub struct Draft {
     pub time: RankTime,
@@ -75,6 +76,7 @@ impl Draft {
             waiting_ns: None,
             unsampled_mpi_ns: total(timeline.threads.iter().map(|it| it.unsampled_mpi_ns)),
             sample_ns: timeline.sample_ns,
+            sees_all_states: timeline.sees_all_states,
             unmatched: Vec::new(),
             whole: split(whole, timeline.work.0),
             steps: steps.collect(),

@@ -2,10 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use gpuprof_model::steps::Step;
 use gpuprof_model::{CallKind, GpuId, ProcessId, Profile, ThreadId, Work};
 use gpuprof_terms::sum::add;
 
-use super::read::Subject;
+/// The GPU and the steps by which a process stands for its rank.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub rank: u32,
+    pub gpu: GpuId,
+    pub steps: &'a [Step],
+    /// Its main thread, and those that launch. A progress thread lives in MPI, and holds nothing up.
+    pub threads: &'a [ThreadId],
+}
 
 pub struct Subjects {
     /// By [`ProcessId::index`].

@@ -26,6 +26,8 @@ pub struct RankTime {
     pub unsampled_mpi_ns: u64,
     /// What a host sample usually stands for. 0 without any.
     pub sample_ns: u64,
+    /// Its threads were sampled running and blocked, so where no sample is they had no CPU.
+    pub sees_all_states: bool,
     pub unmatched: Vec<Unmatched>,
     /// From its first GPU work to its last, or to the end of its last wait.
     pub whole: Split,
