@@ -17,6 +17,7 @@ fn main() {
         "record",
         "counters",
         "process",
+        "memory",
         "writer",
         "forcing",
         "stacks",

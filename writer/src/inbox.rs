@@ -9,6 +9,7 @@ use std::sync::atomic::{
 use std::time::Duration;
 
 use crossbeam_queue::SegQueue;
+use gpuprof_memory::Tracker;
 use gpuprof_process::Aside;
 use gpuprof_process::worker::{self, Worker};
 
@@ -34,6 +35,7 @@ impl worker::Request for Request {
 pub struct Inbox {
     pub queues: Queues,
     pub counts: Counts,
+    pub memory: Tracker,
     /// Lines for stderr, which the writer's thread does not have.
     pub announcements: SegQueue<String>,
     /// The process's file, once it is open.

@@ -136,7 +136,7 @@ impl Writer {
             ..STORM_CALLS => ROUND,
             _ => STORM_ROUND,
         };
-        let is_urgent = self.setup.sources.collect();
+        let is_urgent = self.setup.sources.collect() || inbox.memory.is_urgent();
         for record in outbox.drain() {
             self.timeline.add_record(record, &mut self.frames);
         }
@@ -276,7 +276,9 @@ impl Writer {
             .take(all)
             .into_iter()
             .for_each(|batch| self.frames.push(&Record::PcSamples(batch)));
-        for record in self.setup.outbox.drain() {
+        let (memory, is_capped) = (&self.setup.inbox.memory, self.timeline.is_capped());
+        let held = guest::enter_aside(|aside| memory.take(aside, all, is_capped));
+        for record in self.setup.outbox.drain().chain(held.unwrap_or_default()) {
             self.timeline.add_record(record, &mut self.frames);
         }
     }
@@ -285,6 +287,7 @@ impl Writer {
         self.flushed = Some(Instant::now());
         self.gather(all);
         self.frames.flush(self.tally());
+        self.setup.inbox.memory.saved();
     }
 
     fn tally(&self) -> Tally {

@@ -33,6 +33,10 @@ impl Store {
         }
     }
 
+    pub fn is_capped(&self) -> bool {
+        self.totals.is_some()
+    }
+
     pub fn add_op(&mut self, op: Op, frames: &mut Frames) {
         match &mut self.totals {
             Some((totals, _)) => totals.add_op(&op),

@@ -293,6 +293,10 @@ impl Timeline {
         last.is_some_and(|window| window.end == u64::MAX)
     }
 
+    pub fn is_capped(&self) -> bool {
+        self.store.is_capped()
+    }
+
     pub fn kernels(&self) -> u64 {
         self.counts.0
     }

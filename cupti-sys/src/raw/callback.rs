@@ -58,6 +58,7 @@ c_enums! {
         MEMSET = 2,
         HOST = 3,
         GRAPH = 4,
+        MEM_ALLOC = 10,
         CONDITIONAL = 13,
     }
 }

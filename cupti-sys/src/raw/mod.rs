@@ -5,6 +5,7 @@ mod callback;
 mod counters;
 mod declare;
 mod driver;
+mod memory;
 mod sampling;
 mod status;
 
@@ -13,6 +14,7 @@ pub use callback::*;
 pub use counters::*;
 pub use declare::{Constant, Extent, FieldLayout, StructLayout};
 pub use driver::*;
+pub use memory::*;
 pub use sampling::*;
 pub use status::*;
 
@@ -23,6 +25,7 @@ pub fn structs() -> impl Iterator<Item = &'static StructLayout> {
         callback::STRUCTS,
         counters::STRUCTS,
         driver::STRUCTS,
+        memory::STRUCTS,
         sampling::STRUCTS,
     ]
     .into_iter()
@@ -38,6 +41,7 @@ pub fn constants() -> impl Iterator<Item = &'static Constant> {
         counters::ENUM_VALUES,
         counters::CONSTANTS,
         driver::ENUM_VALUES,
+        memory::ENUM_VALUES,
         sampling::ENUM_VALUES,
         sampling::CONSTANTS,
         status::ENUM_VALUES,

@@ -4,6 +4,7 @@
 use std::sync::OnceLock;
 
 use cupti_sys::{Cupti, Domain};
+use gpuprof_memory::Function;
 use gpuprof_process::Guest;
 use gpuprof_record::outbox::Outbox;
 use gpuprof_record::{CallKind, NameId};
@@ -50,6 +51,7 @@ pub struct Api {
     pub kind: Option<CallKind>,
     pub role: Role,
     pub watch: Watch,
+    pub memory: Option<Function>,
 }
 
 impl Api {
@@ -79,13 +81,15 @@ impl Apis {
         let mut apis = Vec::new();
         for (id, name) in cupti.callback_names(Domain::DRIVER_API) {
             let (kind, role, watch) = classify(&name.to_string_lossy());
+            let memory = Function::named(&name.to_string_lossy());
             apis.resize_with(id as usize, || None);
             apis.push(Some(Api {
                 name: name.to_bytes(),
                 name_id: OnceLock::new(),
                 kind,
                 role,
-                watch,
+                watch: memory.map_or(watch, |_| Watch::Always),
+                memory,
             }));
         }
         Self(apis)

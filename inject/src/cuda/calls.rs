@@ -13,7 +13,7 @@ use gpuprof_writer::events::CallEvent;
 use super::api::{Api, Role, Watch};
 use super::state::Cuda;
 use super::thread::{self, OpenCall, Thread};
-use super::{parameters, rare_calls};
+use super::{memory, parameters, rare_calls};
 
 /// # Safety
 /// `data` is what CUPTI passed for the driver call with this id.
@@ -87,7 +87,9 @@ impl Watched<'_> {
             stack: None,
             range: None,
         };
-        if api.kind.is_some() && (call.in_window || cuda.samplers.is_capturing()) {
+        if api.kind.is_some() && (call.in_window || cuda.samplers.is_capturing())
+            || api.memory.is_some_and(|function| function.allocates())
+        {
             (call.stack, call.range) = cuda.recorder.host.origin_of_call(guest, self.wants_stack());
         }
         if let Some(start_ns) = self.tell_samplers() {
@@ -170,6 +172,10 @@ impl Watched<'_> {
         let Some(call) = thread.call.take() else {
             return;
         };
+        if let Some(function) = api.memory {
+            // SAFETY: as above.
+            guest.aside(|aside| unsafe { memory::exit(aside, cuda, function, &call, data) });
+        }
         // SAFETY: as above.
         let (status, launch) =
             unsafe { (parameters::status(data), parameters::launch(api.role, data)) };

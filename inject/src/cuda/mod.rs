@@ -6,6 +6,7 @@ mod buffers;
 mod calls;
 mod checksum;
 mod handles;
+mod memory;
 mod no_gpu;
 mod parameters;
 mod rare_calls;

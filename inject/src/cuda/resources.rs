@@ -15,7 +15,7 @@ use object::elf::FileHeader64;
 use object::read::elf::FileHeader;
 
 use super::state::Cuda;
-use super::{checksum, thread};
+use super::{checksum, memory, thread};
 
 /// # Safety
 /// `data` is what CUPTI passed with this id.
@@ -32,6 +32,7 @@ pub unsafe fn on_resource(aside: Aside, cuda: &'static Cuda, id: ResourceId, dat
             return before_first_context(aside, cuda);
         }
         ResourceId::CONTEXT_DESTROY_STARTING => {
+            memory::context_ending(aside, cuda, data.context);
             let caller = thread::existing().map(|thread| &thread.caller);
             return thread::ignoring_calls(|| {
                 cuda.samplers.context_ending(aside, caller, data.context)
@@ -133,11 +134,14 @@ fn section_names(cubin: &[u8]) -> object::Result<Vec<&[u8]>> {
         .collect()
 }
 
-/// A launch or a copy that makes a node is being captured, not run.
+/// A launch, a copy or an allocation that makes a node is being captured, not run.
 fn node_created(aside: Aside, cuda: &Cuda, graph: Option<&GraphData>) -> Option<Event> {
     let kind = graph.map(|graph| graph.node_type);
     if kind == Some(GraphNodeType::CONDITIONAL) {
         cuda.recorder.note(aside, Notice::ConditionalGraph);
+    }
+    if kind == Some(GraphNodeType::MEM_ALLOC) {
+        cuda.recorder.note(aside, Notice::GraphMemoryUncounted);
     }
     let thread = thread::existing()?;
     let mut nodes = thread.nodes.get();
@@ -150,10 +154,12 @@ fn node_created(aside: Aside, cuda: &Cuda, graph: Option<&GraphData>) -> Option<
         None | Some(GraphNodeType::GRAPH | GraphNodeType::CONDITIONAL)
     );
     thread.nodes.set(nodes);
-    let mut call = thread
-        .call
-        .get()
-        .filter(|call| matches!(call.kind, Some(CallKind::Launch | CallKind::AsyncCopy)))?;
+    let mut call = thread.call.get().filter(|call| {
+        matches!(
+            call.kind,
+            Some(CallKind::Launch | CallKind::AsyncCopy | CallKind::Allocation)
+        )
+    })?;
     call.kind = Some(CallKind::GraphBuild);
     thread.call.set(Some(call));
     // SAFETY: the node was just created.

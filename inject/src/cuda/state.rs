@@ -17,6 +17,7 @@ use super::subscription::Subscription;
 use super::switches::Switches;
 use super::{checksum, thread};
 use crate::recorder::Recorder;
+use crate::window::State;
 
 pub struct Cuda {
     pub samplers: &'static Samplers,
@@ -87,12 +88,18 @@ impl Cuda {
     pub fn start(&self, aside: Aside) {
         self.cupti.enable_activity(ActivityKind::DEVICE).ok();
         self.samplers.start(aside);
+        self.recorder.inbox.memory.begin(aside);
         self.switches.review(aside);
     }
 
     pub fn update_window(&self, aside: Aside) {
         self.recorder.update_window(aside, |window| {
             self.samplers.window_changed(window);
+            match window {
+                State::Open => self.recorder.inbox.memory.window_opens(aside),
+                State::Over => self.recorder.inbox.memory.end(aside),
+                _ => {}
+            }
             if let Err(error) = self.switches.follow(aside, window) {
                 self.recorder.note(aside, self.subscription.failure(error));
                 self.recorder.inbox.open_file();

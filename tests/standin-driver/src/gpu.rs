@@ -79,6 +79,26 @@ pub struct Graph {
 pub struct Allocation {
     pub bytes: usize,
     pub kind: MemoryKind,
+    /// The GPU whose memory it uses up.
+    pub device: Option<u32>,
+    /// The context whose destruction frees it, or null.
+    pub owner: Handle,
+    pub backing: Backing,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backing {
+    Own,
+    Registered,
+    Mapped(Handle),
+}
+
+/// What `cuMemCreate` makes.
+pub struct Physical {
+    pub bytes: usize,
+    /// `None` on the host.
+    pub device: Option<u32>,
+    pub references: u32,
 }
 
 #[derive(Default)]
@@ -102,6 +122,9 @@ pub struct Gpu {
     pub links: Table<Link, 7>,
     pub graphs: Table<Graph, 8>,
     pub allocations: BTreeMap<usize, Allocation>,
+    pub physical: Table<Physical, 12>,
+    /// By GPU.
+    pub used_bytes: BTreeMap<u32, usize>,
     /// Managed memory that no kernel has pulled in yet: address and bytes.
     pub unmigrated: Vec<(usize, usize)>,
     /// Work whose times are not known yet, and which so has no record.
@@ -124,6 +147,8 @@ static GPU: Mutex<Gpu> = Mutex::new(Gpu {
     links: Table::new(),
     graphs: Table::new(),
     allocations: BTreeMap::new(),
+    physical: Table::new(),
+    used_bytes: BTreeMap::new(),
     unmigrated: Vec::new(),
     behind_gates: Vec::new(),
     open_captures: 0,

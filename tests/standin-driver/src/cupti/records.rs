@@ -1,7 +1,7 @@
 //! Activity records as bytes. Each function lists its fields in the order of NVIDIA's struct.
 
 use crate::cubin::REGISTERS;
-use crate::hardware::{CLOCK_KHZ, MEMORY_BYTES, NAME, SM_COUNT};
+use crate::hardware::{CLOCK_KHZ, NAME, SM_COUNT};
 use crate::ids::{COPY, DEVICE, FILL, KERNEL, MIGRATION, PEER_COPY, SERIAL_KERNEL};
 use crate::settings::SETTINGS;
 use crate::tape;
@@ -112,7 +112,7 @@ pub fn write(bytes: &mut Vec<u8>, kind: u32, run: &Run, [start, end]: [u64; 2]) 
 }
 
 pub fn write_device(bytes: &mut Vec<u8>, device: u32, visible: bool) {
-    put!(bytes: DEVICE, 1_u32, 3_352_320_000_u64, MEMORY_BYTES);
+    put!(bytes: DEVICE, 1_u32, 3_352_320_000_u64, SETTINGS.memory_bytes);
     let sizes = [
         64 << 10,
         50 << 20,

@@ -1,7 +1,7 @@
 //! Contexts, and each thread's stack of them.
 
 use super::call::OutHandle;
-use super::{device, graph, module};
+use super::{allocation, device, graph, module};
 use crate::caller::{self, CONTEXT};
 use crate::clock::sleep_until;
 use crate::cupti::callbacks;
@@ -58,6 +58,7 @@ fn deactivate(handle: Handle) -> Outcome {
     callbacks::resource(Resource::ContextDestroyStarting, handle, Handle::NULL, &());
     let modules = gpu().modules.matching(|module| module.context == handle);
     modules.into_iter().try_for_each(module::unload)?;
+    allocation::free_all_of(handle);
     let mut gpu = gpu();
     gpu.streams
         .remove_matching(|stream| stream.context == handle);

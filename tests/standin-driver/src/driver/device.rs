@@ -3,7 +3,7 @@
 use crate::cupti::{activity, callbacks};
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::handles::Handle;
-use crate::hardware::{CLOCK_KHZ, MEMORY_BYTES, NAME, SM_COUNT};
+use crate::hardware::{CLOCK_KHZ, NAME, SM_COUNT};
 use crate::ids::Resource;
 use crate::process;
 use crate::sampler::claim;
@@ -126,7 +126,7 @@ driver_api! {
         check(device)?;
         uuid.set(SETTINGS.uuid(device))
     }
-    Query cuDeviceTotalMem_v2 = 259 => (bytes: Ptr<usize>, device: u32) { check(device).and_then(|()| bytes.set(MEMORY_BYTES)) }
+    Query cuDeviceTotalMem_v2 = 259 => (bytes: Ptr<usize>, device: u32) { check(device).and_then(|()| bytes.set(SETTINGS.memory_bytes)) }
     Query cuDeviceCanAccessPeer = 312 => (can: Ptr<i32>, device: u32, peer: u32) {
         check(device).and(check(peer))?;
         can.set((device != peer).into())

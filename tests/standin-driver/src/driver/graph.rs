@@ -16,6 +16,7 @@ const ILLEGAL_STATE: i32 = 401;
 const CAPTURE_UNSUPPORTED: i32 = 900;
 const CAPTURE_INVALIDATED: i32 = 901;
 
+const ALLOCATION_NODE: u32 = 10;
 const CONDITIONAL_NODE: u32 = 13;
 
 /// `CUpti_GraphData`.
@@ -130,6 +131,20 @@ fn capture_of(stream: Handle) -> Outcome<(Handle, Option<Handle>)> {
     let mut gpu = gpu();
     let stream = gpu.resolve_stream(stream)?;
     Ok((stream, gpu.streams.get(stream)?.capture))
+}
+
+/// In a capture, tells of an allocation's node. The graph does not keep it.
+pub fn announce_allocation(stream: Handle) -> Outcome {
+    if let Some(graph) = capture_of(stream)?.1 {
+        let node = (gpu().graphs.get(graph)).map(|it| node_handle(it.id, it.nodes.len()))?;
+        announce_node(GraphData {
+            graph,
+            node,
+            node_type: ALLOCATION_NODE,
+            ..GraphData::default()
+        });
+    }
+    Ok(())
 }
 
 fn begin_capture(stream: Handle, graph: impl FnOnce() -> Outcome<Handle>) -> Outcome {

@@ -6,52 +6,17 @@ use crate::clock::sleep_until;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::{Allocation, gpu};
 use crate::handles::Handle;
-use crate::hardware::MEMORY_BYTES;
-use crate::settings::SETTINGS;
 use crate::work::{MemoryKind, Work};
 
-const OUT_OF_MEMORY: i32 = 2;
-const ALREADY_REGISTERED: i32 = 712;
-
-fn allocate(bytes: usize, kind: MemoryKind) -> Outcome<usize> {
-    let mut gpu = gpu();
-    gpu.context(caller::context())?;
-    if bytes == 0 {
-        return Err(INVALID_VALUE);
-    }
-    if bytes > MEMORY_BYTES {
-        return Err(OUT_OF_MEMORY);
-    }
-    // SAFETY: has no precondition.
-    let address = unsafe { libc::calloc(bytes, 1) } as usize;
-    if address == 0 {
-        return Err(OUT_OF_MEMORY);
-    }
-    gpu.allocations.insert(address, Allocation { bytes, kind });
-    if kind == MemoryKind::Managed && SETTINGS.migrations {
-        gpu.unmigrated.push((address, bytes));
-    }
-    Ok(address)
-}
-
-fn free(address: usize) -> Outcome {
-    if address != 0 {
-        gpu().allocations.remove(&address).ok_or(INVALID_VALUE)?;
-        // SAFETY: it was listed, so it came from `calloc` and is freed once.
-        unsafe { libc::free(address as *mut _) };
-    }
-    Ok(())
-}
-
 /// The allocation that holds an address, and where it starts.
-fn allocation_at(address: usize) -> Option<(usize, Allocation)> {
+pub fn allocation_at(address: usize) -> Option<(usize, Allocation)> {
     let gpu = gpu();
     let (&start, &allocation) = gpu.allocations.range(..=address).next_back()?;
     (address - start < allocation.bytes).then_some((start, allocation))
 }
 
 /// What kind of memory a range is in. One that runs past its allocation is refused.
-fn kind_of(address: usize, bytes: usize) -> Outcome<MemoryKind> {
+pub fn kind_of(address: usize, bytes: usize) -> Outcome<MemoryKind> {
     match allocation_at(address) {
         Some((start, allocation)) => (bytes <= allocation.bytes - (address - start))
             .then_some(allocation.kind)
@@ -124,23 +89,6 @@ fn blocking(work: Work) -> Outcome {
 }
 
 driver_api! {
-    Active cuMemAlloc_v2 = 243 => (address: Ptr<usize>, bytes: usize) { address.set(allocate(bytes, MemoryKind::Device)?) }
-    Active cuMemAllocAsync = 598 | cuMemAllocAsync_ptsz = 599 => (address: Ptr<usize>, bytes: usize, _stream: Handle) {
-        address.set(allocate(bytes, MemoryKind::Device)?)
-    }
-    Active cuMemAllocHost_v2 = 294 => (address: Ptr<usize>, bytes: usize) { address.set(allocate(bytes, MemoryKind::Pinned)?) }
-    Active cuMemHostAlloc = 39 => (address: Ptr<usize>, bytes: usize, _flags: u32) { address.set(allocate(bytes, MemoryKind::Pinned)?) }
-    Active cuMemAllocManaged = 371 => (address: Ptr<usize>, bytes: usize, _flags: u32) {
-        address.set(allocate(bytes, MemoryKind::Managed)?)
-    }
-    Active cuMemHostRegister_v2 = 379 => (address: usize, bytes: usize, _flags: u32) {
-        if kind_of(address, bytes)? != MemoryKind::Pageable {
-            return Err(ALREADY_REGISTERED);
-        }
-        gpu().allocations.insert(address, Allocation { bytes, kind: MemoryKind::Pinned });
-        Ok(())
-    }
-    Active cuMemHostUnregister = 302 => (address: usize) { gpu().allocations.remove(&address).map(drop).ok_or(INVALID_VALUE) }
     Query cuMemHostGetDevicePointer_v2 = 247 => (on_device: Ptr<usize>, address: usize, _flags: u32) {
         if kind_of(address, 0)? == MemoryKind::Pinned { on_device.set(address) } else { Err(INVALID_VALUE) }
     }
@@ -149,12 +97,6 @@ driver_api! {
         base.set_if_wanted(start);
         bytes.set_if_wanted(allocation.bytes);
         Ok(())
-    }
-    Active cuMemFree_v2 = 245 | cuMemFreeHost = 38 => (address: usize) { free(address) }
-    Active cuMemFreeAsync = 600 | cuMemFreeAsync_ptsz = 601 => (address: usize, _stream: Handle) { free(address) }
-    Query cuMemGetInfo_v2 = 242 => (free: Ptr<usize>, total: Ptr<usize>) {
-        let used = gpu().allocations.values().map(|allocation| allocation.bytes).sum();
-        free.set(MEMORY_BYTES.saturating_sub(used)).and(total.set(MEMORY_BYTES))
     }
     Active cuMemcpy = 305 | cuMemcpyHtoD_v2 = 276 | cuMemcpyDtoH_v2 = 278 | cuMemcpyDtoD_v2 = 280
         | cuMemcpy_ptds = 408 | cuMemcpyHtoD_v2_ptds = 397 | cuMemcpyDtoH_v2_ptds = 398 | cuMemcpyDtoD_v2_ptds = 399

@@ -2,6 +2,7 @@
 
 #[macro_use]
 pub mod call;
+mod allocation;
 pub mod context;
 pub mod device;
 pub mod graph;
@@ -12,3 +13,4 @@ pub mod module;
 mod schedule;
 mod scripted;
 mod stream;
+mod virtual_memory;
