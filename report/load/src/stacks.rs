@@ -2,7 +2,7 @@
 
 use gpuprof_model::fold::{self, Role};
 use gpuprof_model::names::file_name;
-use gpuprof_model::{Frame, FrameId, FrameKind, Stack, StackId, Text};
+use gpuprof_model::{Frame, FrameId, FrameKind, LINUX_KERNEL, Stack, StackId, Text};
 use gpuprof_record::resolved::{ImageState, Symbol};
 use gpuprof_record::{self as record, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -122,7 +122,7 @@ impl Stacks {
                     .collect()
             }
             record::Frame::Kernel => {
-                vec![self.frame("[Linux kernel]", None, None, None, FrameKind::Unnamed)]
+                vec![self.frame(LINUX_KERNEL, None, None, None, FrameKind::Unnamed)]
             }
             record::Frame::Unknown => {
                 vec![self.frame("[unknown]", None, None, None, FrameKind::Unnamed)]

@@ -5,6 +5,9 @@ use gpuprof_record::{ThreadId, ThreadState};
 use crate::ids::{FrameId, ProcessId, RangeId, StackId, Text};
 use crate::latencies::Latencies;
 
+/// The function of a sample that fell there.
+pub const LINUX_KERNEL: &str = "[Linux kernel]";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     /// Demangled; `IMAGE+0xADDRESS` where there is no symbol.

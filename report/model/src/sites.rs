@@ -1,7 +1,7 @@
 //! The one frame that stands for a stack.
 
 use crate::fold::{Role, role};
-use crate::host::{Frame, FrameKind};
+use crate::host::{Frame, FrameKind, LINUX_KERNEL};
 use crate::ids::{FrameId, StackId};
 use crate::profile::Profile;
 
@@ -84,7 +84,7 @@ fn fitness(frame: &Frame) -> u8 {
     match role(frame) {
         Role::Python if !is_library(frame) => 4,
         Role::Python => 3,
-        _ if frame.image.is_none() => 0,
+        _ if frame.image.is_none() => (*frame.function == *LINUX_KERNEL).into(),
         Role::Program if !is_library(frame) => 2,
         Role::System => 0,
         _ => 1,

@@ -28,7 +28,7 @@ pub struct Event {
     counter: perf::perf_event_attr,
     /// 0 when a sample is taken once in `period` events instead.
     pub frequency_hz: u32,
-    period: u64,
+    pub period: u64,
 }
 
 pub fn frequency_hz(options: &Options) -> u32 {
@@ -115,6 +115,12 @@ impl Event {
         1_000_000_000_u64
             .checked_div(self.frequency_hz.into())
             .unwrap_or(0)
+    }
+
+    /// Such as a context switch. It always happens in the Linux kernel, so its place is the code that caused it.
+    pub fn is_of_kernel(&self) -> bool {
+        let kinds = [perf::PERF_TYPE_SOFTWARE, perf::PERF_TYPE_TRACEPOINT];
+        self.frequency_hz == 0 && kinds.contains(&self.counter.type_)
     }
 
     /// A sample has the time, the user-space registers and a copy of the stack. The kernel also tells

@@ -22,6 +22,8 @@ pub enum Entry<'a> {
 
 pub struct Sample<'a> {
     pub time_ns: u64,
+    /// Then the registers and the stack are those with which the thread entered it.
+    pub in_kernel: bool,
     pub registers: Registers,
     pub stack: Copied<'a>,
 }
@@ -130,7 +132,9 @@ fn parse(mut record: &[u8]) -> Option<Entry<'_>> {
     let misc = (take_word(&mut record)? >> 32) as u16;
     match kind {
         perf::PERF_RECORD_SAMPLE => {
-            Some(parse_sample(record).map_or(Entry::Lost(1), Entry::Sample))
+            let mode = u32::from(misc) & perf::PERF_RECORD_MISC_CPUMODE_MASK;
+            let in_kernel = mode == perf::PERF_RECORD_MISC_KERNEL;
+            Some(parse_sample(record, in_kernel).map_or(Entry::Lost(1), Entry::Sample))
         }
         perf::PERF_RECORD_LOST => take_word(&mut record.get(8..)?).map(Entry::Lost),
         perf::PERF_RECORD_MMAP => {
@@ -145,7 +149,7 @@ fn parse(mut record: &[u8]) -> Option<Entry<'_>> {
     }
 }
 
-fn parse_sample(mut rest: &[u8]) -> Option<Sample<'_>> {
+fn parse_sample(mut rest: &[u8], in_kernel: bool) -> Option<Sample<'_>> {
     let time_ns = take_word(&mut rest)?;
     take_word(&mut rest).filter(|&abi| abi == u64::from(perf::PERF_SAMPLE_REGS_ABI_64))?;
     let fp = Register::Value(take_word(&mut rest)?);
@@ -161,6 +165,7 @@ fn parse_sample(mut rest: &[u8]) -> Option<Sample<'_>> {
     let bytes = room.get(..take_word(&mut rest).unwrap_or(0) as usize)?;
     Some(Sample {
         time_ns,
+        in_kernel,
         registers: Registers { pc, sp, fp, lr },
         stack: Copied { start: sp, bytes },
     })

@@ -36,6 +36,10 @@ impl<'a> Sampler<'a> {
                 event: event.name.clone(),
                 frequency_hz: event.frequency_hz,
             }));
+            if event.frequency_hz == 0 {
+                let events = event.period;
+                outbox.send(Record::HostSamplePeriod { events });
+            }
         }
         let period_ns = 1_000_000_000 / u64::from(event::frequency_hz(options));
         Self {

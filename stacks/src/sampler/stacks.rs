@@ -1,7 +1,7 @@
 //! Gives a sample its stack, with the Python frames of that moment where they can be had.
 
 use framehop::FrameAddress;
-use gpuprof_record::{StackId, ThreadId};
+use gpuprof_record::{Frame, StackId, ThreadId, limits};
 
 use super::ring::Sample;
 use crate::compose::{Parts, Purpose, compose};
@@ -91,7 +91,7 @@ impl<'a> Stacks<'a> {
             // The two are of different moments, and the script's lines say more.
             self.walk.frames.clear();
         }
-        self.define(&python)
+        self.define(&python, sample.in_kernel)
     }
 
     /// Gives `None` unless `stood_still` says, afterwards, that the thread did not run meanwhile.
@@ -114,7 +114,7 @@ impl<'a> Stacks<'a> {
         self.walk.run(&code, registers, &mut self.memory);
         self.guesser.finish(&mut self.walk, &code, &mut self.memory);
         let python = self.python_frames(&code, subject);
-        stood_still().then(|| self.define(&python))
+        stood_still().then(|| self.define(&python, false))
     }
 
     /// Another library may have been at their addresses when the sample was taken.
@@ -189,7 +189,7 @@ impl<'a> Stacks<'a> {
         slots.all(|read| self.memory.word(read.slot) == Some(read.value))
     }
 
-    fn define(&self, python: &[PythonFrame]) -> StackId {
+    fn define(&self, python: &[PythonFrame], in_kernel: bool) -> StackId {
         let native = &self.walk.frames;
         let complete = self.walk.complete || native.is_empty();
         let parts = Parts {
@@ -198,8 +198,10 @@ impl<'a> Stacks<'a> {
             borrowed: &[],
             complete,
         };
-        self.program
-            .definitions
-            .stack(compose(parts, Purpose::Sample))
+        let mut stack = compose(parts, Purpose::Sample);
+        if in_kernel && stack.frames.len() < limits::STACK_DEPTH {
+            stack.frames.push(Frame::Kernel);
+        }
+        self.program.definitions.stack(stack)
     }
 }

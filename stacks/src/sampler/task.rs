@@ -6,6 +6,7 @@ use gpuprof_record::{Frame, HostSample, Stack, ThreadId, ThreadState};
 
 use super::blocked::Watch;
 use super::buffers::{Buffer, Buffers, Size};
+use super::event::Event;
 use super::ring::Entry;
 use super::stacks::{Stacks, Subject};
 use crate::program::Program;
@@ -71,7 +72,7 @@ impl Task {
         self.is_ours && self.name.ends_with(THREAD_NAME.as_bytes())
     }
 
-    pub fn drain(&mut self, period_ns: u64, sink: &mut Sink) {
+    pub fn drain(&mut self, event: &Event, sink: &mut Sink) {
         if self
             .buffer
             .as_ref()
@@ -98,7 +99,8 @@ impl Task {
                 Entry::Sample(_) if !program.definitions.has_room() => {
                     _ = lost.fetch_add(1, Relaxed)
                 }
-                Entry::Sample(sample) => {
+                Entry::Sample(mut sample) => {
+                    sample.in_kernel &= !event.is_of_kernel();
                     let time_ns = sample.time_ns;
                     let before_ns = self
                         .last_sample_ns
@@ -107,7 +109,7 @@ impl Task {
                     sink.samples.push(HostSample {
                         time_ns,
                         // A hardware event fires much faster at first, until the kernel has found its period.
-                        weight_ns: period_ns.min(time_ns.saturating_sub(before_ns)),
+                        weight_ns: event.period_ns().min(time_ns.saturating_sub(before_ns)),
                         thread: self.subject.id,
                         state: ThreadState::Running,
                         stack: sink.stacks.of_running(&mut self.subject, sample, newest),
@@ -116,7 +118,7 @@ impl Task {
             });
     }
 
-    /// Perf sees nothing of a long system call. Its time gets a sample with no known place, since a report
+    /// Perf sees nothing of a long system call. Its time gets a sample with no callers, since a report
     /// would take a mere hole for a wait for the CPU, and blame the code beside it.
     pub fn account_for_kernel_time(&mut self, period_ns: u64, time_ns: u64, sink: &mut Sink) {
         let Some(cpu_ns) = self.watch.as_ref().and_then(|watch| watch.cpu_ns) else {
@@ -128,7 +130,7 @@ impl Task {
             && weight_ns >= UNSAMPLED_PERIODS * period_ns.max(1_000_000)
         {
             self.sampled_cpu_ns = Some(cpu_ns);
-            let frames = vec![Frame::Unknown];
+            let frames = vec![Frame::Kernel];
             let stack = sink.program.definitions.stack(Stack {
                 frames,
                 ..Stack::default()

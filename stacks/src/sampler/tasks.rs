@@ -109,7 +109,7 @@ impl<'a> Tasks<'a> {
         let now_ns = clock::now_ns();
         let is_second_try = buffers.is_due_for_second_try(now_ns);
         for task in self.tasks.values_mut() {
-            task.drain(buffers.event.period_ns(), &mut self.sink);
+            task.drain(&buffers.event, &mut self.sink);
             if is_second_try {
                 task.ask_again();
             }
@@ -163,7 +163,7 @@ impl<'a> Tasks<'a> {
                 task.check_name(program);
                 // Before the others, so that these get their buffers when memory is short.
                 if let Some(buffers) = &mut self.buffers {
-                    task.drain(buffers.event.period_ns(), &mut self.sink);
+                    task.drain(&buffers.event, &mut self.sink);
                     task.fit_buffer(buffers, now_ns);
                 }
             }
@@ -176,7 +176,7 @@ impl<'a> Tasks<'a> {
             return;
         };
         if let Some(buffers) = &mut self.buffers {
-            task.drain(buffers.event.period_ns(), &mut self.sink);
+            task.drain(&buffers.event, &mut self.sink);
             task.close_buffer(buffers);
         }
         if let Some(watch) = &mut task.watch {
