@@ -23,6 +23,7 @@ mod jobs;
 mod launcher;
 mod library;
 mod list;
+mod memory;
 mod nvtx;
 mod observed;
 mod on_request;

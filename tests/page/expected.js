@@ -30,6 +30,17 @@ function findings(rows) {
   return rows.flatMap((row) => [[row.share], [row.at_stake_ns], row.evidence.replaceAll("`", "")]);
 }
 
+function holders(used) {
+  return used?.lines.map((row) => ({
+    "Call site": row.label + [row.owner, row.kind].filter(Boolean).join(", "),
+    "At peak": [row.at_peak_bytes],
+    Live: [row.live_bytes],
+    Blocks: [row.live_allocations],
+    "Growth a step": [row.growth_bytes_per_step],
+    "Left to context": [row.left_to_context_bytes],
+  }));
+}
+
 export function overview(report) {
   const { summary, verdict, gpus } = report;
   const busy = [summary.busy_share, summary.busy_ns];
@@ -44,6 +55,9 @@ export function overview(report) {
     texts: {
       ".verdict > div > p": [verdict?.figures ?? WORDS],
       ".verdict .key b": verdict?.parts.filter((part) => part.time_ns > 0).map((part) => [part.time_ns]) ?? [],
+      ".held": [report.memory, report.memory?.pinned_host]
+        .filter((used) => used?.lines.length > 0)
+        .map((used) => [used.peak_bytes, used.live_bytes]),
       ".facts > span": [`Captured: ${summary.captured} `, `Time: ${summary.time} `],
       ".stake > *, .finding p:not(.advice)": findings(report.findings),
       ".activity > div > .series b": gpus.map((gpu, at) => [/\d/.test(gpu.label) ? at : null, gpu.busy_share]),
@@ -84,6 +98,14 @@ export function overview(report) {
         Operator: row.name,
         Operations: [row.operations],
         "GPU time": [row.gpu_time_ns],
+      })),
+      "Device memory": holders(report.memory),
+      "Pinned host memory": holders(report.memory?.pinned_host),
+      "Allocations that failed": report.memory?.failures.map((row) => ({
+        "Call site": `${row.label}${row.error}, ${row.process}, ${row.place}`,
+        "Asked for": [row.bytes],
+        "Held then": [row.held_bytes],
+        Times: [row.count],
       })),
       Copies: report.transfers.map((row) => ({
         Kind: row.kind,

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gpuprof_model::fold::{Role, role};
-use gpuprof_model::{Frame, FrameKind, HostTotal, Profile, StackId, ThreadState};
+use gpuprof_model::{Frame, FrameId, FrameKind, HostTotal, Profile, StackId, ThreadState};
 use gpuprof_report_types::HostFunction;
 use gpuprof_terms::order::Order;
-use gpuprof_terms::sum::{add, ratio, total};
+use gpuprof_terms::sum::{ratio, total};
 
+use crate::context::Context;
 use crate::distinct;
+use crate::host_callers::{self, Weight};
 
 pub fn running(profile: &Profile) -> impl Iterator<Item = &HostTotal> {
     profile
@@ -27,23 +29,25 @@ pub fn event(profile: &Profile) -> Option<&str> {
     Some(&samplers.find(|sampler| sampler.frequency_hz == 0)?.event)
 }
 
-pub fn section(profile: &Profile) -> Vec<HostFunction> {
-    let mut by_stack: BTreeMap<StackId, (u64, u64)> = BTreeMap::new();
+pub fn section(cx: &Context) -> Vec<HostFunction> {
+    let profile = cx.profile;
+    let mut by_stack: BTreeMap<StackId, Weight> = BTreeMap::new();
     for total in running(profile) {
-        let (time_ns, samples) = by_stack.entry(total.stack).or_default();
-        add(time_ns, total.time_ns);
-        add(samples, total.samples);
+        let weight = by_stack.entry(total.stack).or_default();
+        weight.add(Weight(total.time_ns, total.samples));
     }
     let mut functions = BTreeMap::new();
     for (stack, own) in by_stack {
-        let frame = self_frame(profile, stack);
-        let (_, time_ns, samples) = functions.entry(function_of(frame)).or_insert((frame, 0, 0));
-        add(time_ns, own.0);
-        add(samples, own.1);
+        let id = self_frame(profile, stack);
+        let frame = id.map(|id| &profile[id]);
+        let (_, weight, stacks) =
+            (functions.entry(function_of(frame))).or_insert((frame, Weight::default(), Vec::new()));
+        weight.add(own);
+        stacks.push((stack, id, own));
     }
     let mut rows: Vec<_> = functions.into_iter().collect();
-    rows.order_by_key(|&(_, (_, time_ns, samples))| Reverse((time_ns, samples)));
-    let short = |(function, (frame, ..)): &(String, (Option<&Frame>, u64, u64))| {
+    rows.order_by_key(|&(_, (_, weight, _))| Reverse(weight));
+    let short = |(function, (frame, ..)): &(String, (Option<&Frame>, _, _))| {
         let named = frame.filter(|frame| frame.kind != FrameKind::Unnamed);
         named.map_or_else(|| function.clone(), Frame::short_name)
     };
@@ -51,32 +55,25 @@ pub fn section(profile: &Profile) -> Vec<HostFunction> {
     distinct::lengthen(&mut labels, &|position| rows[position].0.clone());
 
     let by_samples = event(profile).is_some();
-    let weight = |time_ns, samples| if by_samples { samples } else { time_ns };
-    let whole = total(
-        rows.iter()
-            .map(|&(_, (_, time_ns, samples))| weight(time_ns, samples)),
-    );
-    let rows = rows
-        .into_iter()
-        .zip(labels)
-        .map(|((function, (_, time_ns, samples)), label)| HostFunction {
-            function,
-            label,
-            samples,
-            time_ns: (time_ns > 0).then_some(time_ns),
-            share: ratio(weight(time_ns, samples), whole),
-        });
+    let whole = total(rows.iter().map(|(_, (_, it, _))| it.counted(by_samples)));
+    let rows = rows.into_iter().zip(labels);
+    let rows = rows.map(|((function, (_, weight, stacks)), label)| HostFunction {
+        function,
+        label,
+        samples: weight.1,
+        time_ns: weight.time_ns(),
+        share: ratio(weight.counted(by_samples), whole),
+        callers: host_callers::of(cx, &stacks, by_samples),
+    });
     rows.collect()
 }
 
 /// Time in the interpreter is that of the Python function that it runs.
-fn self_frame(profile: &Profile, stack: StackId) -> Option<&Frame> {
-    let leaf = &profile[profile[stack].leaf?];
-    let python = profile
-        .frames_of(Some(stack))
-        .rfind(|frame| frame.kind == FrameKind::Python);
+pub fn self_frame(profile: &Profile, stack: StackId) -> Option<FrameId> {
+    let (leaf, mut frames) = (profile[stack].leaf?, profile[stack].frames.iter().copied());
+    let python = frames.rfind(|&frame| profile[frame].kind == FrameKind::Python);
     python
-        .filter(|_| role(leaf) == Role::Interpreter)
+        .filter(|_| role(&profile[leaf]) == Role::Interpreter)
         .or(Some(leaf))
 }
 
@@ -92,5 +89,5 @@ fn function_of(frame: Option<&Frame>) -> String {
 
 /// The function that a sample counts for.
 pub fn self_function(profile: &Profile, stack: StackId) -> String {
-    function_of(self_frame(profile, stack))
+    function_of(self_frame(profile, stack).map(|id| &profile[id]))
 }

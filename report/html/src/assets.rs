@@ -48,6 +48,7 @@ const MODULES: &[&str] = page_files![
     "overview/verdict.js",
     "overview/findings.js",
     "overview/activity.js",
+    "overview/memory.js",
     "overview/totals.js",
     "overview/view.js",
     "kernels/table.js",

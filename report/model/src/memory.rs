@@ -1,5 +1,6 @@
 //! The memory that a process got from the driver. Its figures are of the whole run, whatever is selected.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gpuprof_record::{MemoryBalance, MemoryKind, MemoryLevel, MemoryPlace, MemorySiteId};
@@ -70,8 +71,17 @@ impl MemorySpace {
         })
     }
 
+    /// The bytes that are held as a stretch begins, and from each change in it on.
+    pub fn track(&self, span: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+        let (mut curve, mut bytes) = (self.curve().peekable(), 0);
+        while let Some(earlier) = curve.next_if(|point| point.0 <= span.start) {
+            bytes = earlier.1;
+        }
+        std::iter::once((span.start, bytes)).chain(curve.take_while(move |it| it.0 <= span.end))
+    }
+
     /// The bytes that are held in all, from each of some rising times on.
-    pub fn curve(&self) -> impl Iterator<Item = (u64, u64)> {
+    fn curve(&self) -> impl Iterator<Item = (u64, u64)> {
         let (mut held, mut sum) = (vec![0; self.stacks.len()], 0u64);
         let mut changes = self.changes().peekable();
         std::iter::from_fn(move || {

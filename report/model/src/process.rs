@@ -12,7 +12,7 @@ use crate::early::EarlyStarts;
 use crate::ids::{RangeId, ShapeId, SiteId, StackId};
 use crate::imported::{Imported, open_frames};
 use crate::intervals::Intervals;
-use crate::memory::ProcessMemory;
+use crate::memory::{MemorySpace, ProcessMemory};
 use crate::observed::Observed;
 use crate::shift::Shift;
 
@@ -52,6 +52,10 @@ impl Process {
     /// Its process file.
     pub fn open(&self) -> std::io::Result<Box<dyn std::io::Read + '_>> {
         open_frames(&self.file, self.imported.as_ref())
+    }
+
+    pub fn memory_spaces(&self) -> &[MemorySpace] {
+        self.memory.as_ref().map_or(&[], |memory| &memory.spaces)
     }
 
     /// `rank 3`, or else `pid 41`.

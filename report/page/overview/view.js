@@ -5,6 +5,7 @@ import { noteList, remark } from "../base/notes.js";
 import { topKernelsCard } from "../kernels/table.js";
 import { activityCard } from "./activity.js";
 import { findingsCard } from "./findings.js";
+import { memoryCards } from "./memory.js";
 import { totalsCards } from "./totals.js";
 import { verdictPanel } from "./verdict.js";
 
@@ -18,6 +19,7 @@ export function overviewView(page) {
     page.not_judged && remark(page.not_judged),
     activityCard(page),
     topKernelsCard(page),
+    ...memoryCards(page),
     h("div", "pairs", totalsCards(page)),
   ];
 }

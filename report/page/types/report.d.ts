@@ -22,12 +22,40 @@ interface TypedReport {
   call_sites: CallSite[];
   operators: { name: string; operations: number; gpu_time_ns: number | null; share: number | null }[];
   ranges: NvtxRange[];
+  memory: (MemoryUse & { pinned_host: MemoryUse; failures: FailedAllocation[]; remarks: string[] }) | null;
   host: { label: string; samples: number; time_ns: number | null; share: number }[];
   idle_causes: { label: string; place: string; idle_ns: number; share: number }[];
   waiting_lines: { api: string; place: string; calls: number; host_ns: number; share: number }[];
   ranks: RankTotal[];
   slowest_rank: number | null;
   rank_comparison: { headline: string; figures: string; communication: string | null } | null;
+}
+
+interface MemoryUse {
+  peak_bytes: number;
+  live_bytes: number;
+  lines: MemoryLine[];
+}
+
+interface MemoryLine {
+  label: string;
+  kind: string;
+  owner: string | null;
+  live_bytes: number;
+  live_allocations: number;
+  at_peak_bytes: number;
+  left_to_context_bytes: number;
+  growth_bytes_per_step: number | null;
+}
+
+interface FailedAllocation {
+  label: string;
+  error: string;
+  process: string;
+  place: string;
+  bytes: number;
+  held_bytes: number;
+  count: number;
 }
 
 interface Verdict {

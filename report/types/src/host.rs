@@ -17,6 +17,22 @@ pub struct HostFunction {
     pub time_ns: Option<u64>,
     /// Of the time of all rows, or else of their samples.
     pub share: f64,
+    /// They add up to its samples.
+    pub callers: Vec<HostCaller>,
+}
+
+/// A function's samples under one chain of callers.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct HostCaller {
+    /// The nearest callers, innermost first. Empty where none is known.
+    pub label: String,
+    /// The heaviest of the stacks that differ only inside the function.
+    pub stack: Stack,
+    pub samples: u64,
+    pub time_ns: Option<u64>,
+    /// Of the function's time, or else of its samples.
+    pub share: f64,
 }
 
 /// The calls from one stack. Queued copies are among them, since with pageable memory they block.

@@ -11,6 +11,7 @@ use crate::findings::Finding;
 use crate::host::{HostFunction, Wait, WaitingLine};
 use crate::idle::{Idle, IdleGroup};
 use crate::kernel::Kernel;
+use crate::memory::Memory;
 use crate::phases::{Phase, Steady};
 use crate::ranks::{RankComparison, RankTotal};
 use crate::run::{Gpu, Note, Process, Sampling, Selection};
@@ -67,6 +68,8 @@ pub struct Report {
     pub operators: Vec<Operator>,
     /// NVTX ranges, as a tree. A range's figures include those of the deeper ranges after it.
     pub ranges: Vec<Range>,
+    /// null where allocations were not followed, as in an older profile or a trace.
+    pub memory: Option<Memory>,
     /// Self samples of running host threads.
     pub host: Vec<HostFunction>,
     /// GPU idle time, by what the host was doing.

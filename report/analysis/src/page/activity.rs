@@ -1,9 +1,11 @@
-//! Each GPU's busy time and counters over the run.
+//! Each GPU's busy time, counters and memory over the run.
 
 use gpuprof_model::{CounterSeries, CounterTotals, Gpu, GpuId, Profile};
 use gpuprof_report_types::page::{Activity, Series};
 use gpuprof_terms::GpuMetric;
 use gpuprof_terms::sum::ratio;
+
+use super::memory;
 
 /// Of a counter over all GPUs, so that a large job's page stays small.
 const MOST_STEPS: usize = 8_000;
@@ -12,9 +14,10 @@ pub fn of_gpus(profile: &Profile) -> Vec<Activity> {
     let steps = (MOST_STEPS / profile.counters.len().max(1)).clamp(200, 2_000);
     let activity = |(id, gpu)| {
         let own = profile.counters.iter().filter(|series| series.gpu == id);
+        let (busy, counters) = (busy(gpu), own.flat_map(|series| counters(series, steps)));
         Activity {
-            busy: busy(gpu),
-            counters: own.flat_map(|series| counters(series, steps)).collect(),
+            counters: counters.chain(memory::series(profile, id, &busy)).collect(),
+            busy,
         }
     };
     GpuId::all(profile).map(activity).collect()

@@ -5,6 +5,7 @@ mod code;
 mod flame;
 mod heat_map;
 mod listing;
+mod memory;
 mod sites;
 mod sources;
 mod spots;

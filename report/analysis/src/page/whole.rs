@@ -74,6 +74,12 @@ fn filter(profile: &Profile, pattern: &str, listed: &[KernelId]) -> Filter {
 /// The longest lists, which the page has in another form.
 fn drop_undrawn(report: &mut Report) {
     (report.idle, report.waits, report.gpu_counters) = Default::default();
+    for function in &mut report.host {
+        function.callers.truncate(1);
+    }
+    if let Some(memory) = &mut report.memory {
+        (memory.device.sites, memory.pinned_host.sites) = Default::default();
+    }
     for site in &mut report.call_sites {
         site.hot_lines = Vec::new();
     }

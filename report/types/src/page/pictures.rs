@@ -10,7 +10,7 @@ pub struct Reading {
     pub value: f64,
 }
 
-/// Means over equal steps of time. `None` was not observed.
+/// Means over equal steps of time, or for bytes the most in each. `None` was not observed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Series {
     pub label: &'static str,

@@ -1,6 +1,6 @@
 //! Where host threads computed.
 
-use gpuprof_report_types::{Bound, Report};
+use gpuprof_report_types::{Bound, HostCaller, HostFunction, Report};
 use gpuprof_terms::format::{count, counted, percent, shortened};
 
 use crate::cells::time;
@@ -23,6 +23,14 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
                 percent(row.share),
                 shortened(&row.label, 200),
             ]);
+            for caller in named_callers(row).take(options.limit(3)) {
+                let (part, from) = (percent(caller.share), shortened(&caller.label, 200));
+                table.row([
+                    String::new(),
+                    String::new(),
+                    format!("  {part} from {from}"),
+                ]);
+            }
         }
         more(&mut table, rows.len(), limit);
         out.heading(format!("Host {event} by function"), samples);
@@ -35,14 +43,33 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
         return;
     }
     let limit = options.limit(if report.call_sites.is_empty() { 10 } else { 3 });
-    let mut table = Table::bare(&[("CPU time", Figure), ("Share", Figure), ("Function", Name)]);
+    let mut table = Table::bare(&[
+        ("CPU time", Figure),
+        ("Share", Figure),
+        ("Function", Name),
+        ("Callers", Code),
+    ]);
     for row in rows.iter().take(limit) {
         table.row([
             time(row.time_ns),
             percent(row.share),
             shortened(&row.label, 200),
+            named_callers(row).next().map_or(String::new(), main_caller),
         ]);
     }
     out.heading("Host CPU time by function", samples);
     out.table(table);
+}
+
+fn named_callers(function: &HostFunction) -> impl Iterator<Item = &HostCaller> {
+    (function.callers.iter()).filter(|caller| !caller.label.is_empty())
+}
+
+fn main_caller(caller: &HostCaller) -> String {
+    let how = match caller.share {
+        0.9.. => "from",
+        0.5.. => "mostly from",
+        _ => "partly from",
+    };
+    format!("{how} {}", shortened(&caller.label, 200))
 }

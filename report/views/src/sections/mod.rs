@@ -13,6 +13,7 @@ mod hot_lines;
 mod idle;
 mod kernels;
 mod latency;
+mod memory;
 mod operators;
 mod overview;
 mod phases;
@@ -48,6 +49,7 @@ pub fn report(report: &Report, options: Options) -> Document {
         None => &[
             overview::title,
             overview::section,
+            memory::failures,
             phases::section,
             kernels::section,
             transfers::section,
@@ -61,6 +63,7 @@ pub fn report(report: &Report, options: Options) -> Document {
             waits::section,
             host::section,
             communication::section,
+            memory::section,
             ranks::section,
             findings::section,
             overview::next_step,
