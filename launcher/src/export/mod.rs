@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use gpuprof_export::{Progress, folded, otf2, parquet, perfetto, pprof};
+use gpuprof_export::{self as export, Progress, folded, otf2, parquet, perfetto, pprof};
 use gpuprof_report::view::format::plain;
 
 use crate::{output, report};
@@ -17,14 +17,15 @@ pub struct Args {
     #[command(flatten)]
     input: report::Input,
 
-    #[arg(short, long, value_enum)]
-    format: Format,
+    /// With --weight, the default is folded
+    #[arg(short, long, value_enum, required_unless_present = "weight")]
+    format: Option<Format>,
 
-    /// The file or folder to write; for folded, - is standard output
-    #[arg(short, long, value_name = "PATH")]
-    output: PathBuf,
+    /// The file or folder to write; for folded, - is standard output, and with --weight the default
+    #[arg(short, long, value_name = "PATH", required_unless_present = "weight")]
+    output: Option<PathBuf>,
 
-    /// What the numbers of folded stacks count [default: time]
+    /// What the numbers of folded stacks count, and for host or memory what pprof opens with [default: time]
     #[arg(long, value_enum)]
     weight: Option<Weight>,
 }
@@ -33,7 +34,7 @@ pub struct Args {
 enum Format {
     /// A timeline for ui.perfetto.dev
     Perfetto,
-    /// Stacks from host code to device lines, for `go tool pprof`
+    /// Stacks from host code to device lines, host samples and the heap, for `go tool pprof`
     Pprof,
     /// The same stacks as text, for flame graph tools
     Folded,
@@ -49,27 +50,40 @@ enum Weight {
     Time,
     /// PC samples
     Samples,
+    /// Nanoseconds of running host threads, or their samples after `record -e`
+    Host,
+    /// Device bytes that are live at the end
+    Memory,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.check()?;
-    let (profile, path) = (args.input.load()?, &args.output);
+    let format = args.format.unwrap_or(Format::Folded);
+    let path = args.output.as_deref().unwrap_or(Path::new("-"));
+    args.check(format, path)?;
+    let has_kernels = !args.weighs_no_kernels();
+    let profile = args.input.load()?;
     for note in &profile.notes {
         crate::say(plain(&note.message));
     }
-    if let (Format::Pprof | Format::Folded, Some(estimate)) =
-        (args.format, gpuprof_export::estimate(&profile))
-    {
-        crate::say(estimate);
-    }
     let weight = match args.weight {
-        None | Some(Weight::Time) => folded::Weight::GpuTimeNs,
-        Some(Weight::Samples) => folded::Weight::Samples,
+        None | Some(Weight::Time) => export::Weight::GpuTimeNs,
+        Some(Weight::Samples) => export::Weight::Samples,
+        Some(Weight::Host) => export::Weight::Host,
+        Some(Weight::Memory) => export::Weight::Memory,
     };
+    let (held, has_lines) = match format {
+        Format::Perfetto => (export::Format::Perfetto, false),
+        Format::Pprof => (export::Format::Pprof, true),
+        Format::Folded => (export::Format::Folded(weight), has_kernels),
+        Format::Otf2 => (export::Format::Otf2, false),
+        Format::Parquet => (export::Format::Parquet, false),
+    };
+    let estimate = export::estimate(&profile).filter(|_| has_lines);
+    estimate.into_iter().for_each(crate::say);
     let progress = Progress::new(&profile);
-    let write = || match args.format {
+    let write = || match format {
         Format::Perfetto => to_file(path, |out| perfetto::write(&profile, &progress, out)),
-        Format::Pprof => to_file(path, |out| pprof::write(&profile, out)),
+        Format::Pprof => to_file(path, |out| pprof::write(&profile, weight, out)),
         Format::Folded => output::write(Some(path), |out| folded::write(&profile, weight, out)),
         Format::Otf2 => folder::write(path, |folder| otf2::write(&profile, &progress, folder)),
         Format::Parquet => {
@@ -77,17 +91,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     };
     output::with_progress(|| ("Exporting", progress.fraction()), write)?;
+    (export::omitted(&profile, held).into_iter()).for_each(crate::say);
     Ok(ExitCode::SUCCESS)
 }
 
 impl Args {
+    fn weighs_no_kernels(&self) -> bool {
+        matches!(self.weight, Some(Weight::Host | Weight::Memory))
+    }
+
     /// What can be refused before a large profile is read.
-    fn check(&self) -> anyhow::Result<()> {
-        let (format, path) = (self.format, &self.output);
+    fn check(&self, format: Format, path: &Path) -> anyhow::Result<()> {
         if format != Format::Folded {
             ensure!(
-                self.weight.is_none(),
-                "--weight is only for --format folded; leave it out"
+                self.weight.is_none() || format == Format::Pprof && self.weighs_no_kernels(),
+                "--weight is only for --format folded, and as host or memory for pprof; leave it out"
             );
             ensure!(
                 path != Path::new("-"),

@@ -7,6 +7,7 @@
 mod events;
 pub mod folded;
 mod numbering;
+mod omitted;
 pub mod otf2;
 pub mod parquet;
 pub mod perfetto;
@@ -16,4 +17,5 @@ mod stacks;
 mod tracks;
 
 pub use events::Progress;
-pub use stacks::estimate;
+pub use omitted::{Format, omitted};
+pub use stacks::{Weight, estimate};

@@ -17,6 +17,9 @@ const FILE_NAMES: [&str; 3] = ["libopen-trace-format2.so.10", "libotf2.so.10", "
 /// No record may be longer than a chunk.
 const CHUNK_BYTES: u64 = 1 << 20;
 
+const UINT64: u8 = 4;
+const DOUBLE: u8 = 10;
+
 type Handle = *mut c_void;
 type ErrorCallback =
     extern "C" fn(Handle, *const c_char, u64, *const c_char, c_int, *const c_char, Handle) -> c_int;
@@ -64,6 +67,13 @@ functions! {
     enter = "EvtWriter_CallingContextEnter" (Handle, Handle, u64, u32, u32) -> c_int;
     leave = "EvtWriter_CallingContextLeave" (Handle, Handle, u64, u32) -> c_int;
     sample = "EvtWriter_CallingContextSample" (Handle, Handle, u64, u32, u32, u32) -> c_int;
+    metric = "EvtWriter_Metric" (Handle, Handle, u64, u32, u8, *const u8, *const f64) -> c_int;
+    new_list = "AttributeList_New" () -> Handle;
+    delete_list = "AttributeList_Delete" (Handle) -> c_int;
+    add_number = "AttributeList_AddUint64" (Handle, u32, u64) -> c_int;
+    attribute = "GlobalDefWriter_WriteAttribute" (Handle, u32, u32, u32, u8) -> c_int;
+    member = "GlobalDefWriter_WriteMetricMember" (Handle, u32, u32, u32, u8, u8, u8, u8, i64, u32) -> c_int;
+    class = "GlobalDefWriter_WriteMetricClass" (Handle, u32, u8, *const u32, u8, u8) -> c_int;
     clock = "GlobalDefWriter_WriteClockProperties" (Handle, u64, u64, u64, u64) -> c_int;
     string = "GlobalDefWriter_WriteString" (Handle, u32, *const c_char) -> c_int;
     node = "GlobalDefWriter_WriteSystemTreeNode" (Handle, u32, u32, u32, u32) -> c_int;
@@ -143,6 +153,8 @@ pub struct Events {
     otf2: &'static Otf2,
     archive: Handle,
     handle: Handle,
+    /// Writing an event empties it.
+    attributes: Handle,
 }
 
 impl Otf2 {
@@ -217,6 +229,7 @@ impl Archive {
                 otf2,
                 archive,
                 handle: otf2.opened((otf2.event_writer)(archive, location))?,
+                attributes: otf2.opened((otf2.new_list)())?,
             })
         }
     }
@@ -226,6 +239,9 @@ impl Archive {
         definitions: impl IntoIterator<Item = Definition<'a>>,
     ) -> io::Result<()> {
         const DECIMAL: u8 = 1;
+        const OTHER: u8 = 0;
+        const ASYNCHRONOUS: u8 = 2;
+        const ABSTRACT: u8 = 1;
         let (otf2, archive) = (self.otf2, self.handle);
         // SAFETY: the archive is open until the last call, the writer is checked, and strings are copied.
         unsafe {
@@ -261,6 +277,16 @@ impl Archive {
                         0,
                         0,
                     ),
+                    Definition::Attribute(id, it) => {
+                        (otf2.attribute)(out, id, it.name, it.description, UINT64)
+                    }
+                    Definition::Metric(id, it) => {
+                        let (name, about, mode) = (it.name, it.description, it.timing as u8);
+                        otf2.check((otf2.member)(
+                            out, id, name, about, OTHER, mode, DOUBLE, DECIMAL, 0, it.unit,
+                        ))?;
+                        (otf2.class)(out, id, 1, &id, ASYNCHRONOUS, ABSTRACT)
+                    }
                     Definition::Place(id, it) => (otf2.place)(out, id, it.file, it.line),
                     Definition::Context(id, it) => {
                         (otf2.context)(out, id, it.region, it.place, it.parent)
@@ -282,11 +308,34 @@ impl Archive {
 }
 
 impl Events {
-    pub fn enter(&mut self, time_ns: u64, context: u32) -> io::Result<()> {
+    /// Each attribute comes with its value.
+    pub fn enter(
+        &mut self,
+        time_ns: u64,
+        context: u32,
+        attributes: &[(u32, u64)],
+    ) -> io::Result<()> {
         const ONE_NEW_REGION: u32 = 2;
-        // SAFETY: the writer is open, and the attributes may be null.
+        let (otf2, list) = (self.otf2, self.attributes);
+        // SAFETY: the writer is open, and the list is its own.
+        unsafe {
+            for &(attribute, value) in attributes {
+                otf2.check((otf2.add_number)(list, attribute, value))?;
+            }
+            otf2.check((otf2.enter)(
+                self.handle,
+                list,
+                time_ns,
+                context,
+                ONE_NEW_REGION,
+            ))
+        }
+    }
+
+    pub fn metric(&mut self, time_ns: u64, metric: u32, value: f64) -> io::Result<()> {
+        // SAFETY: the writer is open, and a value is a union as large as a double.
         self.otf2.check(unsafe {
-            (self.otf2.enter)(self.handle, null_mut(), time_ns, context, ONE_NEW_REGION)
+            (self.otf2.metric)(self.handle, null_mut(), time_ns, metric, 1, &DOUBLE, &value)
         })
     }
 
@@ -317,8 +366,10 @@ impl Events {
     }
 
     pub fn close(self) -> io::Result<()> {
-        // SAFETY: the writer is open and of this archive, and is not used again.
-        self.otf2
-            .check(unsafe { (self.otf2.close_event_writer)(self.archive, self.handle) })
+        // SAFETY: the writer is open and of this archive, and neither it nor its list is used again.
+        self.otf2.check(unsafe {
+            (self.otf2.delete_list)(self.attributes);
+            (self.otf2.close_event_writer)(self.archive, self.handle)
+        })
     }
 }

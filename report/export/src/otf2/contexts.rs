@@ -19,35 +19,33 @@ pub fn path(
     subject: Subject,
     parent: u32,
 ) -> Vec<Step> {
-    let mut region = |name: &str, symbol: Option<&str>, role, paradigm| {
+    let mut region = |name: &str, role, paradigm| {
         vec![(
-            definitions.region(name, symbol.unwrap_or(name), role, paradigm, None),
+            definitions.region(name, name, role, paradigm, None),
             UNDEFINED,
         )]
     };
     let nodes = match subject {
         Subject::Range(range) => region(
             &tracks::range_name(&profile[range]),
-            None,
             Role::Code,
             Paradigm::User,
         ),
         Subject::Call(site) => region(
             tracks::call_name(&profile[site]),
-            None,
             Role::Wrapper,
             Paradigm::Cuda,
         ),
         Subject::Op(shape) => match profile[shape].work {
-            Work::Kernel(kernel, _) => region(
-                &profile[kernel].name,
-                Some(&profile[kernel].symbol),
-                Role::Function,
-                Paradigm::Cuda,
-            ),
-            Work::Transfer(kind, _) => {
-                region(&kind.describe(), None, Role::DataTransfer, Paradigm::Cuda)
+            Work::Kernel(kernel, _) => {
+                let kernel = &profile[kernel];
+                // Its hottest line, as the kernel's own code has it.
+                let file = kernel.lines.first().map(|line| &*line.outermost().file);
+                let (name, symbol) = (&kernel.name, &kernel.symbol);
+                let region = definitions.region(name, symbol, Role::Function, Paradigm::Cuda, file);
+                vec![(region, UNDEFINED)]
             }
+            Work::Transfer(kind, _) => region(&kind.describe(), Role::DataTransfer, Paradigm::Cuda),
         },
         Subject::Sample(stack) => frames(profile, definitions, stack),
     };

@@ -15,11 +15,13 @@ pub struct Node {
     pub parent: u32,
 }
 
-/// Groups and locations number their two kinds alike.
+/// Groups and locations number their kinds alike.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Host = 1,
     Accelerator = 2,
+    /// Only for a location.
+    Metric = 3,
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +86,30 @@ pub struct Generator {
     pub period: u64,
 }
 
+/// A class with one member, both under one number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Metric {
+    pub name: u32,
+    pub description: u32,
+    pub unit: u32,
+    pub timing: Timing,
+}
+
+/// Of an absolute value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Timing {
+    /// It says nothing of other times.
+    Point = 0x11,
+    UntilNext = 0x31,
+}
+
+/// Its values are whole numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Attribute {
+    pub name: u32,
+    pub description: u32,
+}
+
 pub enum Definition<'a> {
     Clock { length_ns: u64, start_unix_ns: u64 },
     String(u32, &'a str),
@@ -94,6 +120,8 @@ pub enum Definition<'a> {
     Place(u32, &'a Place),
     Context(u32, &'a Context),
     Generator(u32, &'a Generator),
+    Metric(u32, &'a Metric),
+    Attribute(u32, &'a Attribute),
 }
 
 #[derive(Default)]
@@ -108,6 +136,8 @@ pub struct Definitions {
     pub places: Numbering<Place>,
     pub contexts: Numbering<Context>,
     pub generators: Numbering<Generator>,
+    pub metrics: Numbering<Metric>,
+    pub attributes: Numbering<Attribute>,
 }
 
 /// Fit for a C string, and for the terminal that `otf2-print` writes to.
@@ -165,18 +195,9 @@ impl Definitions {
             length_ns: self.length_ns,
             start_unix_ns,
         }];
-        all.extend(
-            self.strings
-                .in_order()
-                .into_iter()
-                .map(|(id, text)| Definition::String(id, text)),
-        );
-        all.extend(
-            self.nodes
-                .in_order()
-                .into_iter()
-                .map(|(id, it)| Definition::Node(id, it)),
-        );
+        let strings = self.strings.in_order().into_iter();
+        all.extend(strings.map(|(id, text)| Definition::String(id, text)));
+        all.extend(numbered(&self.nodes, Definition::Node));
         all.extend(
             (0..)
                 .zip(&self.groups)
@@ -187,30 +208,19 @@ impl Definitions {
                 .zip(&self.locations)
                 .map(|(id, it)| Definition::Location(id, it)),
         );
-        all.extend(
-            self.regions
-                .in_order()
-                .into_iter()
-                .map(|(id, it)| Definition::Region(id, it)),
-        );
-        all.extend(
-            self.places
-                .in_order()
-                .into_iter()
-                .map(|(id, it)| Definition::Place(id, it)),
-        );
-        all.extend(
-            self.contexts
-                .in_order()
-                .into_iter()
-                .map(|(id, it)| Definition::Context(id, it)),
-        );
-        all.extend(
-            self.generators
-                .in_order()
-                .into_iter()
-                .map(|(id, it)| Definition::Generator(id, it)),
-        );
+        all.extend(numbered(&self.regions, Definition::Region));
+        all.extend(numbered(&self.places, Definition::Place));
+        all.extend(numbered(&self.contexts, Definition::Context));
+        all.extend(numbered(&self.generators, Definition::Generator));
+        all.extend(numbered(&self.metrics, Definition::Metric));
+        all.extend(numbered(&self.attributes, Definition::Attribute));
         all
     }
+}
+
+fn numbered<'a, T: Eq + std::hash::Hash>(
+    items: &'a Numbering<T>,
+    define: fn(u32, &'a T) -> Definition<'a>,
+) -> impl Iterator<Item = Definition<'a>> {
+    (items.in_order().into_iter()).map(move |(id, it)| define(id, it))
 }

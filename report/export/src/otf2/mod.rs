@@ -4,22 +4,26 @@
 //! are calling-context events too. A sample must lie below the regions that are entered on its
 //! location, which a host stack does not, so a thread's samples have a location of their own.
 
+mod attributes;
 mod binding;
 mod contexts;
 mod definitions;
+mod metrics;
 
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
-use gpuprof_model::{GpuId, Process, ProcessId, Profile};
+use gpuprof_model::{GpuId, Process, ProcessId, Profile, ShapeId};
 use rustc_hash::FxHashMap;
 
 use crate::Progress;
+use crate::omitted::{Format, omitted};
 use crate::tracks::{self, Sink, Span, Subject, Track};
 use binding::{Archive, Events};
 use contexts::Step;
 use definitions::{Definitions, Generator, Kind, Location, UNDEFINED, printable};
+use metrics::Metrics;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}. {}", Self::CAUSE, Self::CURE)]
@@ -38,7 +42,9 @@ pub fn library() -> Result<&'static str, NoLibrary> {
 /// Into a folder that exists. Fails if there is no event, since no reader takes such an archive.
 pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Result<()> {
     let otf2 = binding::load().ok_or_else(|| io::Error::other(NoLibrary))?;
-    let notes: Vec<&str> = profile.notes.iter().map(|note| &*note.message).collect();
+    let omitted = omitted(profile, Format::Otf2);
+    let notes = profile.notes.iter().map(|note| &*note.message);
+    let notes: Vec<&str> = notes.chain(omitted.as_deref()).collect();
     let archive = otf2.create(folder, &printable(&notes.join(" ")))?;
     let mut definitions = Definitions::default();
     let machine = definitions.node("machine", "machine", UNDEFINED);
@@ -54,8 +60,15 @@ pub fn write(profile: &Profile, progress: &Progress, folder: &Path) -> io::Resul
             group,
             gpu_groups: FxHashMap::default(),
             paths: FxHashMap::default(),
+            attributes: FxHashMap::default(),
         };
         tracks::lay_out(profile, id, progress, &mut locations)?;
+        let mut metrics = Metrics {
+            archive: &archive,
+            definitions: &mut definitions,
+            group,
+        };
+        metrics.write(profile, id)?;
     }
     if definitions.locations.is_empty() {
         return Err(io::Error::other(
@@ -76,6 +89,7 @@ struct Locations<'a> {
     gpu_groups: FxHashMap<GpuId, u32>,
     /// By subject and parent context.
     paths: FxHashMap<(Subject, u32), Rc<[Step]>>,
+    attributes: FxHashMap<ShapeId, Vec<(u32, u64)>>,
 }
 
 struct Lane {
@@ -101,7 +115,6 @@ impl Locations<'_> {
         })
     }
 
-    /// The period of a sampler that counts events is not in the profile, and is given as 0.
     fn generator(&mut self) -> u32 {
         let sampler = self.process.host_sampler.as_ref();
         let period_ns =
@@ -112,7 +125,7 @@ impl Locations<'_> {
                 .string(sampler.map_or("unknown", |sampler| &sampler.event)),
             counts_events: period_ns.is_none(),
             exponent: if period_ns.is_some() { -9 } else { 0 },
-            period: period_ns.unwrap_or(0),
+            period: period_ns.or(self.process.host_sample_period).unwrap_or(0),
         };
         self.definitions.generators.of(&generator).0
     }
@@ -169,7 +182,12 @@ impl Sink for Locations<'_> {
                 .sample(span.start_ns, context, distance, lane.generator);
         }
         lane.entered.push(context);
-        lane.events.enter(span.start_ns, context)
+        let attributes = match span.subject {
+            Subject::Op(shape) => (self.attributes.entry(shape))
+                .or_insert_with(|| attributes::of(&self.profile[shape], self.definitions)),
+            _ => &[][..],
+        };
+        lane.events.enter(span.start_ns, context, attributes)
     }
 
     fn end(&mut self, lane: &mut Lane, span: &Span) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! A Perfetto trace: each process's threads and streams, with an arrow from each call to its work.
 
 mod counters;
+mod memory;
 mod messages;
 mod packets;
 
@@ -42,6 +43,7 @@ pub fn write(profile: &Profile, progress: &Progress, out: &mut dyn Write) -> io:
             described: FxHashMap::default(),
         };
         tracks::lay_out(profile, id, progress, &mut slices)?;
+        memory::write(process, uuid, &mut packets)?;
     }
     profile
         .counters

@@ -1,201 +1,187 @@
-//! A gzipped pprof profile, with two values for each stack: GPU time and PC samples.
+//! A gzipped pprof profile: GPU time and PC samples, host samples, and the heap.
 //!
 //! Protobuf messages that follow each other merge, so samples are written one by one, and the tables
 //! that they refer to come last.
 
 mod messages;
+mod tables;
 
 use std::io::{self, BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use gpuprof_model::names::file_name;
-use gpuprof_model::{FrameKind, Profile, StackId};
-use gpuprof_terms::format::plain;
+use gpuprof_analysis::{host_event, memory_kind_name};
+use gpuprof_model::{Process, Profile, StackId, ThreadState};
 use prost::Message;
-use rustc_hash::FxHashMap;
 
-use crate::numbering::Numbering;
-use crate::stacks::{self, Stack};
-use messages::{Function, Line, Location, Mapping, Sample, ValueType};
+use crate::stacks::{self, Weight};
+use messages::{Label, Sample};
+use tables::{Tables, signed};
 
-const MAPPING_ID: u64 = 1;
+/// Kinds of value, each a name and a unit. Those of the heap are named as Go's are.
+type Types = &'static [(&'static str, &'static str)];
 
-pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
-    let mut tables = Tables::default();
+const GPU: Types = &[("gpu_time", "nanoseconds"), ("samples", "count")];
+const HOST_TIME: Types = &[("host_time", "nanoseconds")];
+const HOST: Types = &[("host_samples", "count"), ("blocked_time", "nanoseconds")];
+const HEAP: Types = &[
+    ("inuse_space", "bytes"),
+    ("inuse_objects", "count"),
+    ("peak_space", "bytes"),
+    ("alloc_space", "bytes"),
+    ("alloc_objects", "count"),
+];
+const PINNED: Types = &[
+    ("pinned_inuse_space", "bytes"),
+    ("pinned_peak_space", "bytes"),
+];
+
+struct Samples<'a, Out> {
+    out: Out,
+    profile: &'a Profile,
+    tables: Tables,
+    /// Only what was measured.
+    types: Vec<(&'static str, &'static str)>,
+}
+
+/// `shown` is what pprof opens with.
+pub fn write(profile: &Profile, shown: Weight, out: &mut dyn Write) -> io::Result<()> {
+    let has_memory = profile.processes.iter().any(|it| it.memory.is_some());
+    let (has_host, by_samples) = (!profile.host.is_empty(), host_event(profile).is_some());
+    let groups = [
+        (GPU, true),
+        (HOST_TIME, has_host && !by_samples),
+        (HOST, has_host),
+        (HEAP, has_memory),
+        (PINNED, has_memory),
+    ];
+    let groups = groups.into_iter().filter(|&(_, is_measured)| is_measured);
+    let mut samples = Samples {
+        out: BufWriter::new(GzEncoder::new(out, Compression::fast())),
+        profile,
+        tables: Tables::default(),
+        types: groups.flat_map(|(types, _)| types).copied().collect(),
+    };
+    let shown = match shown {
+        Weight::GpuTimeNs if profile.kernels.is_empty() && has_host => Weight::Host,
+        asked => asked,
+    };
+    let (first, lacking) = match shown {
+        Weight::GpuTimeNs | Weight::Samples => (GPU, ""),
+        Weight::Host if by_samples => (HOST, "host samples"),
+        Weight::Host => (HOST_TIME, "host samples"),
+        Weight::Memory => (HEAP, "record of allocations"),
+    };
+    let default = (samples.position(first))
+        .ok_or_else(|| io::Error::other(format!("the profile has no {lacking}")))?;
     // The format wants the empty string first.
-    tables.string("");
-    stacks::each(profile, |stack| {
-        let mut location_id = tables.device_locations(&stack);
-        location_id.extend(
-            stack
-                .host
-                .map_or(&[][..], |host| tables.host_locations(profile, host)),
-        );
-        location_id.extend(
-            stack
-                .missing(profile)
-                .map(|name| tables.bare_location(name)),
-        );
+    samples.tables.string("");
+    samples.of_kernels()?;
+    samples.of_host()?;
+    samples.of_memory()?;
+    let rest = samples.tables.finish(profile, &samples.types, default);
+    samples.out.write_all(&rest.encode_to_vec())?;
+    samples.out.into_inner()?.finish().map(drop)
+}
+
+/// Labels are text, since pprof drops a number that is 0.
+fn process_labels(process: &Process) -> Vec<(&'static str, String)> {
+    let mut labels = vec![("pid", process.info.pid.to_string())];
+    labels.extend(process.info.rank.map(|rank| ("rank", rank.to_string())));
+    labels
+}
+
+impl<Out: Write> Samples<'_, Out> {
+    fn position(&self, types: Types) -> Option<usize> {
+        self.types.iter().position(|own| *own == types[0])
+    }
+
+    fn write(
+        &mut self,
+        location_id: Vec<u64>,
+        labels: &[(&str, String)],
+        values: &[(Types, &[u64])],
+    ) -> io::Result<()> {
+        let mut value = vec![0; self.types.len()];
+        for &(types, own) in values {
+            for (at, &figure) in (self.position(types).into_iter().flat_map(|at| at..)).zip(own) {
+                value[at] = signed(figure);
+            }
+        }
+        let label = labels.iter().map(|(key, text)| Label {
+            key: self.tables.string(key),
+            str: self.tables.string(text),
+        });
         let sample = vec![Sample {
             location_id,
-            value: vec![signed(stack.gpu_time_ns), signed(stack.samples)],
+            value,
+            label: label.collect(),
         }];
-        out.write_all(
-            &messages::Profile {
-                sample,
-                ..Default::default()
+        let alone = messages::Profile {
+            sample,
+            ..Default::default()
+        };
+        self.out.write_all(&alone.encode_to_vec())
+    }
+
+    fn locations(&mut self, stack: Option<StackId>) -> Vec<u64> {
+        let frames = stack.map_or(&[][..], |id| &self.profile[id].frames);
+        self.tables.host_locations(self.profile, stack, frames)
+    }
+
+    fn of_kernels(&mut self) -> io::Result<()> {
+        stacks::each(self.profile, true, |stack| {
+            let mut locations = self.tables.device_locations(&stack);
+            locations.extend(self.locations(stack.host));
+            let mut labels = Vec::new();
+            if let Some((process, gpu)) = stack.owner {
+                labels = process_labels(&self.profile[process]);
+                labels.push(("gpu", gpu.0.to_string()));
             }
-            .encode_to_vec(),
-        )
-    })?;
-    out.write_all(&tables.finish(profile).encode_to_vec())?;
-    out.into_inner()?.finish().map(drop)
-}
-
-fn signed(value: u64) -> i64 {
-    value.try_into().unwrap_or(i64::MAX)
-}
-
-/// The ids of functions and locations start at 1.
-fn id(number: u32) -> u64 {
-    u64::from(number) + 1
-}
-
-#[derive(Default)]
-struct Tables {
-    strings: Numbering<String>,
-    /// A name and a file.
-    functions: Numbering<(i64, i64)>,
-    locations: Numbering<Vec<Line>>,
-    host_stacks: FxHashMap<StackId, Vec<u64>>,
-}
-
-impl Tables {
-    /// pprof prints texts to a terminal as they are.
-    fn string(&mut self, text: &str) -> i64 {
-        self.strings.of(&*plain(text)).0.into()
+            let values = [stack.gpu_time_ns, stack.samples];
+            self.write(locations, &labels, &[(GPU, &values)])
+        })
     }
 
-    fn line(&mut self, function: &str, file: &str, line: u32) -> Line {
-        let function = (self.string(function), self.string(file));
-        Line {
-            function_id: id(self.functions.of(&function).0),
-            line: line.into(),
-        }
-    }
-
-    fn location(&mut self, lines: &[Line]) -> u64 {
-        id(self.locations.of(lines).0)
-    }
-
-    fn bare_location(&mut self, function: &str) -> u64 {
-        let line = self.line(function, "", 0);
-        self.location(&[line])
-    }
-
-    fn device_locations(&mut self, stack: &Stack) -> Vec<u64> {
-        let (kernel, mut lines) = (&stack.kernel.name, Vec::new());
-        for (depth, frame) in stack.device.iter().enumerate().rev() {
-            let function = match &frame.function {
-                Some(function) => function,
-                None if depth == 0 => kernel,
-                None => &format!("[inlined from {}]", file_name(&frame.place.file)),
+    fn of_host(&mut self) -> io::Result<()> {
+        let profile = self.profile;
+        for total in &profile.host {
+            let (time_ns, values) = match total.state == ThreadState::Blocked {
+                false => (total.time_ns, [total.samples, 0]),
+                true => (0, [0, total.time_ns]),
             };
-            lines.push(self.line(function, &frame.place.file, frame.place.line));
+            let frames = stacks::sample_frames(profile, total.stack);
+            let locations = (self.tables).host_locations(profile, Some(total.stack), &frames);
+            let mut labels = process_labels(&profile[total.process]);
+            labels.push(("thread", total.thread.0.to_string()));
+            let values = [(HOST_TIME, &[time_ns][..]), (HOST, &values)];
+            self.write(locations, &labels, &values)?;
         }
-        match stack.device.first() {
-            None => vec![self.bare_location(kernel)],
-            Some(called) if called.function.is_some() => {
-                vec![self.location(&lines), self.bare_location(kernel)]
-            }
-            Some(_) => vec![self.location(&lines)],
-        }
+        Ok(())
     }
 
-    fn host_locations(&mut self, profile: &Profile, stack: StackId) -> &[u64] {
-        if !self.host_stacks.contains_key(&stack) {
-            let frames: Vec<_> = profile.frames_of(Some(stack)).rev().collect();
-            let mut locations = Vec::new();
-            for physical in frames.split_inclusive(|frame| frame.kind != FrameKind::Inlined) {
-                let lines: Vec<Line> = physical
-                    .iter()
-                    .map(|frame| {
-                        self.line(
-                            &frame.function,
-                            frame.file.as_deref().unwrap_or(""),
-                            frame.line.unwrap_or(0),
-                        )
-                    })
-                    .collect();
-                locations.push(self.location(&lines));
+    fn of_memory(&mut self) -> io::Result<()> {
+        for process in &self.profile.processes {
+            let spaces = process.memory_spaces().iter();
+            for (space, held) in spaces.flat_map(|it| it.stacks.iter().map(move |own| (it, own))) {
+                let mut labels = process_labels(process);
+                labels.extend(space.gpu.map(|gpu| ("gpu", gpu.0.to_string())));
+                labels.push(("kind", memory_kind_name(held.kind).into()));
+                let (own, locations) = (held.balance, self.locations(held.stack));
+                let heap = [
+                    own.live_bytes,
+                    own.live_allocations,
+                    own.at_peak_bytes,
+                    own.allocated_bytes,
+                    own.allocations,
+                ];
+                let values = match space.is_host() {
+                    true => (PINNED, &[own.live_bytes, own.at_peak_bytes][..]),
+                    false => (HEAP, &heap[..]),
+                };
+                self.write(locations, &labels, &[values])?;
             }
-            self.host_stacks.insert(stack, locations);
         }
-        &self.host_stacks[&stack]
-    }
-
-    fn finish(mut self, profile: &Profile) -> messages::Profile {
-        let sample_type =
-            [("gpu_time", "nanoseconds"), ("samples", "count")].map(|(name, unit)| ValueType {
-                r#type: self.string(name),
-                unit: self.string(unit),
-            });
-        let program = profile
-            .processes
-            .first()
-            .and_then(|process| process.info.command.first());
-        // A mapping that has everything keeps pprof from looking for the program.
-        let mapping = Mapping {
-            id: MAPPING_ID,
-            filename: self.string(program.map_or("", |word| file_name(word))),
-            has_functions: true,
-            has_filenames: true,
-            has_line_numbers: true,
-            has_inline_frames: true,
-        };
-        let notes = profile.notes.iter().map(|note| &*note.message);
-        let comment = (stacks::estimate(profile).into_iter())
-            .chain(notes)
-            .map(|text| self.string(text))
-            .collect();
-        let location = |(number, lines): (u32, &Vec<Line>)| Location {
-            id: id(number),
-            mapping_id: MAPPING_ID,
-            line: lines.clone(),
-        };
-        let function = |(number, &(name, filename)): (u32, &(i64, i64))| Function {
-            id: id(number),
-            name,
-            filename,
-        };
-        messages::Profile {
-            default_sample_type: sample_type[0].r#type,
-            sample_type: sample_type.into(),
-            sample: Vec::new(),
-            mapping: vec![mapping],
-            location: self
-                .locations
-                .in_order()
-                .into_iter()
-                .map(location)
-                .collect(),
-            function: self
-                .functions
-                .in_order()
-                .into_iter()
-                .map(function)
-                .collect(),
-            string_table: self
-                .strings
-                .in_order()
-                .into_iter()
-                .map(|(_, text)| text.clone())
-                .collect(),
-            time_nanos: signed(profile.start_unix_ns),
-            duration_nanos: signed(profile.wall_ns),
-            comment,
-        }
+        Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! Stacks from host frames through a kernel to its lines, with GPU time and PC samples.
 
 mod device;
+mod host;
+mod owners;
 mod shares;
 
 use std::io;
@@ -11,9 +13,23 @@ use gpuprof_cubin::Cubin;
 use gpuprof_model::names::file_name;
 use gpuprof_model::{Frame, Kernel, KernelId, Profile, StackId};
 use gpuprof_terms::order::Order;
+pub use host::{missing, sample_frames};
+pub use owners::Owner;
+
+/// What the numbers of stacks count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    GpuTimeNs,
+    Samples,
+    /// The time of running host threads, or their samples on an event that is not time.
+    Host,
+    /// Device bytes that are live at the end.
+    Memory,
+}
 
 pub struct Stack<'a> {
     pub host: Option<StackId>,
+    pub owner: Owner,
     pub kernel: &'a Kernel,
     /// Outermost first. Empty for what has no line.
     pub device: &'a [DeviceFrame<'a>],
@@ -21,20 +37,16 @@ pub struct Stack<'a> {
     pub samples: u64,
 }
 
-impl Stack<'_> {
-    /// A frame to put outermost, which says what the host frames lack.
-    pub fn missing(&self, profile: &Profile) -> Option<&'static str> {
-        match self.host.map(|stack| &profile[stack]) {
-            Some(stack) if stack.frames.is_empty() => Some("[no host stack]"),
-            Some(stack) => stack.truncated.then_some("[outer frames missing]"),
-            None => Some("[no host stack]"),
-        }
-    }
-}
-
-/// Times add up to each caller's GPU time, and samples to each line's.
-pub fn each(profile: &Profile, mut visit: impl FnMut(Stack) -> io::Result<()>) -> io::Result<()> {
-    let callers = analysis::callers(profile);
+/// Times add up to each caller's GPU time, and samples to each line's. Stacks have owners only `by_owner`.
+pub fn each(
+    profile: &Profile,
+    by_owner: bool,
+    mut visit: impl FnMut(Stack) -> io::Result<()>,
+) -> io::Result<()> {
+    let callers = match by_owner {
+        true => owners::callers(profile),
+        false => Vec::from_iter((analysis::callers(profile).into_iter()).map(|all| (vec![], all))),
+    };
     let mut kernels: Vec<_> = KernelId::all(profile).collect();
     kernels.order_by_key(|(_, kernel)| kernel.build);
     for build in kernels.chunk_by(|a, b| a.1.build == b.1.build) {
@@ -47,21 +59,31 @@ pub fn each(profile: &Profile, mut visit: impl FnMut(Stack) -> io::Result<()>) -
         let cubin = bytes.as_deref().and_then(|bytes| Cubin::parse(bytes).ok());
         for &(id, kernel) in build {
             let unknown = [Caller::default()];
-            let callers = match &callers[id.index()][..] {
+            let (owners, callers) = &callers[id.index()];
+            let owner = |at: usize| owners.get(at).copied().flatten();
+            let is_sampled =
+                |at| owner(at).is_some_and(|own| profile.sampling.samplers.contains(&own.0));
+            let callers = match &callers[..] {
                 [] => &unknown[..],
                 known => known,
             };
             let chains = device::chains(kernel, cubin.as_ref());
-            shares::divide(kernel, callers, |caller, line, gpu_time_ns, samples| {
-                visit(Stack {
-                    // The line that captured a graph's node says more than the one that replays them all.
-                    host: caller.captured_by.or(caller.stack),
-                    kernel,
-                    device: chains.get(line).map_or(&[], Vec::as_slice),
-                    gpu_time_ns,
-                    samples,
-                })
-            })?;
+            shares::divide(
+                kernel,
+                callers,
+                is_sampled,
+                |at, line, gpu_time_ns, samples| {
+                    visit(Stack {
+                        // The line that captured a graph's node says more than the one that replays them all.
+                        host: callers[at].captured_by.or(callers[at].stack),
+                        owner: owner(at),
+                        kernel,
+                        device: chains.get(line).map_or(&[], Vec::as_slice),
+                        gpu_time_ns,
+                        samples,
+                    })
+                },
+            )?;
         }
     }
     Ok(())

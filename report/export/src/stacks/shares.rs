@@ -12,12 +12,14 @@ use gpuprof_model::{Kernel, Samples};
 use gpuprof_terms::sum::total;
 use rustc_hash::FxHashMap;
 
-/// Gives `visit` a caller, a position in the kernel's lines, the time and the samples. The position
-/// after the last stands for no line. There must be a caller.
+/// Gives `visit` a position in `callers`, one in the kernel's lines, the time and the samples. The position
+/// after the last stands for no line. There must be a caller. Samples go only to the
+/// callers that `is_sampled` passes, if there are any.
 pub fn divide(
     kernel: &Kernel,
     callers: &[Caller],
-    mut visit: impl FnMut(&Caller, usize, u64, u64) -> io::Result<()>,
+    is_sampled: impl Fn(usize) -> bool,
+    mut visit: impl FnMut(usize, usize, u64, u64) -> io::Result<()>,
 ) -> io::Result<()> {
     let no_line = kernel.lines.len();
     let lines: Vec<Samples> = kernel
@@ -32,12 +34,13 @@ pub fn divide(
         unowned[line] = unowned[line].saturating_sub(samples.count);
     }
     let exact = own.iter().any(|own| !own.is_empty());
-    let times_ns: Vec<u64> = callers
-        .iter()
-        .map(|caller| caller.launches.total_ns)
+    let any_sampled = (0..callers.len()).any(&is_sampled);
+    let takes_part = |at: usize| u64::from(is_sampled(at) || !any_sampled);
+    let times_ns: Vec<u64> = (0..callers.len())
+        .map(|at| callers[at].launches.total_ns * takes_part(at))
         .collect();
     let quotas = split_samples(total(unowned.iter().copied()), &times_ns);
-    for ((caller, own), quota) in callers.iter().zip(&own).zip(quotas) {
+    for (at, ((caller, own), quota)) in callers.iter().zip(&own).zip(quotas).enumerate() {
         let own = |line| own.get(&line).copied().unwrap_or_default();
         let weight = |line| if exact { own(line) } else { lines[line] }.cycles as u64;
         let mut weights: Vec<u64> = (0..=no_line).map(weight).collect();
@@ -53,7 +56,7 @@ pub fn divide(
             unowned[line] = unowned[line].saturating_sub(taken[line]);
             let samples = taken[line].saturating_add(own(line).count);
             if time_ns > 0 || samples > 0 {
-                visit(caller, line, time_ns, samples)?;
+                visit(at, line, time_ns, samples)?;
             }
         }
     }

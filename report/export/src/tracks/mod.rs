@@ -131,6 +131,20 @@ impl<S: Sink> Lanes<'_, S> {
     }
 }
 
+/// For each place of the process's memory: a name, and the bytes held from each of some rising times on.
+pub fn memory(
+    process: &Process,
+) -> impl Iterator<Item = (String, impl Iterator<Item = (u64, u64)>)> {
+    process.memory_spaces().iter().filter_map(|space| {
+        let mut span = process.recorded.extent()?;
+        // A free is no record of the timeline, so it may be later than all of them.
+        if span.end >= process.end_ns {
+            span.end = u64::MAX;
+        }
+        Some((format!("{} memory", space.label()), space.track(span)))
+    })
+}
+
 /// Such as `rank 3: python on node7`.
 pub fn process_name(process: &Process) -> String {
     let program = process
