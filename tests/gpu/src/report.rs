@@ -17,6 +17,32 @@ pub struct Report {
     pub transfers: Vec<Transfer>,
     #[serde(default)]
     pub ranges: Vec<Range>,
+    pub memory: Option<Memory>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Memory {
+    pub sites: Vec<MemorySite>,
+    pub pinned_host: PinnedMemory,
+    pub failures: Vec<FailedAllocation>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct PinnedMemory {
+    pub sites: Vec<MemorySite>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct MemorySite {
+    pub stack: Vec<Place>,
+    pub kind: String,
+    pub live_bytes: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct FailedAllocation {
+    pub stack: Vec<Place>,
+    pub bytes: u64,
 }
 
 #[derive(Debug, Deserialize)]

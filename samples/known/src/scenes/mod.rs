@@ -2,6 +2,7 @@
 
 mod hangs;
 mod loads;
+mod memory;
 mod unified;
 
 use crate::gpu::{Gpu, Result};
@@ -10,7 +11,7 @@ use crate::gpu::{Gpu, Result};
 pub type Scene = (&'static str, fn(&Gpu) -> Result, &'static str);
 
 #[rustfmt::skip]
-pub const SCENES: [Scene; 10] = [
+pub const SCENES: [Scene; 11] = [
     ("spin-flag", hangs::spin_flag, "a small kernel waits for a flag that is set after a large launch"),
     ("endless", hangs::endless, "exits beside a kernel that does not end"),
     ("sigterm", hangs::sigterm, "gets SIGTERM while it launches"),
@@ -21,4 +22,5 @@ pub const SCENES: [Scene; 10] = [
     ("reloads", loads::reloads, "loads, runs and unloads those two builds in turn"),
     ("small-then-long", hangs::small_then_long, "a long kernel of one block, then large ones"),
     ("unified-memory", unified::round_trip, "moves managed memory to the GPU and back"),
+    ("leak", memory::leak, "leaks 1 MiB in each of 50 steps and some of every other kind, then asks for too much"),
 ];

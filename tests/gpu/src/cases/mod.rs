@@ -4,6 +4,7 @@ mod cost;
 mod figures;
 mod hazards;
 mod long_jobs;
+mod memory;
 mod python;
 mod sample;
 mod unrecorded;
@@ -72,6 +73,7 @@ pub const CASES: &[Case] = &[
     full("capture", 90, long_jobs::capture),
     full("running-report", 60, long_jobs::running_report),
     full("latency", 180, long_jobs::latency),
+    full("memory", 30, memory::leak),
     // The rest.
     full("demo", 30, sample::demo),
     full("preload", 30, sample::preload),
