@@ -14,6 +14,7 @@ mod idle;
 mod kernels;
 mod labels;
 mod lines;
+mod memory;
 mod observed;
 mod ranges;
 mod ranks;
