@@ -32,6 +32,8 @@ pub enum Frame {
     Unknown,
     /// Somewhere in the Linux kernel.
     Kernel,
+    /// gpuprof's own work on a thread of the program's. It is on a stack of gpuprof's, so it has no callers.
+    Profiler,
 }
 
 /// Native and Python frames in call order. The frames of gpuprof itself are left out.

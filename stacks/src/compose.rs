@@ -42,10 +42,17 @@ pub fn compose(parts: Parts, purpose: Purpose) -> Stack {
     frames.extend(python.map(|frame| frame.frame));
     let own = frames.len();
     frames.extend(parts.borrowed.iter().map(|frame| frame.frame));
-    let truncated = !parts.complete || frames.len() > limits::STACK_DEPTH;
+    let is_own = |native: &NativeFrame| native.code.role == Role::Own;
+    let is_aside =
+        purpose == Purpose::Sample && frames.is_empty() && parts.native.iter().any(is_own);
+    let truncated = !(parts.complete || is_aside) || frames.len() > limits::STACK_DEPTH;
     frames.truncate(limits::STACK_DEPTH);
     if frames.is_empty() {
-        frames.push(Frame::Unknown);
+        frames.push(if is_aside {
+            Frame::Profiler
+        } else {
+            Frame::Unknown
+        });
     }
     frames.reverse();
     Stack {
@@ -112,6 +119,7 @@ mod tests {
         let name = |frame: &Frame| match frame {
             Frame::Native { address, .. } => format!("n{address}"),
             Frame::Python { line, .. } => format!("p{line}"),
+            Frame::Profiler => "gpuprof".into(),
             Frame::Unknown | Frame::Kernel => "?".into(),
         };
         let names: Vec<_> = compose(parts, purpose).frames.iter().map(name).collect();
@@ -126,6 +134,8 @@ mod tests {
         assert_eq!(shown(&inside, &[], Purpose::Sample), "n6 n5 n4");
         let callback = native(&[System, Program, Driver, System]);
         assert_eq!(shown(&callback, &[], Purpose::Sample), "n3 n2 n1 n0");
+        let aside = native(&[System, Driver, Own, Own]);
+        assert_eq!(shown(&aside, &[], Purpose::Sample), "gpuprof");
     }
 
     #[test]

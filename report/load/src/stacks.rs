@@ -124,6 +124,9 @@ impl Stacks {
             record::Frame::Kernel => {
                 vec![self.frame(LINUX_KERNEL, None, None, None, FrameKind::Unnamed)]
             }
+            record::Frame::Profiler => {
+                vec![self.frame("[gpuprof]", None, None, None, FrameKind::Unnamed)]
+            }
             record::Frame::Unknown => {
                 vec![self.frame("[unknown]", None, None, None, FrameKind::Unnamed)]
             }

@@ -106,6 +106,6 @@ fn read(frame: Frame, tables: &Tables, sidecar: &Sidecar) -> Vec<Known> {
             own.map(|(function, line)| known(function, &function_name(function), line.unwrap_or(0)))
                 .collect()
         }
-        Frame::Unknown | Frame::Kernel => Vec::new(),
+        Frame::Unknown | Frame::Kernel | Frame::Profiler => Vec::new(),
     }
 }
