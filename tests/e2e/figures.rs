@@ -199,6 +199,13 @@ fn so_do_ranks_ranges_and_counters() {
 }
 
 #[test]
+fn so_does_memory() {
+    let sandbox = Sandbox::new();
+    sandbox.profile("memory.c", &["--", "leak"]);
+    assert_agree(&sandbox, &["report", "profile"]);
+}
+
+#[test]
 fn so_does_a_comparison() {
     let sandbox = Sandbox::new();
     sandbox.replay("jit-source").succeeds();

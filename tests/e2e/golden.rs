@@ -32,6 +32,7 @@ fn a_profile_of_every_format_version_opens_whole() {
                 assert!(found, "version {version} lost this of {field}: {row}");
             }
         }
+        assert!(version > 1 || report.0["memory"].is_null());
         for code in [
             "damaged_file",
             "undefined_ids",

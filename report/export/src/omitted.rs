@@ -41,7 +41,7 @@ pub fn omitted(profile: &Profile, format: Format) -> Option<String> {
         (is_stacks, !profile.counters.is_empty(), "GPU counters", "perfetto"),
         (format == Otf2, has_kernels, "links from calls to their work", "perfetto"),
         (format == Parquet, !profile.counters.is_empty(), "single samples of GPU counters", "perfetto"),
-        (format == Parquet, has_memory, "memory over time", "perfetto"),
+        (!is_timeline, has_memory, "memory over time", "perfetto"),
         (format == Parquet, !profile.ranges.is_empty(), "single spans of ranges", "perfetto"),
         (format == Parquet, !profile.sites.is_empty(), "single driver calls", "perfetto"),
         (folded_without(&of_gpu), has_kernels, "kernels", "pprof"),

@@ -3,6 +3,9 @@
 mod bad_input;
 mod failures;
 mod folded;
+mod host;
+mod memory;
+mod omissions;
 mod otf2;
 mod parquet;
 mod parquet_report;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::{Value, json};
+
 use super::timeline::{self, Slice};
 use super::{export, job, number, plain, sums};
 use crate::harness::{Report, Run, Sandbox};
@@ -13,6 +15,8 @@ pub struct Archive {
     pub slices: Vec<Slice>,
     /// A location's name, and functions from the outermost.
     pub samples: Vec<(String, Vec<String>)>,
+    /// Times and values, by the name of their location.
+    pub metrics: BTreeMap<String, Vec<(u64, f64)>>,
 }
 
 /// The text and id of an attribute like `Group: "rank 0" <3>`. `None` if it is undefined.
@@ -28,12 +32,20 @@ fn word<'a>(line: &mut &'a str) -> &'a str {
     word
 }
 
+/// Each is like `("bytes" <0>; UINT64; 4096)`.
+fn values(line: &str) -> impl Iterator<Item = (&str, &str)> {
+    line.split("(\"").skip(1).map(|value| {
+        let (name, rest) = value.split(')').next().unwrap().split_once('"').unwrap();
+        (name, rest.rsplit(' ').next().unwrap())
+    })
+}
+
 impl Archive {
     fn definition(&self, kind: &str, id: u64) -> &str {
         &self.definitions[&(kind.to_owned(), id)]
     }
 
-    fn all(&self, kind: &str) -> Vec<&str> {
+    pub fn all(&self, kind: &str) -> Vec<&str> {
         let own = self.definitions.iter().filter(|(key, _)| key.0 == kind);
         own.map(|(_, attributes)| &**attributes).collect()
     }
@@ -57,12 +69,33 @@ pub fn read(sandbox: &Sandbox) -> Archive {
     assert_eq!(ran.stderr, "");
     assert!(!ran.stdout.contains("INVALID") && !ran.stdout.contains('\x1b'));
     let mut archive = Archive::default();
-    let mut entered = BTreeMap::<u64, Vec<(u64, u64)>>::new();
+    let mut entered = BTreeMap::<u64, Vec<(u64, u64, Value)>>::new();
+    let mut last_entered = 0;
     let mut counts = BTreeMap::<u64, u64>::new();
     for mut line in ran.stdout.lines() {
+        if line.trim_start().starts_with("ADDITIONAL ATTRIBUTES") {
+            let arguments = &mut entered
+                .get_mut(&last_entered)
+                .unwrap()
+                .last_mut()
+                .unwrap()
+                .2;
+            for (name, value) in values(line) {
+                arguments[name] = value.parse::<u64>().unwrap().into();
+            }
+            continue;
+        }
         let (kind, Ok(id)) = (word(&mut line), word(&mut line).parse()) else {
             continue;
         };
+        if kind == "METRIC" {
+            *counts.entry(id).or_default() += 1;
+            let location = attribute(archive.definition("LOCATION", id), "Name");
+            let points = archive.metrics.entry(location.unwrap().0.into());
+            let (time_ns, value) = (word(&mut line), values(line).next().unwrap().1);
+            (points.or_default()).push((time_ns.parse().unwrap(), value.parse().unwrap()));
+            continue;
+        }
         let Some(event) = kind.strip_prefix("CALLING_CONTEXT_") else {
             archive.definitions.insert((kind.into(), id), line.into());
             continue;
@@ -79,11 +112,12 @@ pub fn read(sandbox: &Sandbox) -> Archive {
         let (mut path, stack) = (archive.path(context), entered.entry(id).or_default());
         match event {
             "ENTER" => {
-                stack.push((context, time_ns));
+                stack.push((context, time_ns, Value::Null));
+                last_entered = id;
                 assert_eq!(path.len(), stack.len());
             }
             "LEAVE" => {
-                let (innermost, start_ns) = stack.pop().unwrap();
+                let (innermost, start_ns, arguments) = stack.pop().unwrap();
                 assert_eq!(innermost, context);
                 archive.slices.push(Slice {
                     owner,
@@ -92,7 +126,7 @@ pub fn read(sandbox: &Sandbox) -> Archive {
                     start_ns,
                     duration_ns: time_ns - start_ns,
                     within: path,
-                    arguments: Default::default(),
+                    arguments,
                 });
             }
             _ => archive.samples.push((track, path)),
@@ -147,11 +181,19 @@ fn threads_and_streams_are_locations_and_samples_are_calling_contexts() {
     );
     assert_eq!(types("LOCATION")["ACCELERATOR_STREAM"], 6);
     let is_kernel = |region: &&str| {
-        region.starts_with("Name: \"large\"") && region.contains("Role: FUNCTION, Paradigm: CUDA")
+        region.starts_with("Name: \"large\"")
+            && region.contains("Role: FUNCTION, Paradigm: CUDA")
+            && region.contains("File: \"kernel.cu\"")
     };
     assert_eq!(
         archive.all("REGION").into_iter().filter(is_kernel).count(),
         1
+    );
+
+    let large = archive.slices.iter().find(|slice| slice.name == "large");
+    assert_eq!(
+        large.unwrap().arguments,
+        json!({ "grid_x": 2000, "grid_y": 1, "grid_z": 1, "block_x": 32, "block_y": 1, "block_z": 1, "registers": 32, "shared_bytes": 0 })
     );
 
     let in_prepare = archive
@@ -175,4 +217,29 @@ fn threads_and_streams_are_locations_and_samples_are_calling_contexts() {
             .iter()
             .any(|place| place.contains("job.c") && place.ends_with("Line Number: 14"))
     );
+}
+
+#[test]
+#[ignore = "needs otf2-print: run tests/run-heavy"]
+fn counters_are_metrics_that_rise_under_a_kernel() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.profile("long_kernels.c", &["--gpu-counters", "--no-host"]);
+    export(&sandbox, "otf2").succeeds();
+    let (archive, mean) = (read(&sandbox), &report.rows("gpu_counters")[0]["mean"]);
+    let kernel = archive.slices.iter().find(|slice| slice.name == "long_one");
+    let middle_ns = kernel.map(|it| it.start_ns + it.duration_ns / 2).unwrap();
+    for (metric, unit, expected) in [
+        ("DRAM read", "GB/s", 1000.0),
+        ("SM active", "%", 100.0),
+        ("tensor active", "%", 25.0),
+    ] {
+        let points = &archive.metrics[&format!("GPU 0 {metric}")];
+        assert_eq!(points.len() as u64, number(&mean["samples"]), "{metric}");
+        let under = points.iter().rfind(|point| point.0 <= middle_ns).unwrap();
+        assert!((under.1 / expected - 1.0).abs() < 0.01, "{metric}");
+        let is_it = |member: &&str| {
+            ["Name", "Unit"].map(|label| attribute(member, label).unwrap().0) == [metric, unit]
+        };
+        assert!(archive.all("METRIC_MEMBER").iter().any(is_it), "{metric}");
+    }
 }

@@ -17,7 +17,7 @@ pub struct Trace {
     pub slices: Vec<Slice>,
     /// From one of `slices` to another.
     flows: Vec<(usize, usize)>,
-    counters: Vec<Value>,
+    pub counters: Vec<Value>,
 }
 
 pub fn read(sandbox: &Sandbox) -> Trace {
@@ -64,20 +64,6 @@ pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
     trace.assert_has_arrows();
     assert_eq!(trace.processes.len(), report.rows("processes").len());
     assert_eq!(trace.notes(), report.rows("notes"));
-    assert_eq!(
-        sums(
-            trace
-                .slices
-                .iter()
-                .map(|slice| (&*slice.name, number(&slice.arguments["bytes"])))
-        ),
-        sums(
-            report
-                .rows("transfers")
-                .iter()
-                .map(|row| (text(&row["kind"]), number(&row["bytes"])))
-        )
-    );
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub fn top(sandbox: &Sandbox, options: &[&str]) -> Vec<(String, u64, u64)> {
         let [flat, _, _, cumulative, _] = [(); 5].map(|()| {
             let (cell, rest) = line.trim_start().split_once(' ').unwrap();
             line = rest;
-            cell.trim_end_matches("ns").to_owned()
+            cell.trim_end_matches(char::is_alphabetic).to_owned()
         });
         let name = line
             .trim_start()
@@ -80,6 +80,17 @@ pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
         .collect();
     assert_eq!(found, expected);
 
+    let total = |options: &[&str]| top(sandbox, options).iter().map(|row| row.1).sum::<u64>();
+    let sampled: u64 = (report.rows("host").iter())
+        .map(|row| number(&row["samples"]))
+        .sum();
+    if sampled > 0 {
+        assert_eq!(total(&["-sample_index=host_samples"]), sampled);
+    }
+    if let Some(live_bytes @ 1..) = report.0["memory"]["live_bytes"].as_u64() {
+        assert_eq!(total(&["-sample_index=inuse_space", "-unit=B"]), live_bytes);
+    }
+
     let comments = pprof(sandbox, &["-comments"]);
     for note in report.rows("notes") {
         assert!(
@@ -108,6 +119,23 @@ fn host_lines_have_the_gpu_time_that_they_launched() {
             .iter()
             .find(|row| row.0.starts_with(function) && row.0.ends_with(line));
         assert_eq!(row.map(|row| (row.1, row.2)), Some((0, ns)), "{rows:#?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Go and the NVTX headers: run tests/run-heavy"]
+fn labels_tell_ranks_and_gpus_apart() {
+    let sandbox = job(&[]);
+    export(&sandbox, "pprof").succeeds();
+    for (labels, ns) in [
+        (&["-tagfocus=rank=^0$"][..], 24_000_000),
+        (&["-tagfocus=gpu=^1$"], 24_000_000),
+        (&["-tagfocus=rank=^1$", "-tagignore=gpu=^0$"], 24_000_000),
+        (&["-tagfocus=rank=."], 48_000_000),
+    ] {
+        let rows = top(&sandbox, &[&[TIME], labels].concat());
+        let large = rows.iter().find(|row| row.0 == "large");
+        assert_eq!(large.map(|row| row.2), Some(ns), "{labels:?}");
     }
 }
 

@@ -28,7 +28,7 @@ impl Slice {
     }
 }
 
-/// Counts and times of kernels, copies and ranges, and each rank's time in each kernel.
+/// Counts and times of kernels, copies and ranges, bytes, and each rank's time in each kernel.
 pub fn assert_agrees(slices: &[Slice], report: &Report, written: impl Fn(&str) -> String) {
     let both = |name: String, count, ns| [((name.clone(), "count"), count), ((name, "ns"), ns)];
     let totals = |keep: &dyn Fn(&Slice) -> bool| {
@@ -48,6 +48,13 @@ pub fn assert_agrees(slices: &[Slice], report: &Report, written: impl Fn(&str) -
     assert_eq!(
         totals(&Slice::is_on_gpu),
         sums(work("kernels", "name", "launches").chain(work("transfers", "kind", "count")))
+    );
+
+    let moved = |slice: &Slice| (slice.name.clone(), number(&slice.arguments["bytes"]));
+    let copied = |row: &Value| (written(text(&row["kind"])), number(&row["bytes"]));
+    assert_eq!(
+        sums(slices.iter().map(moved)),
+        sums(report.rows("transfers").iter().map(copied))
     );
 
     // The report also lists the ranges around a selected one, with the time that they share with it.
