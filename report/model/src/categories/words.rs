@@ -13,9 +13,14 @@ impl Words {
     pub fn of(demangled: &str) -> Self {
         let name = demangled.replace("(anonymous namespace)", "");
         let (mut own, mut all, mut depth) = (String::new(), String::new(), 0_usize);
+        let mut brackets = 0_usize;
         for letter in name.chars() {
             match letter {
                 '(' if depth == 0 => break,
+                '(' => brackets += 1,
+                ')' => brackets = brackets.saturating_sub(1),
+                // In brackets these may be comparisons, as in a return type of `enable_if<(8 > 0)>`.
+                '<' | '>' if brackets > 0 => {}
                 '<' => depth += 1,
                 '>' => depth = depth.saturating_sub(1),
                 _ => {}
