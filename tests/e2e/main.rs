@@ -11,6 +11,7 @@ mod doctor;
 mod exports;
 mod figures;
 mod findings;
+mod gains;
 mod generated;
 mod golden;
 mod gpu_counters;

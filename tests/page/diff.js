@@ -24,4 +24,15 @@ export function diffTests() {
     assert((await column("Lines"))[0].includes(kernel.lines[0].text.trim()));
     assertDuration((await column("Stalls", 4))[0], kernel.stalls[0].time.new_ns);
   });
+
+  it("compares steps, and their categories", async () => {
+    await open("diff-steps");
+    const [phase] = reportOf("diff-steps").phases;
+    assert.match(await region("Verdict").textContent(), /^No regression\.The step time/);
+    assert.match(await region("Steps").textContent(), /6 → 21 steps.*Median step.*noise ±.*Mean step/);
+    const cells = await region("Steps").locator("tbody tr").first().locator("td").allTextContents();
+    assert.equal(cells[0], phase.categories[0].label);
+    assertDuration(cells[1], phase.categories[0].time.old_ns);
+    assertDuration(cells[2], phase.categories[0].time.new_ns);
+  });
 }

@@ -31,11 +31,12 @@ impl<'a> Sorter<'a> {
     /// In a mean step on one GPU. Work that overlaps counts in full in each category.
     pub fn per_step(&self, phase: &Phase) -> Categories {
         let mut times_ns = [0; Category::ALL.len()];
-        for work in &phase.totals.work {
+        let (work, steps) = phase.whole_work();
+        for work in work {
             let category = self.category(work.shape);
             add(&mut times_ns[category as usize], work.durations.total_ns);
         }
-        let mut times_ns = times_ns.map(|ns| ns / phase.summed_steps.max(1));
+        let mut times_ns = times_ns.map(|ns| ns / steps);
         times_ns[Category::Idle as usize] = idle_ns(phase);
         Categories::from(times_ns)
     }
@@ -47,8 +48,9 @@ pub fn idle_ns(phase: &Phase) -> u64 {
     (ratio(usage.idle_ns, usage.watched_ns()) * phase.mean_ns() as f64).round() as u64
 }
 
-pub fn overlap_ns(phase: &Phase, categories: &Categories) -> u64 {
-    total(categories.times_ns()).saturating_sub(phase.mean_ns())
+pub fn overlap_ns(phase: &Phase) -> u64 {
+    let work_ns = total(phase.totals.work.iter().map(|work| work.durations.total_ns));
+    work_ns.saturating_sub(phase.totals.usage.busy_ns()) / phase.summed_steps.max(1)
 }
 
 /// Those with any time, longest first. The shares are of their sum, so that they add up to 1.

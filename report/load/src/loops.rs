@@ -21,6 +21,9 @@ pub struct FoundPhase {
     pub median_ns: u64,
     pub summed_steps: u64,
     pub sums: Sums,
+    /// Steps that are whole, but have no next one to be timed by.
+    pub last_steps: u64,
+    pub last_sums: Sums,
     /// The slowest few.
     pub slow: Vec<Slow>,
     pub slow_count: u64,

@@ -94,6 +94,7 @@ pub struct Phase {
     pub summed_steps: u64,
     pub time_ns: u64,
     pub totals: Totals,
+    pub last: LastSteps,
     /// From its first step's start to its last one's end. Phases may take turns.
     pub span: Range<u64>,
     /// A step of about the median time.
@@ -106,7 +107,20 @@ pub struct Phase {
     pub floors: Option<Floors>,
 }
 
+/// Steps that have no next one to be timed by, although all of their work is known.
+#[derive(Clone, Debug, Default)]
+pub struct LastSteps {
+    pub count: u64,
+    pub work: Vec<WorkTotal>,
+}
+
 impl Phase {
+    /// That of its summed and its last steps, and how many those are. A trace often has only three.
+    pub fn whole_work(&self) -> (Vec<WorkTotal>, u64) {
+        let work = [&self.totals.work[..], &self.last.work].concat();
+        (work, (self.summed_steps + self.last.count).max(1))
+    }
+
     /// Of its summed steps.
     pub fn mean_ns(&self) -> u64 {
         self.time_ns / self.summed_steps.max(1)

@@ -20,6 +20,7 @@ export function phaseCard(phase, position) {
       "figures",
       changeFigure("Median step", phase.step_time, phase.step_time_regressed),
       changeFigure("Mean step", phase.mean_step_time, phase.mean_step_time_regressed),
+      phase.overlap && changeFigure("Work side by side", phase.overlap, false, true),
     ),
     table(`phase${position}`, columns, phase.categories),
   );

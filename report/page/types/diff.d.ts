@@ -26,6 +26,7 @@ interface PhaseDiff {
   mean_step_time: Change;
   mean_step_time_regressed: boolean;
   categories: { label: string; time: Change }[];
+  overlap: Change | null;
 }
 
 interface Change {

@@ -94,6 +94,8 @@ pub struct PhaseChange {
     pub changed_category: Option<Category>,
     /// Of a mean step. The largest change first, and those within the noise last.
     pub categories: Vec<CategoryChange>,
+    /// The time that the categories count twice, because work runs side by side. null with none.
+    pub overlap: Option<Change>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

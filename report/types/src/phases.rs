@@ -31,7 +31,7 @@ pub struct Phase {
     pub categories: Categories,
     /// Those with any time, longest first.
     pub category_shares: Vec<CategoryShare>,
-    /// By how much the categories add up to more than a mean step, because work runs side by side.
+    /// The time in a step that the categories count twice, because work runs side by side.
     pub overlap_ns: u64,
     /// The name of the ranges that mark its steps. null where they were inferred.
     pub marked_by: Option<String>,

@@ -60,7 +60,7 @@ fn python_jobs(sandbox: &Sandbox) {
     publish(sandbox, "job", &[]);
 }
 
-/// The same kernel with and without the optimizer.
+/// The same kernel with and without the optimizer, and two runs of different lengths.
 fn compared(sandbox: &Sandbox) {
     for format in ["html", "json"] {
         let file = format!("diff.{format}");
@@ -76,6 +76,18 @@ fn compared(sandbox: &Sandbox) {
             ])
             .run();
         assert_eq!(ran.status.code(), Some(1), "{ran:?}");
+        let file = format!("diff-steps.{format}");
+        let words = [
+            "diff",
+            "cupti-12.9",
+            "lines",
+            "--per-step",
+            "-f",
+            format,
+            "-o",
+            &file,
+        ];
+        sandbox.gpuprof(&words).succeeds();
     }
 }
 

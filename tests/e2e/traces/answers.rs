@@ -144,6 +144,49 @@ fn the_same_steps_are_found_without_marks() {
 
 #[test]
 #[ignore = "needs public traces: run tests/run-heavy"]
+fn categories_make_up_the_step_and_the_floors_lie_within_it() {
+    assert_all(|case| {
+        let phase = case.report.rows("phases").first()?;
+        let ns = |value: &Value| value.as_f64().unwrap_or(0.0);
+        let (step_ns, categories) = (ns(&phase["step_ns"]["median"]), &phase["categories"]);
+        let sum_ns: f64 = categories.as_object()?.values().map(ns).sum();
+        let work_ns = sum_ns - ns(&categories["idle"]);
+        let (gpu_ns, host_ns) = (ns(&phase["gpu_floor_ns"]), ns(&phase["host_floor_ns"]));
+        let kernels = phase["kernels"].as_array()?.iter();
+        let launches: f64 = kernels.map(|kernel| ns(&kernel["launches_per_step"])).sum();
+        let holds = [
+            (
+                "sum",
+                ((sum_ns - ns(&phase["overlap_ns"])) / step_ns - 1.0).abs() < 0.1,
+            ),
+            ("other", ns(&categories["other"]) < work_ns / 3.0),
+            (
+                "communication",
+                (ns(&categories["communication"]) > 0.0)
+                    == (ns(&case.expected["communication_ns"]) > 0.0),
+            ),
+            (
+                "gpu floor",
+                (0.98 * (step_ns - ns(&categories["idle"]))..=step_ns).contains(&gpu_ns),
+            ),
+            ("host floor", host_ns > 0.0 && host_ns <= step_ns),
+            (
+                "launches",
+                (launches / ns(&phase["launches_per_step"]) - 1.0).abs() < 0.05,
+            ),
+            ("both floors", gpu_ns + host_ns >= 0.95 * step_ns),
+        ];
+        let broken: Vec<_> = holds
+            .iter()
+            .filter(|rule| !rule.1)
+            .map(|rule| rule.0)
+            .collect();
+        Some((json!(broken), json!([])))
+    });
+}
+
+#[test]
+#[ignore = "needs public traces: run tests/run-heavy"]
 fn the_flops_of_matrix_products_are_exact() {
     assert_all(|case| {
         let names = ["aten::mm", "aten::bmm", "aten::addmm", "aten::baddbmm"];

@@ -3,6 +3,7 @@
 mod answers;
 mod commands;
 mod folders;
+mod gains;
 mod long;
 mod made;
 mod pytorch;

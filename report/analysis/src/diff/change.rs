@@ -64,6 +64,13 @@ impl Estimate {
         self.scaled(self.launches / steps)
     }
 
+    pub(super) fn no_noisier_than(self, margin_ns: f64) -> Self {
+        Self {
+            margin_ns: self.margin_ns.min(margin_ns),
+            ..self
+        }
+    }
+
     /// The same for another number of launches.
     fn scaled(self, launches: f64) -> Self {
         let factor = launches / self.launches;

@@ -1,6 +1,6 @@
 //! A comparison's outcome in words, with the rules that failed.
 
-use gpuprof_report_types::diff::{Change, Comparison, Outcome, PhaseChange};
+use gpuprof_report_types::diff::{Change, Comparison, Outcome, PhaseChange, Trend};
 use gpuprof_terms::format::name_list;
 
 /// `means` are the kernels that regressed, each with its rise.
@@ -78,7 +78,14 @@ fn step_rise(diff: &Comparison, phase: &PhaseChange) -> String {
     };
     let changed =
         (phase.categories.iter()).find(|own| Some(own.category) == phase.changed_category);
-    let cause = changed.map(|own| format!(" ({} {})", own.label, own.time.label));
+    let lost = (phase.overlap.as_ref()).filter(|time| time.trend == Trend::Faster);
+    let causes = [
+        changed.map(|own| (own.label, &own.time)),
+        lost.map(|time| ("overlap", time)),
+    ];
+    let cause = (causes.into_iter().flatten())
+        .max_by_key(|(_, time)| time.rise_ns.abs() as u64)
+        .map(|(name, time)| format!(" ({name} {})", time.label));
     format!(
         "{name}{which} {}{}",
         change.label,

@@ -68,7 +68,7 @@ pub fn compare<'a>(
         outcome: Outcome::NoRegression,
     };
     diff.failed = failed(&diff);
-    let is_whole = warnings::is_whole(old) && warnings::is_whole(new);
+    let is_whole = warnings::is_whole(old, new) && warnings::is_whole(new, old);
     if !diff.failed.is_empty() {
         diff.outcome = Outcome::Regression;
     } else if !is_whole || settings.per_step && diff.misses_main_phase() {
@@ -80,7 +80,7 @@ pub fn compare<'a>(
 
 fn failed(diff: &Diff) -> Vec<Gate> {
     // Work that is missing from the old profile would pass for a rise.
-    let totals_count = !diff.settings.per_step && warnings::is_whole(diff.old);
+    let totals_count = !diff.settings.per_step && warnings::is_whole(diff.old, diff.new);
     let rose = |total: Option<Change>| {
         totals_count && total.is_some_and(|total| total.regressed(diff.settings.threshold))
     };

@@ -115,6 +115,7 @@ fn phase(diff: &Diff, pair: &PhaseDiff) -> PhaseChange {
         mean_step_time_regressed: regressed(pair.mean),
         changed_category: pair.categories.iter().find(explains).map(|&(own, _)| own),
         categories: pair.categories.iter().map(category).collect(),
+        overlap: pair.overlap.map(|time| labelled(time, size_in_time(time))),
     }
 }
 

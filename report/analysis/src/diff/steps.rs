@@ -6,10 +6,10 @@ use gpuprof_report_types::diff::Trend;
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
-use super::change::{Change, Estimate, margin_of_mean_ns};
+use super::change::{Change, Estimate, LEAST_NOISE, margin_of_mean_ns};
 use super::pairing::pairs;
 use super::settings::{LEAST_KERNEL_SHARE, Settings};
-use crate::categories::{Sorter, idle_ns};
+use crate::categories::{Sorter, idle_ns, overlap_ns};
 
 /// Fewer steps give no 95% interval of a median.
 const LEAST_FOR_MEDIAN: u64 = 6;
@@ -23,6 +23,8 @@ pub struct PhaseDiff<'a> {
     pub mean: Change,
     /// Of a mean step. The largest change first, and those within the noise last.
     pub categories: Vec<(Category, Change)>,
+    /// The time that those count twice. `None` where no work overlaps.
+    pub overlap: Option<Change>,
     /// It has enough of the steady time to fail a comparison.
     pub significant: bool,
     /// Only with [`Settings::per_step`].
@@ -35,6 +37,7 @@ struct Side<'a> {
     mean: Estimate,
     /// In the order of [`Category::ALL`].
     categories: Vec<Estimate>,
+    overlap: Estimate,
     share: f64,
 }
 
@@ -70,6 +73,7 @@ fn sides(profile: &Profile) -> Vec<Side<'_>> {
                 ),
                 mean: Estimate::one(summed.mean_ns().unwrap_or(0.0), mean_margin_ns),
                 categories: categories(&sorter, phase, mean_margin_ns),
+                overlap: Estimate::one(overlap_ns(phase) as f64, mean_margin_ns),
                 share: ratio(phase.time_ns, steady_ns),
             }
         });
@@ -93,8 +97,11 @@ fn categories(sorter: &Sorter, phase: &Phase, step_margin_ns: f64) -> Vec<Estima
         groups[sorter.category(work.shape) as usize].push(work.durations);
     }
     let steps = phase.summed_steps.max(1) as f64;
+    // Launches that differ by design, such as collectives of many sizes, would hide what moves the step.
     let per_step = |groups: &Vec<Durations>| {
-        Estimate::total(groups).map_or(Estimate::one(0.0, 0.0), |total| total.divided(steps))
+        Estimate::total(groups).map_or(Estimate::one(0.0, 0.0), |total| {
+            total.divided(steps).no_noisier_than(step_margin_ns)
+        })
     };
     let mut estimates: Vec<Estimate> = groups.iter().map(per_step).collect();
     let idle_ns = idle_ns(phase) as f64;
@@ -139,6 +146,8 @@ pub fn compare<'a>(old: &'a Profile, new: &'a Profile, settings: Settings) -> Ve
             median,
             mean,
             categories,
+            overlap: Some(Change::between(old.overlap, new.overlap))
+                .filter(|own| own.old_ns.max(own.new_ns) > mean.old_ns * LEAST_NOISE),
             significant,
             regressed: settings.per_step && significant && rose,
         }

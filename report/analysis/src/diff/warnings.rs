@@ -33,8 +33,8 @@ const GAPS: &[&str] = &["lost_launches", "untimed", "conditional_graph"];
 /// Up to this part of a kernel's launches may lack times, and of all launches may be lost.
 const MOST_MISSING: f64 = 0.01;
 
-/// Whether the totals can be relied on.
-pub fn is_whole(profile: &Profile) -> bool {
+/// Whether the totals can be relied on, beside those of `other`.
+pub fn is_whole(profile: &Profile, other: &Profile) -> bool {
     let launches = total(profile.kernels.iter().map(|kernel| kernel.launches.count));
     let lost = total(
         profile
@@ -42,12 +42,19 @@ pub fn is_whole(profile: &Profile) -> bool {
             .iter()
             .map(|process| process.lost_launches),
     );
-    !HOLES.iter().any(|code| profile.has_note(code))
+    !holes(profile, other).any(|code| profile.has_note(code))
         && ratio(lost, launches) <= MOST_MISSING
         && profile
             .kernels
             .iter()
             .all(|kernel| ratio(kernel.launches.untimed, kernel.launches.count) <= MOST_MISSING)
+}
+
+/// People trace a few ranks of a job on purpose, and as many of another job are a fair match.
+fn holes(profile: &Profile, other: &Profile) -> impl Iterator<Item = &'static str> {
+    let is_chosen = profile.is_imported() && ranks(profile) == ranks(other);
+    let holes = HOLES.iter().copied();
+    holes.filter(move |&code| !(is_chosen && code == "missing_ranks"))
 }
 
 fn note(code: &str, message: String) -> Note {
@@ -59,11 +66,12 @@ fn note(code: &str, message: String) -> Note {
 
 pub fn of(diff: &Diff) -> Vec<Note> {
     let mut notes = Vec::new();
-    for (side, profile) in [("old", diff.old), ("new", diff.new)] {
-        let losses = profile
-            .notes
-            .iter()
-            .filter(|note| HOLES.iter().chain(GAPS).any(|code| *code == note.code));
+    for (side, profile, other) in [("old", diff.old, diff.new), ("new", diff.new, diff.old)] {
+        let losses = profile.notes.iter().filter(|note| {
+            holes(profile, other)
+                .chain(GAPS.iter().copied())
+                .any(|code| code == note.code)
+        });
         notes.extend(losses.map(|loss| {
             note(
                 &loss.code,
@@ -111,6 +119,7 @@ pub fn of(diff: &Diff) -> Vec<Note> {
     notes.extend(too_noisy(diff));
     notes.extend(overlap_unknown(diff));
     notes.extend(steps(diff));
+    notes.extend(of_cut(diff));
     notes
 }
 
@@ -266,6 +275,26 @@ fn steps(diff: &Diff) -> Vec<Note> {
                 "phases"
             };
             notes.push(note(code, format!("The {side} profile's {noun} {} cannot be found in the other, so those steps are not compared.", number_list(numbers))));
+        }
+    }
+    notes
+}
+
+/// What the cut could not do, on either side.
+fn of_cut(diff: &Diff) -> Vec<Note> {
+    let mut notes = Vec::<Note>::new();
+    for (side, profile) in [("old", diff.old), ("new", diff.new)] {
+        for own in (profile.notes.iter()).filter(|_| !profile.selection.cut.is_whole()) {
+            match &*own.code {
+                "samples_not_cut" if !notes.iter().any(|said| said.code == own.code) => {
+                    notes.push(own.clone())
+                }
+                "cut_at_cap" | "cut_past_end" => notes.push(note(
+                    &own.code,
+                    format!("In the {side} profile: {}", own.message),
+                )),
+                _ => {}
+            }
         }
     }
     notes

@@ -9,6 +9,8 @@ use super::finding::{Finding, Gain};
 
 /// Less of a step than this is within the floors' own error.
 const LEAST_SHARE: f64 = 0.005;
+/// A queued kernel starts within this of the one before, unless it waits for something else.
+const MOST_GAP_NS: u64 = 10_000;
 
 /// What is at stake, or less where the side that the cure leaves alone would then bound the step.
 /// `overlap` is how many kernels run at once.
@@ -16,17 +18,22 @@ pub fn most(phase: &Phase, overlap: f64, finding: &Finding) -> Option<Gain> {
     let (floors, mean_ns) = (phase.floors?, phase.mean_ns());
     let above = |step_ns: u64, floor_ns: u64| ratio(step_ns.saturating_sub(floor_ns), step_ns);
     // The floors are medians. Pauses of the host's raise the mean above them, and can be won too.
-    let gpu = (above(mean_ns.max(phase.median_ns), floors.gpu_ns), "GPU");
+    let gpu_at = |floor_ns| (above(mean_ns.max(phase.median_ns), floor_ns), "GPU");
+    let gpu = gpu_at(floors.gpu_ns);
     let host = floors
         .host_ns
         .map(|ns| (above(phase.median_ns, ns), "host"));
     let (stake, limits) = match finding.rule {
         Rule::StarvedGpu => (finding.share, [Some(gpu), None]),
         Rule::SyncsInLoop => (finding.share, [Some(gpu), host]),
-        // These lower both floors.
-        Rule::TinyKernels | Rule::PageableCopies | Rule::RankImbalance => {
-            (finding.share, [None, None])
+        // Fewer launches also leave fewer gaps between queued kernels.
+        Rule::TinyKernels => {
+            let gaps_ns = phase.launches_per_step.saturating_mul(MOST_GAP_NS);
+            let floor_ns = floors.gpu_ns.saturating_sub(gaps_ns.min(floors.stalled_ns));
+            (finding.share, [Some(gpu_at(floor_ns)), None])
         }
+        // These lower both floors.
+        Rule::PageableCopies | Rule::RankImbalance => (finding.share, [None, None]),
         // Kernels side by side share a stake, but any one of them may be what the step waits for.
         _ => ((finding.share * overlap).min(1.0), [None, host]),
     };

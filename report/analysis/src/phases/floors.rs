@@ -9,9 +9,19 @@ pub fn sentence(profile: &Profile, phase: &Phase) -> Option<String> {
         return Some("not known, since --exact pauses after each kernel.".into());
     }
     let floors = phase.floors?;
-    let gpu = format!("{} with an infinitely fast host", duration(floors.gpu_ns));
-    Some(match floors.host_ns.map(duration) {
-        Some(host) => format!("{gpu}, {host} with an infinitely fast GPU."),
-        None => format!("{gpu}. The host's own time is not known: no wait for the GPU was seen."),
-    })
+    let mut text = format!("{} with an infinitely fast host", duration(floors.gpu_ns));
+    if floors.stalled_ns > phase.median_ns / 10 {
+        text += &format!(
+            " (for {} of it, queued work waited for something that was not recorded)",
+            duration(floors.stalled_ns)
+        );
+    }
+    text += &match floors.host_ns.map(duration) {
+        Some(host) if floors.infers_waits => {
+            format!(", about {host} with an infinitely fast GPU (no sync was recorded).")
+        }
+        Some(host) => format!(", {host} with an infinitely fast GPU."),
+        None => ". The host's own time is not known: no wait for the GPU was seen.".into(),
+    };
+    Some(text)
 }

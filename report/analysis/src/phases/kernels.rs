@@ -11,8 +11,8 @@ use gpuprof_terms::sum::{ratio, total};
 use crate::work::configs;
 
 pub fn rows(profile: &Profile, phase: &Phase) -> Vec<PhaseKernel> {
-    let mut kernels = Vec::new();
-    for (position, configs) in configs(profile, &phase.totals.work).into_iter().enumerate() {
+    let (mut kernels, (work, steps)) = (Vec::new(), phase.whole_work());
+    for (position, configs) in configs(profile, &work).into_iter().enumerate() {
         let mut launches = Durations::default();
         configs.iter().for_each(|(_, own)| launches.merge(own));
         kernels.extend((!configs.is_empty()).then_some((
@@ -33,13 +33,10 @@ pub fn rows(profile: &Profile, phase: &Phase) -> Vec<PhaseKernel> {
         PhaseKernel {
             id: kernel.id.clone(),
             name: kernel.name.clone(),
-            time_per_step_ns: launches.total_ns / phase.summed_steps.max(1),
+            time_per_step_ns: launches.total_ns / steps,
             share: ratio(launches.total_ns, all_ns),
             share_after: ratio(after_ns, all_ns),
-            launches_per_step: (ratio(launches.count, phase.summed_steps) * 100.0)
-                .round()
-                .max(1.0)
-                / 100.0,
+            launches_per_step: (ratio(launches.count, steps) * 100.0).round().max(1.0) / 100.0,
             mean_ns: ratio(launches.total_ns, launches.count),
             grid: main.grid,
             block: main.block,

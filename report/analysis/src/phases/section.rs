@@ -57,7 +57,7 @@ fn row(cx: &Context, sorter: &Sorter, position: usize, phase: &Phase) -> types::
         floors: floors::sentence(profile, phase),
         categories,
         category_shares: categories::shares(&categories),
-        overlap_ns: categories::overlap_ns(phase, &categories),
+        overlap_ns: categories::overlap_ns(phase),
         marked_by: (!marks.is_empty()).then(|| name_list(marks, 4)),
         first_step,
         last_step,

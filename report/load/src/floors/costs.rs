@@ -8,6 +8,8 @@ use crate::scan::Scan;
 
 /// The first calls of a run meet an empty queue.
 const FIRST_CALLS: usize = 1_000;
+/// The driver queues about a thousand launches, and fewer if they are large.
+const FULL_QUEUE: usize = 500;
 /// No single launch or queued copy needs longer, if even the first were held up.
 const MOST_NS: u64 = 20_000;
 
@@ -15,12 +17,14 @@ const MOST_NS: u64 = 20_000;
 pub enum Cost {
     /// All of it is the host's own work.
     Own,
-    /// It returns when the GPU is done.
+    /// It does nothing but wait for the GPU.
+    Syncs,
+    /// It returns when the GPU is done, and has work of its own.
     Waits,
     /// It waits if all work has ended when it returns, as `cudaFree` does.
     Drains,
-    /// It may be held up, once this many launches are queued.
-    Queues { usual_ns: u64, depth: usize },
+    /// It may be held up, by a full queue or by its own work.
+    Queues { usual_ns: u64, full_at: usize },
 }
 
 pub struct Costs {
@@ -28,22 +32,25 @@ pub struct Costs {
     pub sites: Vec<Cost>,
     /// The stacks of threads that ask the driver whether the GPU is done. Those calls are not recorded.
     pub polling: FxHashSet<StackId>,
+    /// A program waits for its results at least once. With no such call on record, they were left out.
+    pub has_waits: bool,
 }
 
 impl Costs {
     pub fn of(scan: &Scan, trace: &Trace) -> Self {
-        let queues = |kind, most_ns, depth| Cost::Queues {
+        let queues = |kind, most_ns, full_at| Cost::Queues {
             usual_ns: usual_ns(trace, kind, most_ns),
-            depth,
+            full_at,
         };
-        let launch = queues(CallKind::Launch, MOST_NS, 8);
+        let launch = queues(CallKind::Launch, MOST_NS, FULL_QUEUE);
         let graph = queues(CallKind::GraphLaunch, u64::MAX, 1);
         // A copy of pageable memory waits for its stream, however little is queued.
         let copy = queues(CallKind::AsyncCopy, MOST_NS, 0);
         let mut sites = vec![Cost::Own; trace.sites.len()];
         for total in scan.sites.values() {
             sites[total.index as usize] = match total.site.kind {
-                CallKind::Sync | CallKind::BlockingCopy => Cost::Waits,
+                CallKind::Sync => Cost::Syncs,
+                CallKind::BlockingCopy => Cost::Waits,
                 CallKind::Launch => launch,
                 CallKind::GraphLaunch => graph,
                 CallKind::AsyncCopy => copy,
@@ -59,6 +66,7 @@ impl Costs {
         let stacks = tables.stacks.values();
         let polling = stacks.filter(|stack| stack.frames.iter().any(is_driver));
         Self {
+            has_waits: (sites.iter()).any(|cost| matches!(cost, Cost::Syncs | Cost::Waits)),
             sites,
             polling: polling.map(|stack| stack.id).collect(),
         }

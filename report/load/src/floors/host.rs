@@ -12,12 +12,17 @@ use crate::idle::{Thread, Trace};
 
 /// A thread with less than this part of a step's launches does not set its pace.
 const LEAST_PART: usize = 10;
+/// With only a few launches queued, a call was held up if it took this many times the usual.
+const FEW_QUEUED: usize = 8;
+const HELD_UP: u64 = 10;
+/// A shorter pause between calls is not taken for a wait.
+const LEAST_PAUSE_NS: u64 = 100_000;
 
 /// `step` is on the host's side, and `ops` is the work of all the process's GPUs meanwhile.
 ///
 /// Threads that take turns, as PyTorch's forward and backward do, wait as one. Of threads that work
-/// side by side, the one that waits least sets the pace.
-pub fn waited_ns(trace: &Trace, costs: &Costs, step: Range<u64>, ops: &[Op]) -> u64 {
+/// side by side, the one that waits least sets the pace. `None` if no launch call is on record.
+pub fn waited_ns(trace: &Trace, costs: &Costs, step: Range<u64>, ops: &[Op]) -> Option<u64> {
     let threads = trace.threads.iter();
     let active = threads.filter(|thread| calls_in(thread, &step) > 0);
     let active: Vec<(&Thread, usize)> = active
@@ -29,7 +34,10 @@ pub fn waited_ns(trace: &Trace, costs: &Costs, step: Range<u64>, ops: &[Op]) -> 
     let waits: Vec<Vec<Range<u64>>> = (active.iter())
         .map(|&(thread, _)| gpu.waits(costs, thread, &step))
         .collect();
-    let mut of_all = Vec::new();
+    let mut of_all = match costs.has_waits {
+        true => Vec::new(),
+        false => gpu.pauses(&step),
+    };
     for (&(thread, _), waits) in active.iter().zip(&waits) {
         let others =
             || (active.iter()).filter(|&&(other, own)| paces(own) && other.id != thread.id);
@@ -41,7 +49,6 @@ pub fn waited_ns(trace: &Trace, costs: &Costs, step: Range<u64>, ops: &[Op]) -> 
         .map(|(_, own)| Intervals::from_iter(own.into_iter().chain(of_all.iter().cloned())))
         .map(|waits| waits.total_within_ns(step.clone()))
         .min()
-        .unwrap_or(0)
 }
 
 fn calls_in(thread: &Thread, span: &Range<u64>) -> usize {
@@ -103,31 +110,69 @@ impl<'a> Gpu<'a> {
             later.take_while(|(call, _)| call.start < step.end)
         };
         let mut waits: Vec<_> = calls()
-            .filter_map(|(call, made)| self.wait(costs.sites[made.site as usize], call))
+            .filter_map(|(call, made)| {
+                self.wait(costs.sites[made.site as usize], call, made.correlation)
+            })
             .collect();
         let samples = samples_in(thread, step).iter();
         let polls: Intervals = (samples.filter(|sample| costs.polling.contains(&sample.stack)))
             .map(|sample| since_last_call(thread, sample))
             .collect();
-        waits.extend(polls.iter().filter_map(|poll| self.wait(Cost::Waits, poll)));
+        waits.extend(polls.iter().filter_map(|poll| self.while_busy(poll)));
         waits
     }
 
-    /// The part of a call that an infinitely fast GPU would spare.
-    fn wait(&self, cost: Cost, call: Range<u64>) -> Option<Range<u64>> {
-        let (running, until_ns) = self.begun_by(call.end)?;
-        let from_ns = match cost {
-            Cost::Waits => call.start,
-            Cost::Drains if until_ns <= call.end => call.start,
-            Cost::Queues { usual_ns, depth }
-                if call.end - call.start > usual_ns.saturating_add(usual_ns / 2)
-                    && self.is_queued(running, call.start, depth) =>
-            {
-                call.start + usual_ns
-            }
-            _ => return None,
+    /// The pauses of all threads that end with the GPU's work: it ran for most of each, and none was left.
+    fn pauses(&self, step: &Range<u64>) -> Vec<Range<u64>> {
+        let calls =
+            (self.threads.iter()).flat_map(|(thread, _)| thread.calls.begun_in(step.clone()));
+        let calls: Intervals = calls.map(|(call, _)| call).collect();
+        let pauses = Intervals::from(step.clone()).without(&calls);
+        let busy: Intervals = self.ops.iter().map(|op| op.span.clone()).collect();
+        let wait = |pause: Range<u64>| {
+            let (_, until_ns) = self.begun_by(pause.end)?;
+            let least_ns = ((pause.end - pause.start) / 2).max(LEAST_PAUSE_NS);
+            (until_ns <= pause.end && busy.total_within_ns(pause.clone()) >= least_ns)
+                .then_some(pause.start..until_ns)
         };
-        Some(from_ns..until_ns.min(call.end)).filter(|wait| !wait.is_empty())
+        pauses.iter().filter_map(wait).collect()
+    }
+
+    /// The span up to where the GPU ran dry.
+    fn while_busy(&self, span: Range<u64>) -> Option<Range<u64>> {
+        let (_, until_ns) = self.begun_by(span.end)?;
+        Some(span.start..until_ns.min(span.end)).filter(|wait| !wait.is_empty())
+    }
+
+    /// The part of a call that an infinitely fast GPU would spare.
+    fn wait(&self, cost: Cost, call: Range<u64>, correlation: u32) -> Option<Range<u64>> {
+        let took_ns = call.end - call.start;
+        match cost {
+            Cost::Own => None,
+            Cost::Syncs => Some(call),
+            Cost::Waits => self.while_busy(call),
+            Cost::Drains => {
+                let (_, until_ns) = self.begun_by(call.end)?;
+                self.while_busy(call.clone())
+                    .filter(|_| until_ns <= call.end)
+            }
+            Cost::Queues { usual_ns, .. } if took_ns <= usual_ns.saturating_add(usual_ns / 2) => {
+                None
+            }
+            Cost::Queues { usual_ns, full_at } => {
+                let (last, _) = self.begun_by(call.end)?;
+                // As under CUDA_LAUNCH_BLOCKING.
+                if full_at > 0 && last.correlation == correlation && last.span.end <= call.end {
+                    return Some(last.span.clone());
+                }
+                let depth = match took_ns / HELD_UP > usual_ns {
+                    true => full_at.min(FEW_QUEUED),
+                    false => full_at,
+                };
+                (self.while_busy(call.start + usual_ns..call.end))
+                    .filter(|_| self.is_queued(last, call.start, depth))
+            }
+        }
     }
 
     /// Whether `depth` calls were made since that of the running work. Work whose call was not seen is old.

@@ -42,17 +42,18 @@ pub fn measure(
         phases.entry(phase).or_default().push(Measured {
             step_ns: step.duration_ns(),
             gpu,
-            host_ns: period_ns.saturating_sub(waited_ns),
+            host_ns: waited_ns.map_or(0, |ns| period_ns.saturating_sub(ns)),
         });
     }
     (phases.into_iter())
-        .map(|(phase, steps)| (phase, floors(&steps)))
+        .map(|(phase, steps)| (phase, floors(&steps, &costs)))
         .collect()
 }
 
 struct Measured {
     step_ns: u64,
     gpu: gpu::GpuTime,
+    /// 0 where its calls have no times.
     host_ns: u64,
 }
 
@@ -80,7 +81,7 @@ fn chosen(steps: &[Step]) -> Vec<(u16, &Step)> {
     chosen.into_iter().map(step).collect()
 }
 
-fn floors(steps: &[Measured]) -> Floors {
+fn floors(steps: &[Measured], costs: &Costs) -> Floors {
     let median = |of: fn(&Measured) -> u64| {
         let mut times_ns: Vec<u64> = steps.iter().map(of).collect();
         times_ns.sort_unstable();
@@ -93,10 +94,12 @@ fn floors(steps: &[Measured]) -> Floors {
     let step_ns = median(|own| own.step_ns);
     let (gpu_ns, host_ns) = (median(|own| own.gpu.floor_ns), median(|own| own.host_ns));
     // A host that keeps pace with a GPU that never runs dry is waiting for it, in a way that is not seen.
-    let fills_step = |ns: u64| ns >= step_ns - step_ns / 100;
+    let fills_step = |ns: u64| ns >= step_ns - step_ns / 50;
     Floors {
         gpu_ns,
-        host_ns: (!fills_step(gpu_ns) || !fills_step(host_ns)).then_some(host_ns),
+        host_ns: Some(host_ns).filter(|&ns| ns > 0 && !(fills_step(gpu_ns) && fills_step(ns))),
+        stalled_ns: median(|own| own.gpu.floor_ns - own.gpu.busy_ns),
+        infers_waits: !costs.has_waits,
         busy,
     }
 }

@@ -209,6 +209,8 @@ fn add_figures(
             Slow { step, work }
         };
         phase.slow = outliers.iter().take(slow::MOST_SLOW).map(slow).collect();
+        let last = adder.last_spans(steps, number);
+        (phase.last_steps, phase.last_sums) = (last.len() as u64, adder.sums(&last, &[]));
         phase.summed_steps = summed;
         phase.slow_count = outliers.len() as u64;
     }

@@ -71,6 +71,7 @@ pub fn gather(
                     .iter()
                     .map(|&(of_loop, own)| (of_loop, Part::Phase(own))),
             ),
+            last: members.last_steps(&group.phases),
             slow: members.slow_steps(&group.phases),
             slow_count: members.slow_count(&group.phases),
             floors: members

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpuprof_model::steps::{CallTotal, Difference, Grown, SlowStep, StepAt, Totals};
+use gpuprof_model::steps::{CallTotal, Difference, Grown, LastSteps, SlowStep, StepAt, Totals};
 use gpuprof_model::{
     Floors, GpuId, IdleCause, IdleRow, ProcessId, Profile, StackId, Usage, Work, WorkTotal,
     call_site,
@@ -13,7 +13,7 @@ use gpuprof_terms::sum::{add, total};
 
 use super::slow::MOST_SLOW;
 use crate::idle::{Cell, GpuBlame, Part};
-use crate::loops::{Found, Slow};
+use crate::loops::{Found, Slow, Sums};
 
 /// A loop, with where it is in the model and among the hosts.
 pub struct Member<'a> {
@@ -73,6 +73,29 @@ impl<'a> Members<'a> {
         }
     }
 
+    fn work(&self, process: ProcessId, sums: &Sums) -> impl Iterator<Item = WorkTotal> {
+        let key = &self.profile[process].key;
+        (sums.work.iter()).filter_map(move |&((shape, site), durations)| {
+            Some(WorkTotal {
+                process,
+                shape: *key.shapes.get(&shape)?,
+                site: site.and_then(|site| key.sites.get(&site).copied()),
+                durations,
+            })
+        })
+    }
+
+    pub fn last_steps(&self, phases: &[(usize, u16)]) -> LastSteps {
+        let mut last = LastSteps::default();
+        for &(at, own) in phases {
+            let Member { process, found, .. } = self.all[at];
+            let phase = &found.phases[usize::from(own)];
+            last.count += phase.last_steps;
+            last.work.extend(self.work(process, &phase.last_sums));
+        }
+        last
+    }
+
     /// Each part comes with the position of its loop. Time on a GPU that several of them share counts once.
     pub fn totals(&self, parts: impl Iterator<Item = (usize, Part)>) -> Totals {
         let (mut totals, mut rows, mut seen) = (Totals::default(), Rows::new(), BTreeSet::new());
@@ -90,20 +113,7 @@ impl<'a> Members<'a> {
                 Part::WarmUp => &found.warm_up,
                 Part::Between | Part::Slow(_) => &found.between,
             };
-            totals
-                .work
-                .extend(sums.work.iter().filter_map(|&((shape, site), durations)| {
-                    let (shape, site) = (
-                        *key.shapes.get(&shape)?,
-                        site.and_then(|site| key.sites.get(&site).copied()),
-                    );
-                    Some(WorkTotal {
-                        process,
-                        shape,
-                        site,
-                        durations,
-                    })
-                }));
+            totals.work.extend(self.work(process, sums));
             // A call is not tied to one GPU, so each of a process's loops has all of them.
             if callers.insert(process) {
                 let call = |&(site, calls, host_ns)| {

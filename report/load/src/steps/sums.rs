@@ -7,7 +7,7 @@ use gpuprof_model::steps::Step;
 use gpuprof_record::{DeviceId, SiteId};
 use gpuprof_terms::sum::add;
 
-use crate::idle::{Part, Trace};
+use crate::idle::{Lane, LaneKind, Part, Trace};
 use crate::loops::Sums;
 use crate::scan::Scan;
 
@@ -58,6 +58,28 @@ impl<'a> Adder<'a> {
             device,
             sites,
         }
+    }
+
+    /// The GPU's time in a phase's steps that have no next one, but as many launches as the step
+    /// before, and no kernel of that step among them.
+    pub fn last_spans(&self, steps: &[Step], phase: u16) -> Vec<Range<u64>> {
+        let is_own =
+            |lane: &&Lane| lane.key.device == self.device && lane.key.kind == LaneKind::Kernel;
+        let begun = |step: &Step| -> usize {
+            let lanes = self.trace.lanes.iter().filter(is_own);
+            lanes
+                .map(|lane| lane.ops.begun_in(step.span()).count())
+                .sum()
+        };
+        let (mut spans, mut launches) = (Vec::new(), None);
+        for step in steps.iter().filter(|step| step.phase == Some(phase)) {
+            if step.timed {
+                launches = Some(step.launches);
+            } else if launches == Some(step.launches) && begun(step) == step.launches as usize {
+                spans.push(step.span());
+            }
+        }
+        spans
     }
 
     /// Of the work that began in the spans `on_gpu`, and the calls that began in the spans `on_host`.

@@ -192,3 +192,38 @@ fn a_bad_cut_says_what_there_is() {
     once.launch("gemm", 100).sync();
     assert!(error(&once, phase(1)).contains("no loop was found"));
 }
+
+#[test]
+fn a_step_that_the_cut_divides_is_set_apart() {
+    let report = json(&two_phases().cut(time(5, 15)).unwrap());
+    let phase = &report["phases"][0];
+    assert_eq!(
+        ["steps", "first_step", "last_step"].map(|field| &phase[field]),
+        [9, 4, 12]
+    );
+    assert_eq!(report["steady"]["between"]["launches"], 1);
+    assert!(report["steady"]["warm_up"].is_null());
+
+    let report = json(&two_phases().cut(time(5, 6)).unwrap());
+    assert_eq!(report["phases"].as_array().unwrap().len(), 0);
+    assert!(
+        report["steady"]["found"]
+            .as_str()
+            .unwrap()
+            .contains("in the cut")
+    );
+}
+
+#[test]
+fn a_slow_step_stays_slow_among_enough_others() {
+    let run = Loop::of(30, |run, step| {
+        run.launch("gemm", if step == 20 { 5_000 } else { 1_000 })
+            .sync();
+    });
+    let slow = |first, last| {
+        json(&run.cut(steps(first, last)).unwrap())["phases"][0]["slow_steps"].clone()
+    };
+    assert_eq!(slow(15, 25)[0]["step"], 20);
+    assert_eq!(slow(15, 25)[0]["cause"], "kernel");
+    assert!(slow(5, 15)[0].is_null() && slow(20, 20)[0].is_null());
+}

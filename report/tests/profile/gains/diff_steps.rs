@@ -225,6 +225,39 @@ fn phases_pair_by_their_kernels() {
 }
 
 #[test]
+fn per_step_names_lost_overlap_where_no_category_grew() {
+    let lost = diff(
+        &two_kernels(20, REDUCE, 2),
+        &two_kernels(10, REDUCE, 1),
+        PER_STEP,
+    );
+    assert!(
+        lost.reason.ends_with("step time +75% (overlap -1.50 ms)."),
+        "{}",
+        lost.reason
+    );
+    assert_eq!(lost.phases[0].changed_category, None);
+}
+
+#[test]
+fn a_category_whose_launches_differ_by_design_can_still_explain_a_change() {
+    let run = |large| {
+        Loop::of(8, move |run, _| {
+            _ = run
+                .launch("gemm", 1_000)
+                .launch(REDUCE, 100)
+                .launch(REDUCE, large)
+                .sync()
+        })
+    };
+    let slower = diff(&run(5_000), &run(6_000), PER_STEP);
+    assert_eq!(
+        slower.phases[0].changed_category,
+        Some(Category::Communication)
+    );
+}
+
+#[test]
 fn per_step_needs_steps() {
     let mut once = Loop::new();
     once.launch("gemm", 1_000).sync();

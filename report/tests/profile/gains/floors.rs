@@ -2,7 +2,7 @@
 
 use gpuprof_record::{CallKind, ThreadState};
 use gpuprof_report::findings::Rule;
-use gpuprof_report::types::Phase;
+use gpuprof_report::types::{Finding, Phase};
 
 use super::loops::{CALL, Loop};
 use crate::{US, text, whole};
@@ -88,10 +88,10 @@ fn streams_that_overlap_count_once() {
 
 #[test]
 fn a_host_that_runs_ahead_has_its_own_pace_even_at_a_full_queue() {
-    for queue_depth in [usize::MAX, 64] {
+    for queue_depth in [usize::MAX, 512, 64] {
         let mut run = Loop::new();
         run.queue_depth = queue_depth;
-        run.steps(0..100, |run, _| {
+        run.steps(0..200, |run, _| {
             (0..10).for_each(|_| _ = run.host(20).launch("k", 300))
         });
         assert_eq!(floors(run.sync()), (3_000, 3_000, Some(10 * (20 + CALL))));
@@ -127,19 +127,110 @@ fn of_threads_side_by_side_the_one_that_waits_least_sets_the_pace() {
 #[test]
 fn a_wait_outside_recorded_calls_is_found_by_samples_or_leaves_the_floor_unknown() {
     let polling = |frames: &'static [&str]| {
-        Loop::of(20, move |run, _| {
+        let mut run = Loop::of(20, move |run, _| {
             let from = run.launch("k", 4_000).host(1_000).now;
             let span = from * US..run.wait_unseen().now * US;
-            run.run
-                .host_samples(ThreadState::Running, frames, span, 100 * US);
-        })
+            (run.run).host_samples(ThreadState::Running, frames, span, 100 * US);
+        });
+        floors(run.sync()).2
     };
-    let (_, _, seen) = floors(&polling(&["main", "libcuda.so.1!cuEventQuery"]));
+    let seen = polling(&["main", "libcuda.so.1!cuEventQuery"]);
     assert!(
         seen.is_some_and(|us| (1_000..=1_100 + CALL).contains(&us)),
         "{seen:?}"
     );
-    assert_eq!(floors(&polling(&["main", "wait_for_flag"])).2, None);
+    assert_eq!(polling(&["main", "wait_for_flag"]), None);
+}
+
+#[test]
+fn with_no_sync_on_record_a_pause_that_ends_with_the_gpus_work_is_a_wait() {
+    let run = |kernel| {
+        Loop::of(20, move |run, _| {
+            (0..10).for_each(|_| _ = run.host(95).launch("k", kernel));
+            run.wait_unseen().host(200);
+        })
+    };
+    assert_eq!(floors(&run(500)), (5_300, 5_000, Some(1_200)));
+    assert!(phase(&run(500)).floors.unwrap().contains("about 1.20 ms"));
+    assert_eq!(floors(&run(20)), (1_220, 200, Some(1_220)));
+}
+
+#[test]
+fn a_slow_launch_is_the_hosts_own_time_unless_it_waits_for_its_kernel() {
+    let mut slow = Loop::of(20, |run, _| {
+        (0..20).for_each(|_| _ = run.launch("k", 500));
+        run.launch_taking("k", 500, 30).sync();
+    });
+    assert_eq!(floors(slow.sync()).2, Some(20 * CALL + 30));
+
+    let mut blocking = Loop::new();
+    blocking.blocks_host = true;
+    blocking.steps(0..20, |run, _| _ = run.host(1_000).launch("k", 4_000));
+    assert_eq!(
+        floors(blocking.sync()),
+        (5_000 + CALL, 4_000, Some(1_000 + CALL))
+    );
+}
+
+#[test]
+fn queued_work_that_does_not_start_is_in_the_gpus_floor_and_is_no_gain() {
+    let run = Loop::of(20, |run, _| {
+        (0..50).for_each(|_| _ = run.launch("tiny", 8));
+        run.hold(5_000).launch("tiny", 8).sync();
+    });
+    let phase = phase(&run);
+    assert_eq!(phase.gpu_floor_ns, Some(5_408 * US));
+    assert!(
+        phase
+            .floors
+            .unwrap()
+            .contains("for 5.00 ms of it, queued work waited")
+    );
+    let tiny = phase
+        .findings
+        .iter()
+        .filter(|own| own.rule == Rule::TinyKernels);
+    assert!(
+        tiny.into_iter()
+            .all(|own| own.most_gain_ns < Some(600 * US))
+    );
+}
+
+#[test]
+fn the_last_steps_work_counts_although_its_time_is_not_known() {
+    let run = Loop::of(3, |run, step| {
+        run.launch("gemm", 1_000 + step * 30)
+            .launch("relu", 10)
+            .sync();
+    });
+    let phase = phase(&run);
+    assert_eq!(
+        (phase.categories.gemm, phase.kernels[0].time_per_step_ns),
+        (1_030 * US, 1_030 * US)
+    );
+}
+
+#[test]
+fn a_last_step_that_overlaps_the_one_before_is_not_given_its_work() {
+    let run = Loop::of(4, |run, _| {
+        run.launch_on(2, "prefetch", 100)
+            .launch("gemm", 500)
+            .launch("gemm", 500)
+            .host(500);
+    });
+    let kernels = phase(&run).kernels;
+    assert!(kernels[0].launches_per_step <= 2.0, "{kernels:?}");
+}
+
+#[test]
+fn scattered_kernels_in_a_pause_do_not_make_it_a_wait() {
+    let run = Loop::of(20, |run, _| {
+        run.launch("first", 100)
+            .hold(5_000)
+            .launch("last", 100)
+            .host(6_000);
+    });
+    assert_eq!(floors(&run).2, Some(6_000 + 2 * CALL));
 }
 
 #[test]
@@ -167,4 +258,19 @@ fn a_finding_wins_no_more_than_its_floor_leaves() {
     assert_eq!(gain_us(&hidden, Rule::SmallGrid), 1_000);
     let text = text(&hidden.load(), &Default::default());
     assert!(text.contains("at most 1.00 ms"), "{text}");
+
+    let mut unseen = Loop::new();
+    unseen.blocks = 2;
+    unseen.steps(0..40, |run, _| {
+        _ = run.launch("k", 1_000).host(3_000).sync()
+    });
+    assert_eq!(gain_us(&unseen, Rule::SmallGrid), 0);
+    let findings = phase(&unseen).findings;
+    let says = |own: &Finding| {
+        own.gain
+            .as_ref()
+            .unwrap()
+            .contains("nothing while the host")
+    };
+    assert!(findings.iter().any(says), "{findings:?}");
 }

@@ -18,6 +18,9 @@ pub struct Loop {
     /// A launch blocks while this many have not ended.
     pub queue_depth: usize,
     pub blocks: u32,
+    /// A launch returns when its kernel has ended.
+    pub blocks_host: bool,
+    call: u64,
     queued: VecDeque<u64>,
     free_at: BTreeMap<u32, u64>,
     shapes: BTreeMap<(String, u32), ShapeId>,
@@ -31,6 +34,8 @@ impl Loop {
             now: 1_000,
             queue_depth: usize::MAX,
             blocks: 1024,
+            blocks_host: false,
+            call: CALL,
             queued: VecDeque::new(),
             free_at: BTreeMap::new(),
             shapes: BTreeMap::new(),
@@ -81,6 +86,18 @@ impl Loop {
         self.launch_on(1, name, time)
     }
 
+    pub fn launch_taking(&mut self, name: &str, time: u64, call: u64) -> &mut Self {
+        self.call = call;
+        self.launch(name, time).call = CALL;
+        self
+    }
+
+    /// The stream waits for something that is not recorded.
+    pub fn hold(&mut self, time: u64) -> &mut Self {
+        *self.free_at.entry(1).or_default() += time;
+        self
+    }
+
     pub fn launch_on(&mut self, stream: u32, name: &str, time: u64) -> &mut Self {
         let is_full = self.queued.len() >= self.queue_depth;
         let room_at = if is_full {
@@ -88,13 +105,14 @@ impl Loop {
         } else {
             None
         };
-        let until = (self.now + CALL).max(room_at.unwrap_or(0));
+        let held = if self.blocks_host { time } else { 0 };
+        let until = (self.now + self.call + held).max(room_at.unwrap_or(0));
         let call = self.call(CallKind::Launch, "cuLaunchKernel", until);
         let (shape, free_at) = (
             self.shape(name, stream),
             self.free_at.entry(stream).or_default(),
         );
-        let start = self.now.max(*free_at);
+        let start = (self.now - held).max(*free_at);
         *free_at = start + time;
         self.queued.push_back(start + time);
         self.run.op(call, shape, start * US, time * US);

@@ -40,14 +40,10 @@ pub fn section(out: &mut Document, phase: &PhaseChange, options: Options) {
         let noise = time.noise.map_or_else(|| mean(time.noise_ns), percent);
         row(name.into(), time, noise, regressed);
     }
-    for own in &phase.categories {
-        if options.all || own.time.trend != Trend::NoChange {
-            row(
-                format!("└ {}", own.label),
-                &own.time,
-                mean(own.time.noise_ns),
-                false,
-            );
+    let categories = phase.categories.iter().map(|own| (own.label, &own.time));
+    for (label, time) in categories.chain(phase.overlap.iter().map(|time| ("overlap", time))) {
+        if options.all || time.trend != Trend::NoChange {
+            row(format!("└ {label}"), time, mean(time.noise_ns), false);
         }
     }
     out.table(table);
