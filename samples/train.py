@@ -44,7 +44,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", choices=SIZES)
     parser.add_argument("steps", type=int, nargs="?", default=50)
-    parser.add_argument("--operators", action="store_true", help="mark each operator with an NVTX range")
     arguments = parser.parse_args()
     if arguments.steps < 1:
         parser.error("steps must be 1 or more")
@@ -54,8 +53,7 @@ def main() -> None:
     batch = torch.randn(rows, width, device="cuda")
     train(network, optimizer, batch, WARM_UP_STEPS)
     start = time.perf_counter()
-    with torch.autograd.profiler.emit_nvtx(enabled=arguments.operators, record_shapes=True):
-        train(network, optimizer, batch, arguments.steps)
+    train(network, optimizer, batch, arguments.steps)
     step_us = (time.perf_counter() - start) / arguments.steps * 1e6
     print(f"{arguments.size}: {step_us:.1f} us/round")
 

@@ -167,7 +167,7 @@ fn assert_agree(sandbox: &Sandbox, command: &[&str]) {
 }
 
 #[track_caller]
-fn assert_reports_agree(sandbox: &Sandbox, folder: &str) {
+pub fn assert_reports_agree(sandbox: &Sandbox, folder: &str) {
     assert_agree(sandbox, &["report", folder]);
     assert_agree(sandbox, &["report", folder, "--kernel", "*"]);
 }

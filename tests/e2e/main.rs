@@ -32,6 +32,7 @@ mod outside;
 mod page;
 mod pmu;
 mod python;
+mod pytorch;
 mod recordings;
 mod report;
 mod sampler;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gpuprof_model::names::range_stem;
+use gpuprof_model::names::{is_operator, range_stem};
 use gpuprof_model::{Durations, Profile, RangeId, Text, Work};
 use gpuprof_report_types as types;
 use gpuprof_terms::format::duration;
@@ -71,6 +71,7 @@ pub fn section(cx: &Context) -> Vec<types::Range> {
             name: row.name.to_string(),
             names: row.names,
             domain: row.domain.as_deref().map(String::from),
+            operator: is_operator(&cx.profile[row.range].name),
             parent: row.parent.as_deref().map(String::from),
             depth: row.depth,
             count: row.spans,

@@ -18,6 +18,7 @@ pub fn report(cx: &Context) -> Report {
     let kernel_ranks = KernelRanks::of(profile, &ranks);
     let found = findings::findings(profile).into_iter();
     let [idle_causes, idle_functions] = idle::groups(cx);
+    let (operators, operator_coverage) = operators::section(cx);
     Report {
         schema: SCHEMA,
         selection: run::selection(cx),
@@ -43,7 +44,8 @@ pub fn report(cx: &Context) -> Report {
         transfers: transfers::section(profile),
         communication: communication::section(profile),
         call_sites: call_sites::section(cx),
-        operators: operators::section(cx),
+        operators,
+        operator_coverage,
         ranges: ranges::section(cx),
         memory: crate::memory::section(cx),
         host: host::section(cx),

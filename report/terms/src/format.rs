@@ -82,6 +82,13 @@ pub fn bytes(bytes: u64) -> String {
     scaled(bytes as f64, &["B", "kB", "MB", "GB", "TB"])
 }
 
+pub fn flops(flops: f64) -> String {
+    scaled(
+        flops,
+        &["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP", "EFLOP"],
+    )
+}
+
 /// Never rounds something to nothing, or nearly all to all.
 pub fn percent(fraction: f64) -> String {
     match fraction * 100.0 {

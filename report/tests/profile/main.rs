@@ -16,6 +16,7 @@ mod labels;
 mod lines;
 mod memory;
 mod observed;
+mod operators;
 mod ranges;
 mod ranks;
 mod similar;

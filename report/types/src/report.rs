@@ -12,12 +12,13 @@ use crate::host::{HostFunction, Wait, WaitingLine};
 use crate::idle::{Idle, IdleGroup};
 use crate::kernel::Kernel;
 use crate::memory::Memory;
+use crate::operators::{Operator, OperatorCoverage};
 use crate::phases::{Phase, Steady};
 use crate::ranks::{RankComparison, RankTotal};
 use crate::run::{Gpu, Note, Process, Sampling, Selection};
 use crate::stacks::Stacks;
 use crate::summary::{Summary, Verdict};
-use crate::work::{Operator, Range, Transfer};
+use crate::work::{Range, Transfer};
 
 pub const SCHEMA: u32 = 1;
 
@@ -66,6 +67,8 @@ pub struct Report {
     pub call_sites: Vec<CallSite>,
     /// GPU work by PyTorch operator.
     pub operators: Vec<Operator>,
+    /// Null without operators' ranges, or without GPU work.
+    pub operator_coverage: Option<OperatorCoverage>,
     /// NVTX ranges, as a tree. A range's figures include those of the deeper ranges after it.
     pub ranges: Vec<Range>,
     /// null where allocations were not followed, as in an older profile or a trace.

@@ -1,4 +1,4 @@
-//! GPU work by kind of transfer, by operator and by range.
+//! GPU work by kind of transfer and by range.
 
 use serde::Serialize;
 
@@ -14,23 +14,13 @@ pub struct Transfer {
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Operator {
-    /// Such as aten::addmm.
-    pub name: String,
-    /// Kernels and transfers.
-    pub operations: u64,
-    pub gpu_time_ns: Option<u64>,
-    /// Of the time of all kernels and transfers.
-    pub share: Option<f64>,
-}
-
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Range {
     pub name: String,
     /// How many numbered names the row groups under their stem.
     pub names: usize,
     pub domain: Option<String>,
+    /// PyTorch made it for an operator. The text leaves such ranges to its table of operators.
+    pub operator: bool,
     pub parent: Option<String>,
     pub depth: usize,
     /// How often it was entered and left.

@@ -17,6 +17,8 @@ pub struct Report {
     pub transfers: Vec<Transfer>,
     #[serde(default)]
     pub ranges: Vec<Range>,
+    #[serde(default)]
+    pub operators: Vec<Operator>,
     pub memory: Option<Memory>,
 }
 
@@ -61,6 +63,14 @@ pub struct Range {
     pub name: String,
     pub host_p50_ns: Option<u64>,
     pub launches: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Operator {
+    pub name: String,
+    pub flops: Option<u64>,
+    pub backward_ns: Option<u64>,
+    pub speed: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -8,7 +8,8 @@ use crate::document::{Document, Kind::*, Table};
 use crate::options::{Options, more};
 
 pub fn section(out: &mut Document, report: &Report, options: Options) {
-    let (rows, limit) = (&report.ranges, options.limit(6));
+    let rows: Vec<_> = report.ranges.iter().filter(|row| !row.operator).collect();
+    let limit = options.limit(6);
     if rows.is_empty() {
         return;
     }
@@ -24,7 +25,7 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
         ("On the host", Faint),
         ("Launches", Faint),
     ]);
-    for row in heaviest.into_iter().map(|index| &rows[index]) {
+    for row in heaviest.into_iter().map(|index| rows[index]) {
         let domain = row
             .domain
             .as_ref()

@@ -65,6 +65,7 @@ pub const CASES: &[Case] = &[
     full("ranks", 90, figures::ranks),
     // With those two, the profiles worth keeping as test data.
     full("train-operators", 180, python::train_operators),
+    full("pool-snapshot", 60, python::pool_snapshot),
     quick("transpose-diff", 30, figures::transpose_diff),
     quick("jit-sample-lines", 30, |rig| {
         sample::jit(rig, "--jit-info=lines")
