@@ -17,6 +17,7 @@ from gpu_goals import Trial, Trials, Verdict
 from measure import FLAT_WITHIN_MB, Failed, Word, interleaved
 from table import figure, goals_header, header, machine, row, spread
 from tools import (
+    OPERATORS,
     PACKED,
     PEERS,
     UNSAMPLED,
@@ -52,8 +53,8 @@ WORKLOADS = [
     Workload("streams-pinned", [KNOWN, "streams"], goals.long_kernels, prefix=PINNED),
     Workload("graph", [KNOWN, "graph"], goals.gpu_bound),
     Workload("storm", [KNOWN, "storm"], goals.storm, [UNSAMPLED, WINDOW_SHUT]),
-    Workload("train-gpu-bound", [*TRAIN, "gpu-bound"], goals.gpu_bound, IN_PYTHON),
-    Workload("train-launch-bound", [*TRAIN, "launch-bound"], goals.launch_bound, IN_PYTHON),
+    Workload("train-gpu-bound", [*TRAIN, "gpu-bound"], goals.gpu_bound, [OPERATORS, *IN_PYTHON]),
+    Workload("train-launch-bound", [*TRAIN, "launch-bound"], goals.launch_bound, [OPERATORS, *IN_PYTHON]),
     # Starting CUDA takes the rest of the second.
     Workload("one-second", [KNOWN, "lines"], goals.whole_command, seconds=0.2),
 ]

@@ -22,6 +22,7 @@ from measure import (
 PACKED = Path(__file__).resolve().parent.parent
 GPUPROF = Path(os.environ.get("GPUPROF_BIN", PACKED / "gpuprof"))
 UNSAMPLED = "gpuprof --no-pc-sampling"
+OPERATORS = "gpuprof --pytorch"
 WINDOW_SHUT = "gpuprof --capture api"
 PYTHON_PEERS = {"torch.profiler": "torch", "Proton": "proton"}
 PEERS = {"nsys", "ncu", *PYTHON_PEERS}
