@@ -58,6 +58,7 @@ fn a_preloaded_child_has_its_operators_its_graph_and_its_snapshot() {
     ]);
     (shell
         .env("GPUPROF_PYTORCH", "1")
+        .env("GPUPROF_NO_HOST", "1")
         .env("GPUPROF_OUTPUT", "profile"))
     .succeeds();
     let report = sandbox.report(&[]);

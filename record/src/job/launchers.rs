@@ -89,10 +89,10 @@ pub const LAUNCHERS: &[Launcher] = &[
         ids: &[&["FLUX_JOB_ID", "FLUX_JOB_ID_PATH"]],
         ..PLAIN
     },
-    // HPE Cray PALS.
+    // HPE Cray PALS. It sets no size with PMIx, where job scripts export one of the other two.
     Launcher {
         rank: &["PALS_RANKID"],
-        size: &["PALS_NRANKS", "PMI_SIZE"],
+        size: &["PMI_SIZE", "PALS_NRANKS", "PALS_WORLD_SIZE"],
         ids: &[&["PALS_APID"]],
         ..PLAIN
     },

@@ -64,6 +64,7 @@ const WITH_IDS: &[(&str, bool)] = &[
     ),
     ("PALS_RANKID=$R PALS_APID=$J PBS_JOBID=1", false),
     ("PALS_RANKID=$R PALS_APID=$J PMI_RANK=$R PMI_SIZE=8", true),
+    ("PALS_RANKID=$R PALS_APID=$J PALS_NRANKS=8", true),
     ("ALPS_APP_PE=$R ALPS_APP_ID=$J", false),
     (
         "JSM_NAMESPACE_RANK=$R JSM_NAMESPACE_SIZE=8 PMIX_NAMESPACE=1 LSB_JOBID=$J",

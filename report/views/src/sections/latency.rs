@@ -11,7 +11,7 @@ const FEWEST_ENTRIES: u64 = 10;
 
 pub fn section(out: &mut Document, report: &Report, options: Options) {
     let fewest = if options.all { 2 } else { FEWEST_ENTRIES };
-    let rows = (report.ranges.iter()).filter(|row| row.count >= fewest);
+    let rows = (report.ranges.iter()).filter(|row| row.count >= fewest && !row.operator);
     let mut rows: Vec<_> = rows
         .filter_map(|row| {
             Some((
