@@ -62,7 +62,6 @@ pub struct Transfer {
 pub struct Range {
     pub name: String,
     pub host_p50_ns: Option<u64>,
-    pub launches: u64,
 }
 
 #[derive(Debug, Deserialize)]
