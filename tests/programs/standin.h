@@ -125,6 +125,7 @@ CUresult cuGraphDestroy(CUgraph);
 
 /* The stand-in's own: see LAUNCH_FOR. */
 void standin_next_kernel(uint64_t microseconds, const volatile int *flag);
+void standin_next_kernel_fails(CUresult error);
 /* See docs/standin.md. */
 uint64_t standin_meter(void);
 unsigned standin_subscriptions(void);
@@ -159,6 +160,12 @@ unsigned standin_subscriptions(void);
   do { \
     standin_next_kernel(0, flag); \
     LAUNCH(function, blocks, stream); \
+  } while (0)
+/* Faults as it starts, with a sticky error such as 700. */
+#define LAUNCH_FAILING(function, stream, error) \
+  do { \
+    standin_next_kernel_fails(error); \
+    LAUNCH(function, 1, stream); \
   } while (0)
 
 /* Starts CUDA, and makes a context on device 0 current. */

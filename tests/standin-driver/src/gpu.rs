@@ -22,6 +22,8 @@ pub struct Context {
     pub thread_streams: BTreeMap<libc::pthread_t, Handle>,
     pub busy_until_ns: u64,
     pub sampler: Option<Sampler>,
+    /// When a kernel faults, and with which error.
+    pub fault: Option<(u64, i32)>,
 }
 
 #[derive(Default)]

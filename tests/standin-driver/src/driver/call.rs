@@ -10,7 +10,7 @@ use crate::ids::DRIVER_DOMAIN;
 use crate::overlap::{ACTIVE_CALLS, SAMPLERS_STOPPING};
 use crate::process::{self, Harm, fail};
 use crate::settings::{BadTimes, SETTINGS};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed, Ordering::SeqCst};
 
 const NOT_INITIALIZED: Code = 3;
 
@@ -75,6 +75,7 @@ macro_rules! driver_api {
     };
 }
 
+pub static ANY_FAULT: AtomicBool = AtomicBool::new(false);
 static NEXT_CORRELATION: AtomicU32 = AtomicU32::new(1);
 
 pub fn dispatch<P: Copy>(
@@ -127,13 +128,26 @@ pub fn dispatch<P: Copy>(
         }
     }
     CURRENT.set(current);
-    // SAFETY: `block` points at our own local, which only the callback has touched.
-    let result = status(body(unsafe { block.read() }));
+    let fault = || (active && ANY_FAULT.load(SeqCst)).then(|| sticky_error(entry))?;
+    let result = fault().unwrap_or_else(|| {
+        // SAFETY: `block` points at our own local, which only the callback has touched.
+        let result = status(body(unsafe { block.read() }));
+        // A wait ends in the error; a launch has returned before its kernel can fault.
+        let waits = || entry.name.contains("Synchronize") || entry.name.contains("DtoH_");
+        fault().filter(|_| waits()).unwrap_or(result)
+    });
     CURRENT.set(outer);
     if active {
         ACTIVE_CALLS.fetch_sub(1, SeqCst);
     }
     traced.as_mut().map_or(result, |call| call.exit(result))
+}
+
+/// Once a kernel of the current context has faulted, only the calls that replace the context work.
+fn sticky_error(entry: &Entry) -> Option<Code> {
+    let (time_ns, error) = gpu().context(crate::caller::context()).ok()?.fault?;
+    let replaces = ["CtxCreate", "CtxDestroy", "PrimaryCtx"].map(|it| entry.name.contains(it));
+    (crate::clock::resolved(time_ns) <= now_ns() && !replaces.contains(&true)).then_some(error)
 }
 
 fn launched_symbol(class: Class, block: *const Handle) -> Option<Name> {

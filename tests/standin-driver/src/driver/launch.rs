@@ -1,7 +1,7 @@
 //! Kernel launches. A kernel takes time and computes nothing.
 
 use super::module::code_of;
-use super::scripted::standin_next_kernel;
+use super::scripted::{standin_next_kernel, standin_next_kernel_fails};
 use super::stream::submit;
 use crate::ffi::{INVALID_VALUE, Outcome, Ptr};
 use crate::gpu::gpu;
@@ -21,6 +21,8 @@ pub struct LaunchConfig {
 /// The one kernel whose work is imitated: it runs until the int at its argument is other than 0.
 const WAITS_FOR_FLAG: &CStr = c"wait_for_flag";
 
+const ILLEGAL_ADDRESS: i32 = 700;
+
 type Arguments = Ptr<Ptr<Ptr<i32>>>;
 
 fn launch(function: Handle, config: LaunchConfig, arguments: Arguments) -> Outcome {
@@ -35,7 +37,10 @@ fn launch(function: Handle, config: LaunchConfig, arguments: Arguments) -> Outco
     }
     let code = code_of(function)?;
     if code.name.0 == WAITS_FOR_FLAG && !arguments.is_null() {
-        standin_next_kernel(0, arguments.get()?.get()?);
+        match arguments.get()?.get()? {
+            flag if flag.is_null() => standin_next_kernel_fails(ILLEGAL_ADDRESS),
+            flag => standin_next_kernel(0, flag),
+        }
     }
     submit(
         stream,

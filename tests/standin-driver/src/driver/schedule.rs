@@ -1,6 +1,7 @@
 //! When work runs.
 
-use super::scripted::Script;
+use super::call::ANY_FAULT;
+use super::scripted::{ENDLESS_NS, Script};
 use crate::caller;
 use crate::clock::{FIRST_GATE_NS, now_ns, sleep_until};
 use crate::cupti::{activity, counters};
@@ -85,6 +86,18 @@ impl Gpu {
             std::mem::replace(&mut stream.checkpoint_ns, run.end_ns)
         } else {
             0
+        };
+        if let Some(Script::Fails(error)) = script {
+            context.fault.get_or_insert((run.end_ns, error));
+            ANY_FAULT.store(true, std::sync::atomic::Ordering::SeqCst);
+        }
+        // The kernel that faults never completes its record, and nor does any work after it.
+        let run = match context.fault {
+            Some((fault_ns, _)) if run.end_ns >= fault_ns => Run {
+                end_ns: ENDLESS_NS,
+                ..run
+            },
+            _ => run,
         };
         if !(is_kernel && (displaced || SETTINGS.no_kernel_records)) {
             self.trace(run);

@@ -1,23 +1,25 @@
-//! Kernels whose time a test program chooses: fixed, endless, or until the host sets a flag.
+//! Kernels whose time a test program chooses: fixed, endless, until the host sets a flag, or until a fault.
 //!
 //! The end of a kernel that waits for the host is not known when it is queued. It gets a time far
 //! in the future that names its gate, and work behind it gets times just past that. When the gate
 //! opens, those become real times.
 
 use crate::clock::{self, now_ns};
-use crate::ffi::Ptr;
+use crate::ffi::{Code, Ptr};
 use crate::gpu::{Gpu, gpu};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::time::Duration;
 
 /// Thirty years.
-const ENDLESS_NS: u64 = 1 << 60;
+pub const ENDLESS_NS: u64 = 1 << 60;
 
 #[derive(Clone, Copy)]
 pub enum Script {
     Lasts(u64),
     Awaits(&'static AtomicI32),
+    /// At once, with this sticky error.
+    Fails(Code),
 }
 
 thread_local!(static NEXT: Cell<Option<Script>> = const { Cell::new(None) });
@@ -31,6 +33,12 @@ pub extern "C" fn standin_next_kernel(microseconds: u64, flag: Ptr<i32>) {
     NEXT.set(Some(flag.map_or(lasts, Script::Awaits)));
 }
 
+/// Makes the calling thread's next kernel fault.
+#[unsafe(no_mangle)]
+pub extern "C" fn standin_next_kernel_fails(error: Code) {
+    NEXT.set(Some(Script::Fails(error)));
+}
+
 impl Script {
     pub fn take() -> Option<Self> {
         NEXT.take()
@@ -42,6 +50,7 @@ impl Script {
                 return start_ns;
             }
             Self::Lasts(duration_ns) => return start_ns + duration_ns,
+            Self::Fails(_) => return start_ns,
             Self::Awaits(flag) => flag,
         };
         let gate_ns = clock::new_gate();
