@@ -16,6 +16,7 @@ pub mod census;
 pub mod clock;
 pub mod environment;
 pub mod guest;
+mod heap;
 pub mod loader;
 mod lock;
 mod pthread;
@@ -27,5 +28,6 @@ pub mod worker;
 
 pub use aside::Aside;
 pub use guest::Guest;
+pub use heap::Heap;
 pub use lock::Lock;
 pub use sanitizers::find_sanitizer;

@@ -121,9 +121,9 @@ class Bench:
         if not Path("watched").exists():
             return figure(what, "not measured: needs x86-64", "none")
 
-        def counts(library: str, threads: int, thousands: int, blocks: int) -> list[int]:
+        def counts(library: str, threads: int, thousands: int, blocks: int, tool: str = "defaults") -> list[int]:
             words = (threads, thousands // threads, blocks * threads)
-            done = self.under("defaults", "./watched", *words, WATCHED_LIBRARY=library)
+            done = self.under(tool, "./watched", *words, WATCHED_LIBRARY=library, GPUPROF_LIBC_HEAP=1)
             printed = json.loads(done.stdout)
             return [printed[key] for key in ("allocations", "lock_waits", "system_calls")]
 
@@ -136,6 +136,8 @@ class Bench:
             found = counts("libgpuprof.so", threads, thousands, blocks)
             how = f"{thousands},000 launches, {blocks} µs apart" + (", 8 threads" * (threads > 1))
             figure(f"{what} in {how}", ", ".join(map(str, found)), "none", not any(found))
+        found = counts("libgpuprof.so", 1, thousands, 4, "on request")
+        figure(f"{what}, waiting for a request", ", ".join(map(str, found)), "none", not any(found))
 
     def start(self) -> None:
         library = run(self.gpuprof, "lib-path").stdout.rstrip("\n")

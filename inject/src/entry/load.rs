@@ -4,7 +4,7 @@
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
 
-use gpuprof_process::{environment, guest, loader, signals};
+use gpuprof_process::{Heap, environment, guest, loader, signals};
 use gpuprof_record::job::{self, ORIGIN_VARIABLE, Origin, RANK_LAUNCH_VARIABLE};
 use gpuprof_record::options::Options;
 use gpuprof_record::wire::SOCKET_VARIABLE;
@@ -13,6 +13,9 @@ use super::driver;
 use crate::hooks;
 use crate::process::{self, Loaded};
 use crate::unseen::{INJECTION_VARIABLE, Witness};
+
+#[global_allocator]
+static HEAP: Heap = Heap::new();
 
 #[cfg_attr(not(test), ctor::ctor(unsafe))]
 #[cfg_attr(test, expect(dead_code))]
@@ -24,6 +27,9 @@ fn on_load() {
         else {
             return;
         };
+        if environment::get("GPUPROF_LIBC_HEAP").is_some() {
+            HEAP.borrow_from_libc();
+        }
         let socket = environment::get(SOCKET_VARIABLE).map(PathBuf::from);
         process::set_loaded(Loaded {
             origin: inherit_origin(),
