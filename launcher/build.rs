@@ -24,6 +24,7 @@ fn main() {
         "handover",
         "ranges",
         "sampler",
+        "status",
         "inject",
         "samples/matrix-mul",
         "samples/source_path.rs",

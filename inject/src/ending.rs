@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::{Duration, Instant};
 
-use gpuprof_process::Aside;
+use gpuprof_process::{Aside, signals};
 pub use gpuprof_sampler::Ending;
 use gpuprof_writer as writer;
 
@@ -19,6 +19,9 @@ pub fn end(aside: Aside, session: &Session, ending: Ending, limit: Duration) {
     // Whatever is stuck, a fifth of the time is kept for saving what has come.
     let spare = || left().saturating_sub(limit / 5);
     let is_final = ending == Ending::Final;
+    // Before anything that could be stuck, and while the other threads are where the signal found them.
+    let (onlooker, is_dying) = (&recorder.inbox.onlooker, signals::is_dying());
+    let look = (is_dying && !recorder.is_exiting()).then(|| onlooker.post(writer::Look::Last));
     if recorder.exiting.fetch_or(is_final, AcqRel) {
         aside.wait_until(spare(), || session.has_ended.load(Acquire));
     } else if let Some(cuda) = session.cuda.get() {
@@ -30,6 +33,9 @@ pub fn end(aside: Aside, session: &Session, ending: Ending, limit: Duration) {
             return session.has_ended.store(is_final, Release);
         }
         cuda.samplers.end(aside, ending, spare());
+    }
+    if let Some(look) = look {
+        onlooker.wait(aside, look, spare());
     }
     if recorder.inbox.wants_file() {
         recorder.poller.ask(aside, Request::End, left());

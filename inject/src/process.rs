@@ -143,6 +143,7 @@ impl Process {
                 host: &self.host,
                 start_ns,
                 inbox: Default::default(),
+                status: Default::default(),
                 window: Window::new(options, start_ns),
                 poller: Default::default(),
                 exiting: AtomicBool::new(false),
@@ -169,6 +170,11 @@ impl Process {
             working_dir: loaded.origin.working_dir.clone(),
         };
         writer::start(setup).ok()?;
+        let recorder = &session.recorder;
+        if let Err(error) = recorder.status.start(&recorder.inbox, session) {
+            let what = format!("starting a thread: {error}");
+            recorder.note(aside, Notice::InternalError { what });
+        }
         self.host.start_sampling(aside);
         Some(*self.session.get_or_init(|| session))
     }

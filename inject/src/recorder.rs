@@ -8,6 +8,7 @@ use gpuprof_process::{Aside, clock};
 use gpuprof_record::options::Options;
 use gpuprof_record::outbox::Outbox;
 use gpuprof_record::{Notice, Record};
+use gpuprof_status::Status;
 use gpuprof_writer::Inbox;
 
 use crate::host::Host;
@@ -38,6 +39,7 @@ pub struct Recorder {
     /// When this process was loaded or forked.
     pub start_ns: u64,
     pub inbox: Inbox,
+    pub status: Status,
     pub window: Window,
     pub poller: Worker<Request>,
     /// The process is ending for good. From then on CUPTI may be torn down at any moment.

@@ -5,6 +5,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use gpuprof_process::Aside;
+use gpuprof_record::snapshot::{Evidence, Progress};
+use gpuprof_stacks::Program;
 use gpuprof_writer::Request;
 
 use crate::cuda::Cuda;
@@ -37,5 +39,29 @@ impl Session {
             Some(cuda) => cuda.update_window(aside),
             None => self.recorder.update_window(aside, |_| ()),
         }
+    }
+}
+
+impl gpuprof_status::Subject for Session {
+    fn program(&self) -> &Program {
+        self.recorder.host.program()
+    }
+
+    fn evidence(&self) -> Evidence {
+        self.cuda.get().map_or(Evidence::Nothing, Cuda::evidence)
+    }
+
+    fn sees_calls(&self) -> bool {
+        self.cuda.get().is_some_and(Cuda::sees_calls)
+    }
+
+    fn communicators(&self) -> Vec<Progress> {
+        let progress = |count: gpuprof_ranges::CommunicatorCount| Progress {
+            communicator: count.id,
+            ranks: count.ranks,
+            collectives: count.collectives,
+        };
+        let counts = self.recorder.host.ranges().communicators();
+        counts.into_iter().map(progress).collect()
     }
 }

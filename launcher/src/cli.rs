@@ -25,6 +25,9 @@ pub enum Command {
     /// Have a running job record one window, and print its summary
     Capture(crate::live::capture::Args),
 
+    /// Say what each process of a running job is doing now
+    Status(crate::live::status::Args),
+
     /// Compare two profiles, and fail on a regression
     Diff(crate::diff::Args),
 
@@ -68,6 +71,8 @@ impl Command {
             Self::Report(args) => report::run(args),
 
             Self::Capture(args) => crate::live::capture::run(args),
+
+            Self::Status(args) => crate::live::status::run(args),
 
             Self::Diff(args) => crate::diff::run(args),
             Self::Explain(args) => crate::explain::run(args),

@@ -170,6 +170,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         Format::Csv => {
             let report = report(Needs::default())?;
+            // The table has no place for them.
+            let mut failures = Document::default();
+            view::status::failures(&mut failures, &report.failures, options);
+            output::to_stderr(|out| view::text::write(&failures, output::stderr_width(), out))?;
             output::write(file, |out| view::csv::write(&report, out))
         }
         Format::Json => {

@@ -1,13 +1,15 @@
 //! Gives us a last moment when SIGTERM, SIGINT or SIGHUP is about to end the process.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
+use gpuprof_record::ThreadId;
+
 use crate::aside::Aside;
-use crate::guest;
 use crate::signal_mask::Mask;
+use crate::{guest, threads};
 
 /// The most by which we delay the death.
 pub const GRACE: Duration = Duration::from_secs(1);
@@ -18,6 +20,17 @@ struct Catcher {
     before_death: fn(Aside),
 }
 
+/// The signal that is ending the process.
+#[derive(Clone, Copy)]
+pub struct Caught {
+    pub signal: c_int,
+    /// The thread that is in the handler.
+    pub thread: ThreadId,
+    /// The address of its `ucontext_t`. It is arbitrary if the program called the handler itself.
+    pub context: u64,
+}
+
+static CAUGHT: OnceLock<Caught> = OnceLock::new();
 static CATCHER: OnceLock<Catcher> = OnceLock::new();
 static DYING: AtomicBool = AtomicBool::new(false);
 
@@ -52,13 +65,17 @@ pub fn is_dying() -> bool {
     DYING.load(SeqCst)
 }
 
+pub fn caught() -> Option<Caught> {
+    CAUGHT.get().copied()
+}
+
 /// Keeps a thread that has outlived such a signal from doing more, or from ending the process in
 /// some other way.
 pub fn wait_for_death(aside: Aside) {
     aside.wait_until(2 * GRACE, || !is_dying());
 }
 
-extern "C" fn on_signal(signal: c_int) {
+extern "C" fn on_signal(signal: c_int, _: *mut c_void, context: *mut c_void) {
     guest::enter_aside(|aside| {
         // Otherwise the program's own handler has chained to ours, and decides what happens.
         if handler_of(signal) != our_handler() {
@@ -69,7 +86,14 @@ extern "C" fn on_signal(signal: c_int) {
             return die_of(signal);
         };
         match DYING.swap(true, SeqCst) {
-            false => (catcher.before_death)(aside),
+            false => {
+                CAUGHT.get_or_init(|| Caught {
+                    signal,
+                    thread: threads::current_id(),
+                    context: context as u64,
+                });
+                (catcher.before_death)(aside)
+            }
             true => wait_for_death(aside),
         }
         die_of(signal);
@@ -84,7 +108,7 @@ fn die_of(signal: c_int) {
 }
 
 fn our_handler() -> libc::sighandler_t {
-    on_signal as extern "C" fn(c_int) as libc::sighandler_t
+    on_signal as extern "C" fn(c_int, *mut c_void, *mut c_void) as libc::sighandler_t
 }
 
 fn handler_of(signal: c_int) -> libc::sighandler_t {
@@ -103,7 +127,7 @@ fn set_handler(signal: c_int, handler: libc::sighandler_t) {
         action.sa_sigaction = handler;
         if handler != libc::SIG_DFL {
             // Go insists that every handler use the thread's signal stack.
-            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESTART;
+            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESTART | libc::SA_SIGINFO;
         }
         libc::sigaction(signal, &action, std::ptr::null_mut());
     }

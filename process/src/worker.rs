@@ -18,6 +18,9 @@ pub trait Request: Copy {
     fn index(self) -> usize;
 }
 
+#[derive(Clone, Copy)]
+pub struct Posted<R>(R, u64);
+
 /// Asking takes no lock and no memory, so a signal handler may.
 pub struct Worker<R> {
     thread: OnceLock<Handle>,
@@ -57,10 +60,23 @@ impl<R: Request> Worker<R> {
 
     /// Returns whether it was done within `limit`.
     pub fn ask(&self, aside: Aside, request: R, limit: Duration) -> bool {
-        let (made, done) = &self.counts[request.index()];
-        let ticket = made.fetch_add(1, AcqRel) + 1;
+        self.wait(aside, self.post(request), limit)
+    }
+
+    /// Asks without waiting.
+    pub fn post(&self, request: R) -> Posted<R> {
+        let ticket = self.counts[request.index()].0.fetch_add(1, AcqRel) + 1;
         self.wake();
-        self.thread.get().is_some() && aside.wait_until(limit, || done.load(Acquire) >= ticket)
+        Posted(request, ticket)
+    }
+
+    /// Returns whether it was done within `limit`.
+    pub fn wait(&self, aside: Aside, posted: Posted<R>, limit: Duration) -> bool {
+        self.thread.get().is_some() && aside.wait_until(limit, || self.is_done(posted))
+    }
+
+    pub fn is_done(&self, Posted(request, ticket): Posted<R>) -> bool {
+        self.counts[request.index()].1.load(Acquire) >= ticket
     }
 
     /// On the worker's thread: does `work` if it has been asked for.

@@ -17,6 +17,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rustix::fs::{Dir, DirEntry, Mode, OFlags};
+
 use crate::blob::BlobId;
 use crate::cache;
 use crate::job::Job;
@@ -160,6 +162,16 @@ pub fn newest(parent: &Path) -> io::Result<Option<PathBuf>> {
     Ok(folders
         .filter(|path| is_profile(path))
         .max_by_key(|path| (begun(path), path.clone())))
+}
+
+/// The names in a folder that are text. Unlike the standard library's listing, this does not call
+/// `malloc`, whose lock a stuck thread of the program's may hold.
+pub fn names_in(path: &Path) -> io::Result<Vec<String>> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let entries = Dir::new(rustix::fs::open(path, flags, Mode::empty())?)?;
+    let name = |entry: DirEntry| entry.file_name().to_str().ok().map(String::from);
+    let names = entries.map_while(Result::ok).filter_map(name);
+    Ok(names.filter(|name| name != "." && name != "..").collect())
 }
 
 /// Sorted by name.

@@ -28,6 +28,8 @@ pub mod requests;
 pub mod resolved;
 pub mod running;
 mod series;
+pub mod snapshot;
+pub mod sticky;
 mod tally;
 pub mod window;
 pub mod wire;
@@ -152,4 +154,5 @@ pub enum Record {
     HostSamplePeriod {
         events: u64,
     },
+    Snapshot(Box<snapshot::Snapshot>),
 }

@@ -58,8 +58,8 @@ impl Question {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
+    let (names, folder) = (folder::names_in(folder), folder.to_owned());
+    (names.into_iter().flatten()).map(move |name| (name.clone(), folder.join(name)))
 }
 
 fn questions(folder: &Path) -> impl Iterator<Item = (Question, PathBuf)> + use<> {

@@ -6,7 +6,7 @@
 
 pub use gpuprof_analysis::{self as analysis, diff, findings};
 pub use gpuprof_cubin as cubin;
-pub use gpuprof_load::{LoadError, Progress, Request, load, synthetic};
+pub use gpuprof_load::{LoadError, Progress, Request, load, load_status, synthetic};
 pub use gpuprof_model::{self as model, intervals, names, timeline};
 pub use gpuprof_report_types as types;
 pub use gpuprof_resolve as resolve;

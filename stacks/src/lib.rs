@@ -16,5 +16,5 @@ mod unwind;
 
 pub use launch::ThreadStacks;
 pub use program::Program;
-pub use sampler::{Sampler, SamplerThread};
+pub use sampler::{Glance, Sampler, SamplerThread, glance};
 pub use unwind::MapsFile;

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 
 use gpuprof_process::{clock, threads};
-use gpuprof_record::ThreadId;
+use gpuprof_record::{ThreadId, folder};
 
 /// With its pid.
 #[derive(Clone, Copy)]
@@ -43,12 +43,9 @@ impl Target {
     }
 
     pub fn thread_ids(self) -> io::Result<Vec<ThreadId>> {
-        let id_of =
-            |entry: io::Result<std::fs::DirEntry>| entry.ok()?.file_name().to_str()?.parse().ok();
-        Ok(std::fs::read_dir(self.tasks_folder())?
-            .filter_map(id_of)
-            .map(ThreadId)
-            .collect())
+        let names = folder::names_in(self.tasks_folder().as_ref())?;
+        let ids = names.iter().filter_map(|name| name.parse().ok());
+        Ok(ids.map(ThreadId).collect())
     }
 
     /// Follows the number of threads, and is far cheaper than listing them.

@@ -38,6 +38,7 @@ mod report;
 mod sampler;
 mod schema;
 mod stat;
+mod status;
 mod structure;
 mod traces;
 mod window;

@@ -1,8 +1,10 @@
 /* Marks its calls as NCCL does, with NVIDIA's header: `nccl new|old`, as from 2.25 and before it. Each of 20 steps has an
-   all-reduce among all four ranks, for which the others wait on rank 2, and a group of two all-gathers within a pair. */
+   all-reduce among all four ranks, for which the others wait on rank 2, and a group of two all-gathers within a pair.
+   With `stuck` after that, rank 2 never comes to the eleventh all-reduce. */
 #include <nvtx3/nvToolsExtPayload.h>
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "standin.h"
 
@@ -57,6 +59,10 @@ static void create(uint64_t communicator, int rank, int ranks) {
   nvtxRangePopPayload(domain, &(nvtxPayloadData_t){INIT, sizeof values, &values}, 1);
 }
 
+__attribute__((noinline)) static void load_batch(void) {
+  for (;;) pause();
+}
+
 int main(int argc, char **argv) {
   int rank = atoi(getenv("PMI_RANK"));
   CUcontext context;
@@ -83,7 +89,13 @@ int main(int argc, char **argv) {
              generic = standin_kernel("ncclDevKernel_Generic");
   for (int step = 0; step < 20; step++) {
     LAUNCH(solve, rank == 2 ? 4000 : 2000, NULL);
+    int is_stuck = argc > 2 && step == 10;
+    if (is_stuck && rank == 2) load_batch();
     call("ncclAllReduce", ALL_REDUCE, world, 1000000);
+    if (is_stuck) {
+      LAUNCH_FOR_EVER(reduce, 1, NULL);
+      CHECK(cuCtxSynchronize());
+    }
     LAUNCH(reduce, rank == 2 ? 100 : 2100, NULL);
     nvtxDomainRangePop(domain);
     push("ncclGroupStart", NULL);

@@ -1,12 +1,15 @@
 //! The bounded lock-free queues from the CUDA side to the writer, and what travels in them.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crossbeam_queue::{ArrayQueue, SegQueue};
+use gpuprof_record::snapshot::{Launched, Snapshot};
 use gpuprof_record::{
     CallKind, CubinCrc, Module, NameId, PcBatch, RangeId, Shape, StackId, ThreadId,
 };
+
+use crate::order::{Order, Place};
 
 /// Threads are dealt out over this many queues, so that they seldom share a cache line.
 pub const LANES: usize = 8;
@@ -40,7 +43,17 @@ pub struct CallEvent {
     pub range: Option<RangeId>,
     /// For a launch, the cubin that its function handle came from.
     pub build: Option<CubinCrc>,
+    pub launch: Option<(Launched, Place)>,
 }
+
+/// What a thread's lane carries.
+#[derive(Clone, Copy)]
+pub enum Passage {
+    Call(CallEvent),
+    Order(Order),
+}
+
+pub type Lane = ArrayQueue<Passage>;
 
 /// One activity record. A kernel's shape has no build yet.
 #[derive(Clone, Copy)]
@@ -96,6 +109,8 @@ pub struct LoadedModule {
 }
 
 pub enum Event {
+    /// It has no launches yet.
+    Snapshot(Box<Snapshot>),
     Work(Vec<GpuWork>),
     Samples(PcBatch, Vec<PcOrigin>),
     ModuleLoaded(Box<LoadedModule>),
@@ -126,18 +141,28 @@ impl Event {
 
 #[derive(Default)]
 pub struct Queues {
-    lanes: [OnceLock<ArrayQueue<CallEvent>>; LANES],
+    lanes: [OnceLock<Lane>; LANES],
+    lost_passages: AtomicU64,
     events: SegQueue<Event>,
     bulk_bytes: AtomicUsize,
 }
 
 impl Queues {
-    pub fn lane(&self, index: usize) -> &ArrayQueue<CallEvent> {
+    pub fn lane(&self, index: usize) -> &Lane {
         self.lanes[index % LANES].get_or_init(|| ArrayQueue::new(LANE_CALLS[index % LANES]))
     }
 
+    /// A lane had no room.
+    pub fn lose_passage(&self) {
+        self.lost_passages.fetch_add(1, Relaxed);
+    }
+
+    pub fn lost_passages(&self) -> u64 {
+        self.lost_passages.load(Relaxed)
+    }
+
     /// The calls that are waiting now.
-    pub fn take_calls(&self) -> impl Iterator<Item = CallEvent> {
+    pub fn take_calls(&self) -> impl Iterator<Item = Passage> {
         self.lanes
             .iter()
             .filter_map(OnceLock::get)

@@ -31,8 +31,24 @@ impl worker::Request for Request {
     }
 }
 
+/// What the thread that takes snapshots can be asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Look {
+    Asked,
+    /// A signal is ending the process.
+    Last,
+}
+
+impl worker::Request for Look {
+    fn index(self) -> usize {
+        self as usize
+    }
+}
+
 #[derive(Default)]
 pub struct Inbox {
+    /// Its snapshots come back through the queues.
+    pub onlooker: Worker<Look>,
     pub queues: Queues,
     pub counts: Counts,
     pub memory: Tracker,

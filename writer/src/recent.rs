@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+#[derive(Clone)]
 pub struct Recent<K, V> {
     newer: FxHashMap<K, V>,
     older: FxHashMap<K, V>,

@@ -11,9 +11,10 @@ use gpuprof_record::counts::Made;
 use gpuprof_record::requests::Question;
 use gpuprof_record::{CubinCrc, Record, Tally};
 
+use crate::askers::{Asker, Askers};
 use crate::builds::{Builds, Sampled};
 use crate::capture::{Capture, Progress};
-use crate::events::{CallEvent, Event, SymbolHash};
+use crate::events::{Event, Passage, SymbolHash};
 use crate::frames::Frames;
 use crate::inbox::Request;
 use crate::listener::Listener;
@@ -37,12 +38,13 @@ struct Writer {
     /// The same, and once the process has ended.
     listener: Option<Listener>,
     capture: Option<Capture>,
+    askers: Askers,
     frames: Frames,
     timeline: Timeline,
     builds: Builds,
     samples: Samples,
     spool: Spool,
-    calls: Vec<CallEvent>,
+    calls: Vec<Passage>,
     /// Before the next round.
     pause: Duration,
     flushed: Option<Instant>,
@@ -111,6 +113,7 @@ impl Writer {
             folder,
             listener,
             capture: None,
+            askers: Askers::default(),
             frames,
             builds: Builds::default(),
             samples: Samples::default(),
@@ -136,12 +139,18 @@ impl Writer {
             ..STORM_CALLS => ROUND,
             _ => STORM_ROUND,
         };
-        let is_urgent = self.setup.sources.collect() || inbox.memory.is_urgent();
+        let is_snapshot = |event: &Event| matches!(event, Event::Snapshot(_));
+        let is_urgent = self.setup.sources.collect()
+            || inbox.memory.is_urgent()
+            || events.iter().any(is_snapshot);
         for record in outbox.drain() {
             self.timeline.add_record(record, &mut self.frames);
         }
         for call in self.calls.drain(..) {
-            self.timeline.add_call(&call, &mut self.frames);
+            match call {
+                Passage::Call(call) => self.timeline.add_call(&call, &mut self.frames),
+                Passage::Order(order) => _ = self.timeline.snapshots.flight.add(&order),
+            }
         }
         for event in events {
             self.handle(event);
@@ -198,8 +207,15 @@ impl Writer {
                     self.capture =
                         Some(Capture::begin(ticket, duration, progress.awaited, sources));
                 }
-                Question::Status => ticket.refuse("cannot tell its status"),
+                Question::Status => self.askers.add(ticket, self.setup.inbox),
             }
+        }
+        let served = self.askers.take_served(self.setup.inbox);
+        if !served.is_empty() {
+            // A round that meets a snapshot flushes it.
+            self.round(None);
+            self.listener.iter().for_each(Listener::publish);
+            served.into_iter().for_each(Asker::answer);
         }
         let outcome = (self.capture.as_mut()).and_then(|it| it.advance(progress, sources));
         match outcome.and_then(|outcome| Some((outcome, self.capture.take()?.ticket))) {
@@ -222,6 +238,10 @@ impl Writer {
 
     fn handle(&mut self, event: Event) {
         match event {
+            Event::Snapshot(mut snapshot) => {
+                snapshot.lost_calls = self.setup.inbox.queues.lost_passages();
+                self.timeline.snapshots.write(*snapshot, &mut self.frames);
+            }
             Event::Work(work) => work.into_iter().for_each(|work| {
                 self.timeline
                     .add_work(work, &mut self.builds, &mut self.frames)

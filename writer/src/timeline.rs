@@ -11,9 +11,12 @@ use gpuprof_record::{
 
 use crate::builds::Builds;
 use crate::events::{CallEvent, GpuWork};
+use crate::flight::Ticket;
 use crate::frames::Frames;
+use crate::order::{Order, Step};
 use crate::recent::{Recent, RecentInOrder};
 use crate::setup::Setup;
+use crate::snapshots::Snapshots;
 use crate::store::Store;
 
 /// A record can come before its call has returned, as that of a blocking copy does.
@@ -29,9 +32,11 @@ struct Cause {
     site: SiteId,
     end_ns: u64,
     build: Option<CubinCrc>,
+    ticket: Option<Ticket>,
 }
 
 pub struct Timeline {
+    pub snapshots: Snapshots,
     process_start_ns: u64,
     /// Serialized samples name their launch, and may come after its record.
     keeps_launches: bool,
@@ -58,6 +63,7 @@ impl Timeline {
     pub fn new(setup: &Setup) -> Self {
         let options = setup.options;
         Self {
+            snapshots: Snapshots::default(),
             process_start_ns: setup.description.start_ns,
             keeps_launches: options.exact,
             windows: options.windowed().then(VecDeque::new),
@@ -109,7 +115,15 @@ impl Timeline {
             range,
             captured_by: None,
         };
+        let launched = |(work, place)| Order {
+            start_ns,
+            end_ns,
+            thread,
+            place,
+            step: Step::Launched(work, stack),
+        };
         let cause = Cause {
+            ticket: (call.launch).and_then(|launch| self.snapshots.flight.add(&launched(launch))),
             site: self.site_id(site, frames),
             end_ns,
             build,
@@ -232,6 +246,10 @@ impl Timeline {
                 cause.and_then(|cause| cause.build),
                 cause.map_or(start_ns, |cause| cause.end_ns),
             );
+            // One with no times may be running still, or have died of a fault.
+            if let Some(ticket) = cause.and_then(|cause| cause.ticket).filter(|_| is_timed) {
+                self.snapshots.ran(ticket, work.end_ns);
+            }
             self.kernels_outside_graphs += u64::from(!kernel.in_graph);
             self.counts.0 += 1;
         } else {
@@ -306,6 +324,7 @@ impl Timeline {
     }
 
     pub fn gather(&mut self, all: bool, frames: &mut Frames) {
+        self.snapshots.revise(frames);
         if self.store.write(all, frames) {
             self.gathered = self.counts;
         }

@@ -8,6 +8,7 @@ use gpuprof_memory::Function;
 use gpuprof_process::Guest;
 use gpuprof_record::outbox::Outbox;
 use gpuprof_record::{CallKind, NameId};
+use gpuprof_status::Effect;
 
 /// The calls whose parameters or timing we act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +53,7 @@ pub struct Api {
     pub role: Role,
     pub watch: Watch,
     pub memory: Option<Function>,
+    pub effect: Option<Effect>,
 }
 
 impl Api {
@@ -82,6 +84,7 @@ impl Apis {
         for (id, name) in cupti.callback_names(Domain::DRIVER_API) {
             let (kind, role, watch) = classify(&name.to_string_lossy());
             let memory = Function::named(&name.to_string_lossy());
+            let is_launch = matches!(kind, Some(CallKind::Launch | CallKind::GraphLaunch));
             apis.resize_with(id as usize, || None);
             apis.push(Some(Api {
                 name: name.to_bytes(),
@@ -90,6 +93,7 @@ impl Apis {
                 role,
                 watch: memory.map_or(watch, |_| Watch::Always),
                 memory,
+                effect: Effect::of(&name.to_string_lossy(), is_launch),
             }));
         }
         Self(apis)

@@ -6,11 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use cupti_sys::CallbackSite;
 use cupti_sys::raw::{CallbackData, DriverStatus};
 use gpuprof_process::{Guest, clock, signals};
+use gpuprof_record::snapshot::Launched;
 use gpuprof_record::{CallKind, CubinCrc, Notice};
 use gpuprof_sampler::{Call, Stream, Upcoming};
-use gpuprof_writer::events::CallEvent;
+use gpuprof_writer::events::{CallEvent, Passage};
+use gpuprof_writer::order::Place;
 
 use super::api::{Api, Role, Watch};
+use super::order::Ordered;
 use super::state::Cuda;
 use super::thread::{self, OpenCall, Thread};
 use super::{memory, parameters, rare_calls};
@@ -29,7 +32,8 @@ pub unsafe fn on_call(guest: Guest, cuda: &'static Cuda, id: u32, data: &Callbac
                     cuda.samplers.join(aside),
                     cuda.threads_seen.fetch_add(1, Relaxed),
                 );
-                thread::create(aside, caller, &cuda.recorder.inbox, earlier)
+                let shared = (&cuda.recorder.inbox, &cuda.recorder.status);
+                thread::create(aside, caller, shared, earlier)
             })
         });
         let call = Watched {
@@ -39,8 +43,15 @@ pub unsafe fn on_call(guest: Guest, cuda: &'static Cuda, id: u32, data: &Callbac
             api,
             data,
         };
+        let may_pass = cuda.switches.keeps_ring && api.effect.is_some();
         match data.site {
+            CallbackSite::ENTER if may_pass && !cuda.switches.follows(api.watch) => {
+                call.ordered().in_passing()
+            }
             CallbackSite::ENTER => call.enter(id),
+            _ if may_pass && thread.call.get().is_none_or(|open| open.id != id) => {
+                call.ordered().in_passing()
+            }
             _ => call.exit(id),
         }
     });
@@ -55,7 +66,33 @@ struct Watched<'a> {
     data: &'a CallbackData,
 }
 
+struct Outcome {
+    status: DriverStatus,
+    /// These two are for a launch.
+    build: Option<CubinCrc>,
+    launch: Option<(Launched, Place)>,
+}
+
+impl Outcome {
+    const PLAIN: Self = Self {
+        status: DriverStatus::SUCCESS,
+        build: None,
+        launch: None,
+    };
+}
+
 impl Watched<'_> {
+    #[inline]
+    fn ordered(&self) -> Ordered<'_> {
+        Ordered {
+            guest: self.guest,
+            cuda: self.cuda,
+            thread: self.thread,
+            api: self.api,
+            data: self.data,
+        }
+    }
+
     #[inline]
     fn enter(&self, id: u32) {
         let Self {
@@ -100,8 +137,7 @@ impl Watched<'_> {
                     kind,
                     ..call
                 },
-                true,
-                None,
+                &Outcome::PLAIN,
             );
             // The window may have closed meanwhile, and the launch would then get no record.
             call.in_window &= cuda.recorder.window.is_open();
@@ -113,6 +149,7 @@ impl Watched<'_> {
             call.kind = Some(CallKind::GraphBuild);
         }
         thread.call.set(Some(call));
+        self.ordered().entered(&call);
         if api.is_rare() {
             // SAFETY: `api` describes the call, and this is its entry.
             guest.aside(|aside| unsafe { rare_calls::enter(aside, cuda, thread, api, data) });
@@ -152,8 +189,25 @@ impl Watched<'_> {
         }
     }
 
+    /// Its steps are functions of their own, since unoptimized frames add up on the program's stack.
     #[inline]
     fn exit(&self, id: u32) {
+        let Some(call) = &self.close(id) else {
+            return;
+        };
+        let outcome = &self.outcome(call);
+        let end_ns = self.record(call, outcome);
+        self.thread.shown.leave();
+        if outcome.status != DriverStatus::SUCCESS {
+            self.ordered().failed(outcome.status, call.stack);
+        } else if !(call.in_window && outcome.launch.is_some()) {
+            (self.ordered()).succeeded(call.start_ns, end_ns, &outcome.launch);
+        }
+        self.leave(call, end_ns);
+    }
+
+    #[inline]
+    fn close(&self, id: u32) -> Option<OpenCall> {
         let Self {
             guest,
             cuda,
@@ -162,32 +216,28 @@ impl Watched<'_> {
             data,
         } = *self;
         // The entry is missing if the callback was turned on during the call.
-        if thread.call.get().is_none_or(|call| call.id != id) {
-            return;
-        }
+        thread.call.get().filter(|call| call.id == id)?;
         if api.is_rare() {
             // SAFETY: `api` describes the call, and this is its exit.
             guest.aside(|aside| unsafe { rare_calls::exit(aside, cuda, thread, api, data) });
         }
-        let Some(call) = thread.call.take() else {
-            return;
-        };
+        let call = thread.call.take()?;
         if let Some(function) = api.memory {
             // SAFETY: as above.
             guest.aside(|aside| unsafe { memory::exit(aside, cuda, function, &call, data) });
         }
-        // SAFETY: as above.
-        let (status, launch) =
-            unsafe { (parameters::status(data), parameters::launch(api.role, data)) };
-        let target = launch.map(|launch| {
-            (cuda.handles).target(
-                guest,
-                launch.what,
-                thread.only_module_loaded(),
-                &mut thread.targets.borrow_mut(),
-            )
-        });
-        let (target, succeeded) = (target.unwrap_or_default(), status == DriverStatus::SUCCESS);
+        Some(call)
+    }
+
+    /// Counts a launch too.
+    #[inline]
+    fn outcome(&self, call: &OpenCall) -> Outcome {
+        let (cuda, thread) = (self.cuda, self.thread);
+        // SAFETY: this is the call's exit.
+        let status = unsafe { parameters::status(self.data) };
+        let succeeded = status == DriverStatus::SUCCESS;
+        let (target, launch) = self.ordered().launch(succeeded).unzip();
+        let target = target.unwrap_or_default();
         match call.kind.filter(|_| succeeded && call.in_window) {
             Some(CallKind::Launch) => thread.counter.launched_kernel(),
             Some(CallKind::GraphLaunch) => thread.counter.launched_graph(target.kernels()),
@@ -195,14 +245,24 @@ impl Watched<'_> {
         }
         if let (DriverStatus::ERROR_LAUNCH_OUT_OF_RESOURCES, Some(build)) = (status, target.build())
         {
-            guest.aside(|aside| {
+            self.guest.aside(|aside| {
                 if cuda.jit.forced_debug_on(aside, build) {
                     cuda.recorder.note(aside, Notice::JitBrokeLaunch);
                 }
             });
         }
-        let end_ns = self.record(&call, succeeded, target.build());
-        cuda.samplers.leave(guest, &thread.caller, end_ns);
+        Outcome {
+            status,
+            build: target.build(),
+            // One that was captured does not run.
+            launch: launch.filter(|_| succeeded && call.kind == self.api.kind),
+        }
+    }
+
+    #[inline]
+    fn leave(&self, call: &OpenCall, end_ns: u64) {
+        let (guest, cuda) = (self.guest, self.cuda);
+        cuda.samplers.leave(guest, &self.thread.caller, end_ns);
         if cuda.recorder.is_exiting()
             && thread::is_exiting()
             && call.kind.is_some_and(bears_on_gpu_work)
@@ -213,25 +273,27 @@ impl Watched<'_> {
 
     /// Queues the call as ending now, and returns that time.
     #[inline]
-    fn record(&self, call: &OpenCall, succeeded: bool, build: Option<CubinCrc>) -> u64 {
+    fn record(&self, call: &OpenCall, outcome: &Outcome) -> u64 {
         let (recorder, thread, end_ns) = (self.cuda.recorder, self.thread, clock::now_ns());
         let Some(kind) = call.kind.filter(|_| call.in_window) else {
             return end_ns;
         };
-        let event = CallEvent {
+        let event = Passage::Call(CallEvent {
             start_ns: call.start_ns,
             end_ns,
             correlation: self.data.correlation_id,
             thread: thread.id,
             api: self.api.name_id(self.guest, recorder.outbox),
             kind,
-            succeeded,
+            succeeded: outcome.status == DriverStatus::SUCCESS,
             loaded_code: thread.loaded.get().0 > 0,
             stack: call.stack,
             range: call.range,
-            build,
-        };
+            build: outcome.build,
+            launch: outcome.launch,
+        });
         if thread.lane.push(event).is_err() {
+            recorder.inbox.queues.lose_passage();
             recorder.outbox.losses.calls.fetch_add(1, Relaxed);
         }
         let dice = thread

@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cupti_sys::raw::Handle;
 use gpuprof_process::{Aside, Guest};
-use gpuprof_record::CubinCrc;
+use gpuprof_record::{CubinCrc, NameId};
 use rustc_hash::FxHashMap;
 
 const MAX_HANDLES: usize = 200_000;
@@ -47,6 +47,13 @@ impl Link {
     }
 }
 
+/// What a launch runs.
+#[derive(Clone, Copy, Default)]
+pub struct Target {
+    pub link: Link,
+    pub name: Option<NameId>,
+}
+
 #[derive(Default)]
 pub struct Handles {
     links: Mutex<FxHashMap<Handle, Link>>,
@@ -58,7 +65,8 @@ pub struct Handles {
 #[derive(Default)]
 pub struct Cache {
     generation: u64,
-    targets: FxHashMap<Handle, Link>,
+    /// With whether the name has been asked for.
+    targets: FxHashMap<Handle, (Target, bool)>,
 }
 
 impl Handles {
@@ -72,19 +80,20 @@ impl Handles {
         self.resolve(&mut links, handle, loaded);
     }
 
-    /// What a launch runs. `loaded` is as above, for this very launch.
+    /// `loaded` is as above, for this very launch. `name` is asked aside, once for each handle.
     #[inline]
     pub fn target(
         &self,
         guest: Guest,
-        handle: Handle,
+        (handle, name): (Handle, Option<impl FnOnce() -> Option<NameId>>),
         loaded: Option<CubinCrc>,
         cache: &mut Cache,
-    ) -> Link {
+    ) -> Target {
         let generation = self.generation.load(Acquire);
         if cache.generation == generation
             && loaded.is_none()
-            && let Some(&known) = cache.targets.get(&handle)
+            && let Some(&(known, is_named)) = cache.targets.get(&handle)
+            && (is_named || name.is_none())
         {
             return known;
         }
@@ -92,10 +101,12 @@ impl Handles {
             if std::mem::replace(&mut cache.generation, generation) != generation {
                 cache.targets.clear();
             }
-            let target = self
+            let link = self
                 .resolve(&mut self.links(), handle, loaded)
                 .unwrap_or_default();
-            cache.targets.insert(handle, target);
+            let (is_named, name) = (name.is_some(), name.and_then(|name| name()));
+            let target = Target { link, name };
+            cache.targets.insert(handle, (target, is_named));
             target
         })
     }
@@ -150,7 +161,8 @@ mod tests {
     }
 
     fn launch(handles: &Handles, loaded: Option<CubinCrc>, cache: &mut Cache) -> Option<CubinCrc> {
-        enter(|guest| handles.target(guest, FUNCTION, loaded, cache).build()).unwrap()
+        let function = (FUNCTION, Some(|| None));
+        enter(|guest| handles.target(guest, function, loaded, cache).link.build()).unwrap()
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod checksum;
 mod handles;
 mod memory;
 mod no_gpu;
+mod order;
 mod parameters;
 mod rare_calls;
 mod resources;

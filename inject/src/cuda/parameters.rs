@@ -1,5 +1,7 @@
 //! Reads what we need of a driver call's parameters and result.
 
+use std::ffi::CStr;
+
 use cupti_sys::raw::{
     CallbackData, DriverStatus, GraphLaunchParams, Handle, KernelGetFunctionParams,
     LaunchCooperativeKernelParams, LaunchGridParams, LaunchKernelExParams, ModuleLoadDataParams,
@@ -73,6 +75,22 @@ pub unsafe fn launch(role: Role, data: &CallbackData) -> Option<Launch> {
         blocks,
         stream,
     })
+}
+
+/// # Safety
+/// `data` is that of a kernel's launch that has succeeded.
+pub unsafe fn symbol(data: &CallbackData) -> Option<&[u8]> {
+    // SAFETY: for such a call it is null or a C string.
+    (!data.symbol_name.is_null()).then(|| unsafe { CStr::from_ptr(data.symbol_name) }.to_bytes())
+}
+
+/// # Safety
+/// The call's parameters are handles, up to the one at `position`.
+#[inline]
+pub unsafe fn handle(data: &CallbackData, position: usize) -> usize {
+    let first = std::ptr::NonNull::new(data.params.cast::<Handle>());
+    // SAFETY: the caller vouches for it.
+    first.map_or(0, |first| unsafe { first.add(position).read() }.0)
 }
 
 /// The handle that a call has made.

@@ -9,7 +9,8 @@ use cupti_sys::{ActivityKind, Cupti, ResourceId};
 use gpuprof_forcing::driver::Pending;
 use gpuprof_process::{Aside, clock};
 use gpuprof_record::{CallKind, Module, Notice};
-use gpuprof_writer::events::{Event, LoadedModule, SymbolHash};
+use gpuprof_writer::events::{Event, LoadedModule, Passage, SymbolHash};
+use gpuprof_writer::order::Order;
 use object::Endianness;
 use object::elf::FileHeader64;
 use object::read::elf::FileHeader;
@@ -34,6 +35,13 @@ pub unsafe fn on_resource(aside: Aside, cuda: &'static Cuda, id: ResourceId, dat
         ResourceId::CONTEXT_DESTROY_STARTING => {
             memory::context_ending(aside, cuda, data.context);
             let caller = thread::existing().map(|thread| &thread.caller);
+            if let Some(thread) = thread::existing() {
+                // The driver has awaited its kernels.
+                let order = Order::context_ended(thread.id, data.context.0, clock::now_ns());
+                if thread.lane.push(Passage::Order(order)).is_err() {
+                    cuda.recorder.inbox.queues.lose_passage();
+                }
+            }
             return thread::ignoring_calls(|| {
                 cuda.samplers.context_ending(aside, caller, data.context)
             });

@@ -8,6 +8,8 @@ use cupti_sys::raw::{BufferCompleted, BufferRequested};
 use cupti_sys::{ActivityKind, Context, Cupti, Driver};
 use gpuprof_forcing::driver::Forcing;
 use gpuprof_process::Aside;
+use gpuprof_record::options::Capture;
+use gpuprof_record::snapshot::Evidence;
 use gpuprof_record::{Device, Notice, Record};
 use gpuprof_sampler::{Samplers, Setup};
 
@@ -56,7 +58,8 @@ impl Cuda {
         if let Some(every) = options.stack_every.filter(|&every| every != 1) {
             recorder.note(aside, Notice::StacksThinned { every });
         }
-        let switches = &*Box::leak(Box::new(Switches::new(subscription)));
+        let keeps_ring = options.capture == Capture::Request;
+        let switches = &*Box::leak(Box::new(Switches::new(subscription, keeps_ring)));
         let samplers = Samplers::new(Setup {
             cupti,
             driver,
@@ -105,6 +108,18 @@ impl Cuda {
                 self.recorder.inbox.open_file();
             }
         });
+    }
+
+    pub fn evidence(&self) -> Evidence {
+        match self.recorder.window.is_open() {
+            true => Evidence::Records,
+            false if self.switches.keeps_ring && self.sees_calls() => Evidence::Waits,
+            false => Evidence::Nothing,
+        }
+    }
+
+    pub fn sees_calls(&self) -> bool {
+        !self.switches.is_over()
     }
 
     /// The poller's round.

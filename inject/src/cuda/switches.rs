@@ -28,21 +28,27 @@ pub struct Switches {
     pub apis: Apis,
     pub samplers: OnceLock<&'static Samplers>,
     subscription: &'static Subscription,
+    /// Calls that tell the order of GPU work are seen in passing while nothing follows them.
+    pub keeps_ring: bool,
+    /// By [`Watch`]: a window or a sampler needs these calls.
+    followed: [AtomicBool; 3],
     tracing: AtomicBool,
     /// The window has closed for good.
     is_over: AtomicBool,
     /// Calls whose parameters may have been changed, so that their exits must be seen.
     forced_calls: AtomicU32,
-    /// For each of [`GROUPS`].
-    on: Lock<[bool; 3]>,
+    /// For each of [`GROUPS`]: all its calls, and those that the ring needs.
+    on: Lock<[(bool, bool); 3]>,
 }
 
 impl Switches {
-    pub fn new(subscription: &'static Subscription) -> Self {
+    pub fn new(subscription: &'static Subscription, keeps_ring: bool) -> Self {
         Self {
             apis: Apis::list(subscription.cupti),
             samplers: OnceLock::new(),
             subscription,
+            keeps_ring,
+            followed: Default::default(),
             tracing: AtomicBool::new(false),
             is_over: AtomicBool::new(false),
             forced_calls: AtomicU32::new(0),
@@ -69,6 +75,11 @@ impl Switches {
             cupti.disable_activity(kind).ok();
         }
         Ok(())
+    }
+
+    #[inline]
+    pub fn follows(&self, group: Watch) -> bool {
+        self.followed[group as usize].load(SeqCst)
     }
 
     pub fn is_over(&self) -> bool {
@@ -106,11 +117,15 @@ impl Switches {
             needs == Needs::Everything,
         ];
         for ((group, wanted), on) in GROUPS.into_iter().zip(wanted).zip(on.iter_mut()) {
-            if std::mem::replace(on, wanted) == wanted {
+            let for_ring = wanted || self.keeps_ring && !is_over;
+            if std::mem::replace(on, (wanted, for_ring)) == (wanted, for_ring) {
                 continue;
             }
+            self.followed[group as usize].store(wanted, SeqCst);
             for id in self.apis.ids(group) {
-                self.subscription.watch(Domain::DRIVER_API, id, wanted).ok();
+                let has_effect = self.apis.get(id).is_some_and(|api| api.effect.is_some());
+                let on = wanted || for_ring && has_effect;
+                self.subscription.watch(Domain::DRIVER_API, id, on).ok();
             }
             if group == Watch::Always {
                 self.subscription.watch_resources(wanted).ok();

@@ -4,12 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use crossbeam_queue::ArrayQueue;
 use gpuprof_forcing::driver::Pending;
 use gpuprof_process::{Aside, guest, threads};
 use gpuprof_record::{CallKind, CubinCrc, RangeId, StackId, ThreadId};
 use gpuprof_sampler::Caller;
-use gpuprof_writer::events::CallEvent;
+use gpuprof_status::{Ration, Status};
+use gpuprof_writer::events::Lane;
 use gpuprof_writer::{Counter, Inbox};
 
 use super::handles;
@@ -38,7 +38,11 @@ pub struct Thread {
     pub id: ThreadId,
     pub caller: Caller,
     pub counter: Counter,
-    pub lane: &'static ArrayQueue<CallEvent>,
+    pub lane: &'static Lane,
+    pub shown: gpuprof_status::Caller,
+    pub ration: RefCell<Ration>,
+    /// When it entered a call that is seen only in passing, or 0.
+    pub passing_ns: Cell<u64>,
     /// The watched call that the thread is in.
     pub call: Cell<Option<OpenCall>>,
     /// The modules loaded during that call: how many, and the last.
@@ -112,13 +116,21 @@ pub fn existing<'a>() -> Option<&'a Thread> {
 }
 
 /// `earlier` is how many threads came before it.
-pub fn create<'a>(_: Aside, caller: Caller, inbox: &'static Inbox, earlier: usize) -> &'a Thread {
+pub fn create<'a>(
+    aside: Aside,
+    caller: Caller,
+    (inbox, status): (&'static Inbox, &Status),
+    earlier: usize,
+) -> &'a Thread {
     let id = threads::current_id();
     let thread = Box::into_raw(Box::new(Thread {
         id,
         caller,
         counter: inbox.counts.counter(),
         lane: inbox.queues.lane(earlier),
+        shown: status.join(aside, id),
+        ration: RefCell::default(),
+        passing_ns: Cell::default(),
         call: Cell::default(),
         loaded: Cell::default(),
         nodes: Cell::default(),

@@ -43,6 +43,10 @@ impl Host {
         }
     }
 
+    pub fn ranges(&self) -> &Ranges {
+        &self.shared.ranges
+    }
+
     pub fn program(&self) -> &Program {
         &self.shared.program
     }
@@ -66,6 +70,13 @@ impl Host {
             )
         });
         origin.unwrap_or_default()
+    }
+
+    /// The same stack alone, for a call that is not on the timeline.
+    #[inline]
+    pub fn stack_of_call(&'static self, guest: Guest) -> Option<StackId> {
+        let program = &self.shared.program;
+        (self.shared).with_local(guest, |local| local.stacks.capture(guest, program, true))?
     }
 
     #[inline]

@@ -2,3 +2,4 @@
 
 pub mod capture;
 mod job;
+pub mod status;

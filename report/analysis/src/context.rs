@@ -22,7 +22,7 @@ pub struct Context<'a> {
     pub labels: Labels<'a>,
     /// Those of the report's `kernels`, rising.
     pub listed: Vec<KernelId>,
-    /// In the model's order. Empty without [`Needs::details`].
+    /// In the model's order. Empty without [`Needs::details`] or a snapshot.
     pub stacks: Arc<Stacks>,
     pub kernel_time_ns: u64,
     /// Of kernels and transfers.
@@ -33,6 +33,8 @@ impl<'a> Context<'a> {
     /// With every kernel listed.
     pub fn whole(profile: &'a Profile, needs: Needs) -> Self {
         let labels = Labels::of(profile);
+        let has_snapshot = (profile.processes.iter())
+            .any(|own| own.snapshots.failure.is_some() || own.snapshots.last.is_some());
         Self {
             profile,
             request: Request {
@@ -40,7 +42,7 @@ impl<'a> Context<'a> {
                 needs,
             },
             listed: KernelId::all(profile).map(|(id, _)| id).collect(),
-            stacks: Arc::new(if needs.details {
+            stacks: Arc::new(if needs.details || has_snapshot {
                 stacks(&labels, needs)
             } else {
                 Stacks::default()
@@ -73,7 +75,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Only within [`Self::detail`].
+    /// Only within [`Self::detail`], or for a snapshot.
     pub fn stack(&self, id: Option<StackId>) -> Stack {
         Stack {
             id: id.map(|id| id.0),

@@ -21,6 +21,8 @@ pub fn report(cx: &Context) -> Report {
     let (operators, operator_coverage) = operators::section(cx);
     Report {
         schema: SCHEMA,
+        failures: crate::status::failures(cx),
+        status: crate::status::at_signal(cx),
         selection: run::selection(cx),
         start_unix_ns: profile.start_unix_ns,
         wall_ns: profile.wall_ns,

@@ -50,6 +50,7 @@ const MODULES: &[&str] = page_files![
     "overview/activity.js",
     "overview/memory.js",
     "overview/totals.js",
+    "overview/endings.js",
     "overview/view.js",
     "kernels/table.js",
     "kernels/highlight.js",

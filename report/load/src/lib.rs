@@ -33,8 +33,10 @@ mod scan;
 mod scanner;
 mod sidecar;
 mod similar;
+mod snapshots;
 mod sources;
 mod stacks;
+mod status;
 mod steps;
 pub mod synthetic;
 mod tables;
@@ -47,6 +49,7 @@ use discover::Found;
 use host::{Host, read_host};
 pub use progress::Progress;
 pub use request::{LoadError, Request};
+pub use status::load_status;
 
 /// Completes the folders with host symbols and source text, where that is allowed, and merges them.
 pub fn load(request: &Request, progress: &Progress) -> Result<Profile, LoadError> {

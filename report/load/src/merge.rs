@@ -119,6 +119,7 @@ fn shown(hosts: &[Host]) -> Vec<(usize, usize)> {
         workers.is_empty()
             || scan.used_gpu()
             || scan.memory.is_used()
+            || scan.snapshots.failure.is_some()
             || lone_rank
             || running_ns(scan) >= notable_ns
     };
@@ -216,6 +217,7 @@ impl Merger {
                 self.gpu_ids.get(&gpu).copied()
             }),
             lost_launches: scan.lost_launches(),
+            snapshots: crate::snapshots::with_names(&scan.snapshots, &scan.tables),
             key,
         });
         for scanned in &scan.counters {

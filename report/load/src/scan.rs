@@ -31,6 +31,7 @@ pub struct Scan {
     /// What ended the reading early.
     pub fault: Option<file::Error>,
     pub notes: Vec<Note>,
+    pub snapshots: gpuprof_model::Snapshots,
     /// No work or call follows its last `End`.
     pub ended: bool,
     /// Its process had not ended as the reading began.

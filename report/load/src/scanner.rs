@@ -111,9 +111,11 @@ impl<'a> Scanner<'a> {
             Record::Process(_) => {}
             Record::Capture { window, .. } => scan.captures.push(window),
             Record::GpuCounters(batch) => super::counters::scan(&mut scan.counters, batch),
+            Record::Snapshot(snapshot) => crate::snapshots::add(&mut scan.snapshots, *snapshot),
             Record::Note(note) => scan.notes.push(note),
             Record::End { time_ns } => {
                 scan.ended = true;
+                crate::snapshots::end(&mut scan.snapshots);
                 self.seen(time_ns);
             }
             Record::Window { time_ns, open } => {

@@ -15,6 +15,7 @@ use crate::intervals::Intervals;
 use crate::memory::{MemorySpace, ProcessMemory};
 use crate::observed::Observed;
 use crate::shift::Shift;
+use crate::snapshots::Snapshots;
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -45,6 +46,7 @@ pub struct Process {
     pub memory: Option<ProcessMemory>,
     /// Kernels that were launched but are not in the profile.
     pub lost_launches: u64,
+    pub snapshots: Snapshots,
     pub key: FileKey,
 }
 

@@ -4,6 +4,7 @@ import { h } from "../base/dom.js";
 import { noteList, remark } from "../base/notes.js";
 import { topKernelsCard } from "../kernels/table.js";
 import { activityCard } from "./activity.js";
+import { failureCards, signalCard } from "./endings.js";
 import { findingsCard } from "./findings.js";
 import { memoryCards } from "./memory.js";
 import { totalsCards } from "./totals.js";
@@ -12,9 +13,11 @@ import { verdictPanel } from "./verdict.js";
 /** @param {Page} page */
 export function overviewView(page) {
   return [
+    failureCards(page),
     verdictPanel(page),
     page.filter && remark(page.filter.note),
     noteList(page.notes),
+    signalCard(page),
     findingsCard(page, page.findings, page.places.findings),
     page.not_judged && remark(page.not_judged),
     activityCard(page),

@@ -12,6 +12,8 @@ interface TypedReport {
     host_samples: number;
   };
   verdict: Verdict | null;
+  failures: Failure[];
+  status: JobStatus | null;
   notes: Note[];
   findings: Finding[];
   not_judged: string | null;

@@ -161,6 +161,7 @@ fn record(kind: u8, [a, b, c, d]: [u32; 4], [x, y, z]: [u64; 3], flag: bool) -> 
             function: "f".into(),
             file: String::new(),
         }),
+        35 => Record::Snapshot(Box::new(snapshot([a, b, c, d], [x, y, z], flag))),
         18..=22 => Record::HostSamples(Series(vec![HostSample {
             time_ns: x,
             weight_ns: y,
@@ -181,6 +182,45 @@ fn record(kind: u8, [a, b, c, d]: [u32; 4], [x, y, z]: [u64; 3], flag: bool) -> 
             shape,
             site,
         }])),
+    }
+}
+
+fn snapshot([a, b, c, d]: [u32; 4], [x, y, z]: [u64; 3], flag: bool) -> snapshot::Snapshot {
+    use snapshot::*;
+    let (stream, stack) = (StreamName::Created { handle: z }, Some(StackId(c)));
+    let launch = Unfinished {
+        time_ns: y,
+        thread: ThreadId(b),
+        work: Launched::Kernel(flag.then_some(NameId(a))),
+        stack,
+    };
+    let backlog = Backlog {
+        stream,
+        launches: vec![launch; a as usize],
+        omitted: z,
+        has_forgotten: flag,
+    };
+    let thread = ThreadSnapshot {
+        stack,
+        call: flag.then_some(CallInProgress {
+            api: NameId(b),
+            since_ns: z,
+            waits: true,
+            stream: Some(stream),
+        }),
+        ..ThreadSnapshot::default()
+    };
+    Snapshot {
+        time_ns: x,
+        occasion: [Occasion::Signal(y as i32), Occasion::Failure(699 + a)][d as usize % 2],
+        streams: vec![backlog; b as usize],
+        threads: vec![thread; c as usize],
+        communicators: vec![Progress {
+            communicator: flag.then_some(1),
+            ranks: Some(z as u32),
+            collectives: y,
+        }],
+        ..Snapshot::default()
     }
 }
 

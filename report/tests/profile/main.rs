@@ -20,6 +20,7 @@ mod operators;
 mod ranges;
 mod ranks;
 mod similar;
+mod status;
 mod steps;
 mod views;
 mod waiting;

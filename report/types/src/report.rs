@@ -17,6 +17,7 @@ use crate::phases::{Phase, Steady};
 use crate::ranks::{RankComparison, RankTotal};
 use crate::run::{Gpu, Note, Process, Sampling, Selection};
 use crate::stacks::Stacks;
+use crate::status::{Failure, Status};
 use crate::summary::{Summary, Verdict};
 use crate::work::{Range, Transfer};
 
@@ -31,6 +32,8 @@ pub const SCHEMA: u32 = 1;
 pub struct Report {
     #[cfg_attr(feature = "schema", schemars(extend("const" = SCHEMA)))]
     pub schema: u32,
+    /// Errors that left a context unusable: the first of each process, the earliest first.
+    pub failures: Vec<Failure>,
     pub selection: Selection,
     /// The wall-clock time of the axis's zero.
     pub start_unix_ns: u64,
@@ -46,6 +49,8 @@ pub struct Report {
     pub phases: Vec<Phase>,
     /// Everything missing, lost or distorted, with its cure.
     pub notes: Vec<Note>,
+    /// What the job was doing when a signal ended it.
+    pub status: Option<Status>,
     /// Those of the same phase as the verdict. At most five, the largest stake first.
     pub findings: Vec<Finding>,
     /// Set where the main kernel's stalls can give no finding, so that silence is not a clean bill.

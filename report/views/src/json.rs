@@ -2,8 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
-use gpuprof_report_types::Report;
 use gpuprof_report_types::diff::Comparison;
+use gpuprof_report_types::{Report, StatusReport};
 use gpuprof_terms::format::is_unsafe;
 use serde::Serialize;
 
@@ -14,6 +14,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 pub fn write_diff(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     write_any(comparison, out)
+}
+
+pub fn write_status(status: &StatusReport, out: &mut dyn Write) -> io::Result<()> {
+    write_any(status, out)
 }
 
 fn write_any(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

@@ -11,6 +11,7 @@ pub mod json;
 pub mod markdown;
 mod options;
 pub mod sections;
+pub mod status;
 pub mod text;
 
 pub use options::Options;

@@ -110,6 +110,20 @@ fn chosen(text: &str, frequency_hz: u32, outbox: &Outbox) -> Result<Event, Notic
 }
 
 impl Event {
+    /// Gives a running thread's first sample within a fifth of a millisecond.
+    pub fn clock() -> Self {
+        let code = Code::new(
+            perf::PERF_TYPE_SOFTWARE,
+            perf::PERF_COUNT_SW_CPU_CLOCK.into(),
+        );
+        Self {
+            name: "cpu-clock:u".into(),
+            counter: code.attr(Modes::ALL.user_only()),
+            frequency_hz: 0,
+            period: 200_000,
+        }
+    }
+
     /// The time that a sample stands for: none, if the event is not time.
     pub fn period_ns(&self) -> u64 {
         1_000_000_000_u64

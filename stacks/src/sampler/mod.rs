@@ -3,6 +3,8 @@
 mod blocked;
 mod buffers;
 mod event;
+mod glance;
+mod interrupted;
 mod ring;
 mod rounds;
 mod stacks;
@@ -10,5 +12,6 @@ mod task;
 mod tasks;
 mod thread;
 
+pub use glance::{Glance, glance};
 pub use rounds::Sampler;
 pub use thread::SamplerThread;

@@ -3,6 +3,7 @@
 use framehop::FrameAddress;
 use gpuprof_record::{Frame, StackId, ThreadId, limits};
 
+use super::interrupted;
 use super::ring::Sample;
 use crate::compose::{Parts, Purpose, compose};
 use crate::memory::{Checked, Memory};
@@ -109,6 +110,38 @@ impl<'a> Stacks<'a> {
             fp: Register::Unknown,
             lr: Register::Unknown,
         };
+        self.of_still(subject, registers, stood_still)
+    }
+
+    /// For a thread that is in a signal's handler, with its `ucontext_t` at `context`.
+    pub fn of_interrupted(&mut self, subject: &mut Subject, context: u64) -> Option<StackId> {
+        self.memory.forget();
+        let registers = interrupted::registers(context, &mut self.memory)?;
+        self.of_still(subject, registers, || true)
+    }
+
+    /// For a thread whose registers cannot be had.
+    pub fn of_python_alone(&mut self, subject: &mut Subject) -> Option<StackId> {
+        let code = self.program.code.for_sample(self.aside, clock::now_ns());
+        let python = &self.program.python;
+        let interpreter = python.interpreter(&code)?;
+        let thread = self.python.find_thread(&interpreter, subject.id, 0..0)?;
+        let frames = self.python.read(python, &interpreter, thread)?.frames;
+        self.walk.frames.clear();
+        Some(self.define(&frames, false))
+    }
+
+    /// Whether the last stack had native frames, out to its thread's first.
+    pub fn was_whole(&self) -> bool {
+        self.walk.complete && !self.walk.frames.is_empty()
+    }
+
+    fn of_still(
+        &mut self,
+        subject: &mut Subject,
+        registers: Registers,
+        stood_still: impl FnOnce() -> bool,
+    ) -> Option<StackId> {
         self.memory.forget();
         let code = self.program.code.for_sample(self.aside, clock::now_ns());
         self.walk.run(&code, registers, &mut self.memory);

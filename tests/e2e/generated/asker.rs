@@ -9,11 +9,11 @@ use gpuprof_record::requests::{Asking, Question, Reply};
 
 use super::generator::Program;
 
-/// Adds to `taken` the requests that a process took up.
+/// Adds to `answered` the requests for a status that a process answered.
 pub fn during<T>(
     profile: &Path,
     program: &Program,
-    taken: &AtomicU64,
+    answered: &AtomicU64,
     run: impl FnOnce() -> T,
 ) -> T {
     let has_ended = AtomicBool::new(false);
@@ -23,8 +23,8 @@ pub fn during<T>(
         let count = |(asking, files): (Asking, Vec<PathBuf>)| {
             let replies = files
                 .iter()
-                .filter(|it| asking.reply(it) != Reply::NotTaken);
-            taken.fetch_add(replies.count() as u64, Relaxed);
+                .filter(|it| matches!(asking.reply(it), Reply::Answer(time) if !time.is_empty()));
+            answered.fetch_add(replies.count() as u64, Relaxed);
         };
         for window in (1..).take_while(|_| !has_ended.load(Relaxed)) {
             std::thread::sleep(Duration::from_millis(dice.u64(10..100)));
@@ -37,7 +37,7 @@ pub fn during<T>(
             let asking = Asking::post(profile, question, files.iter().map(PathBuf::as_path));
             open.extend(asking.ok().map(|asking| (asking, files)));
             // A command may also be interrupted, and withdraw its request.
-            if open.len() > 5 {
+            if open.len() > 5 && dice.bool() {
                 count(open.swap_remove(dice.usize(..open.len())));
             }
         }

@@ -29,7 +29,7 @@ struct Rig {
 struct Totals {
     recorded: AtomicU64,
     lost: AtomicU64,
-    /// Not launches, but the requests that processes took up.
+    /// Not launches, but the requests for a status that were answered.
     requests: AtomicU64,
 }
 
@@ -170,7 +170,7 @@ fn generated_programs_are_unharmed_and_every_launch_is_accounted_for() {
     let [failed, recorded, lost, requests] =
         [failed, totals.recorded, totals.lost, totals.requests].map(AtomicU64::into_inner);
     println!(
-        "{failed} of {} programs failed; {recorded} launches recorded, {lost} reported lost; {requests} requests taken up",
+        "{failed} of {} programs failed; {recorded} launches recorded, {lost} reported lost; {requests} statuses given",
         end - first
     );
     assert_eq!(failed, 0);

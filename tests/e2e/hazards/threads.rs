@@ -7,13 +7,18 @@ use crate::harness::Sandbox;
 fn no_callback_uses_more_than_four_kilobytes_of_the_program_s_stack() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("hazards/threads.c", &[]);
-    for options in [&[][..], &["--capture=api"], &["--exact"]] {
+    for (options, launches) in [
+        (&[][..], 10),
+        (&["--capture=api"], 10),
+        (&["--exact"], 10),
+        (&["--capture=request"], 0),
+    ] {
         let meter = [("STANDIN_METER", "stack")];
         let (ran, report) = unharmed(&sandbox, &meter, options, &[&program, "stack"]);
         let said = |line: &str| line.strip_prefix("stack bytes: ")?.parse().ok();
         let bytes: u64 = ran.stderr.lines().find_map(said).unwrap();
         assert!((1..=4096).contains(&bytes), "{options:?}: {bytes}");
-        assert_eq!(total(&report, "work", "launches"), 10);
+        assert_eq!(total(&report, "work", "launches"), launches);
     }
 }
 

@@ -16,7 +16,7 @@ mod symbol;
 mod telling;
 mod wrappers;
 
-pub use distinct::name_kernels;
+pub use distinct::{name_kernels, short_names};
 pub use operator::{BACKWARD, is_operator, operator_name};
 pub use parts::{base_name, file_name, function_name};
 pub use reading::Reading;

@@ -50,6 +50,7 @@ pub fn report(report: &Report, options: Options) -> Document {
             overview::title,
             overview::section,
             memory::failures,
+            crate::status::at_signal,
             phases::section,
             kernels::section,
             transfers::section,

@@ -8,12 +8,14 @@ use gpuprof_terms::format::{counted, shortened};
 use crate::document::{Block, Document};
 use crate::options::Options;
 
-pub fn title(out: &mut Document, report: &Report, _: Options) {
+/// With what must be read before all else.
+pub fn title(out: &mut Document, report: &Report, options: Options) {
     let command = report.summary.command.as_ref();
     out.heading(
         command.map_or("gpuprof".into(), |command| format!("gpuprof: {command}")),
         &report.summary.about,
     );
+    crate::status::failures(out, &report.failures, options);
 }
 
 pub fn section(out: &mut Document, report: &Report, options: Options) {

@@ -1,0 +1,6 @@
+//! `gpuprof status`, and what a signal or a sticky error leaves behind.
+
+mod failures;
+mod job;
+mod ranks;
+mod stuck;
