@@ -57,11 +57,12 @@ impl Signals {
     }
 
     /// Returns the program's pid, how it ended, and how long it ran. `spawned` gets the pid, and what
-    /// it returns is dropped when the program has ended.
+    /// it returns is dropped when the program has ended. `signalled` hears of each signal that came.
     pub fn run<T>(
         mut self,
         command: &mut Command,
         spawned: impl FnOnce(u32) -> T,
+        mut signalled: impl FnMut(libc::c_int),
     ) -> io::Result<(u32, ExitStatus, Duration)> {
         let mask = self.held.mask_before;
         let ignored = [
@@ -89,7 +90,10 @@ impl Signals {
             let stop = stopped_by(pid);
             let patience = Duration::from_secs(stop.is_none().into());
             match (SignalSet::all().take(patience), stop) {
-                (Some(signal), _) => self.pass_on(&signal, pid),
+                (Some(signal), _) => {
+                    self.pass_on(&signal, pid);
+                    signalled(signal.si_signo);
+                }
                 (None, Some(stop)) => {
                     self.witness.wake_us_with(pid);
                     suffer(stop);

@@ -10,6 +10,7 @@ mod ranks;
 mod receiver;
 mod signal_set;
 mod unseen;
+mod warning;
 mod witness;
 
 use std::ffi::OsString;
@@ -109,7 +110,9 @@ pub fn record(args: &Args) -> anyhow::Result<Outcome> {
         .envs(environment::for_this_host(receiver.as_ref()));
     let follower = Follower::new(&mut command, &folder, &options, &own);
     let started = postscript::Started::now();
-    let (pid, status, elapsed) = match signals.run(&mut command, |pid| follower.follow(pid)) {
+    let warned = warning::asker(&folder, receiver.as_ref());
+    let ran = signals.run(&mut command, |pid| follower.follow(pid), warned);
+    let (pid, status, elapsed) = match ran {
         Ok(ended) => ended,
         Err(error) => {
             if claim == Claim::Created && job.rank.is_none() {

@@ -1,5 +1,6 @@
 //! Receives frames from the program's processes and writes their files.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
 use std::io;
@@ -7,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,11 +18,21 @@ use tempfile::TempDir;
 /// How long processes that outlive the program get before the summary is made without their end.
 const GRACE: Duration = Duration::from_millis(500);
 
+/// The files of the processes that are connected.
+#[derive(Default)]
+struct Files(Mutex<BTreeSet<PathBuf>>);
+
+impl Files {
+    fn lock(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub struct Receiver {
     /// Mode 0700, so that no other user can reach or replace the socket.
     private: TempDir,
     /// Each connection holds a clone.
-    connections: Arc<()>,
+    connections: Arc<Files>,
 }
 
 impl Receiver {
@@ -34,7 +45,7 @@ impl Receiver {
             .ok()?;
         let receiver = Self {
             private,
-            connections: Arc::new(()),
+            connections: Arc::default(),
         };
         let listener = UnixListener::bind(receiver.socket()).ok()?;
         let (folder, connections) = (folder.to_owned(), Arc::downgrade(&receiver.connections));
@@ -45,7 +56,7 @@ impl Receiver {
                 };
                 let folder = folder.clone();
                 thread::Builder::new()
-                    .spawn(move || (receive(stream, &folder).ok(), drop(open)))
+                    .spawn(move || receive(stream, &folder, &open).ok())
                     .ok();
             }
         };
@@ -61,6 +72,10 @@ impl Receiver {
         self.private.path().join("frames")
     }
 
+    pub fn open_files(&self) -> Vec<PathBuf> {
+        self.connections.lock().iter().cloned().collect()
+    }
+
     /// A process that is still running afterwards, such as a daemon, takes its file over.
     pub fn finish(&self) {
         let began = Instant::now();
@@ -70,7 +85,7 @@ impl Receiver {
     }
 }
 
-fn receive(mut stream: UnixStream, folder: &Path) -> io::Result<()> {
+fn receive(mut stream: UnixStream, folder: &Path, open: &Files) -> io::Result<()> {
     let mut file = None;
     wire::serve(&mut stream, |_, name| {
         let name = Path::new(OsStr::from_bytes(name));
@@ -79,13 +94,18 @@ fn receive(mut stream: UnixStream, folder: &Path) -> io::Result<()> {
         {
             return Err(io::ErrorKind::InvalidInput.into());
         }
-        file = Some(File::create_new(folder.join(name))?);
+        file = Some((File::create_new(folder.join(name))?, folder.join(name)));
         Ok(())
     })?;
-    let Some(file) = file else { return Ok(()) };
-    loop {
-        wire::serve(&mut stream, |offset, bytes| {
-            file.write_all_at(bytes, offset)
-        })?;
-    }
+    let Some((file, path)) = file else {
+        return Ok(());
+    };
+    open.lock().insert(path.clone());
+    while wire::serve(&mut stream, |offset, bytes| {
+        file.write_all_at(bytes, offset)
+    })
+    .is_ok()
+    {}
+    open.lock().remove(&path);
+    Ok(())
 }

@@ -64,7 +64,7 @@ type Ended = anyhow::Result<Result<(ExitStatus, Duration), ExitCode>>;
 fn run_plain(command: &[OsString]) -> Ended {
     let signals = Signals::hold()?;
     Ok(
-        match signals.run(Command::new(&command[0]).args(&command[1..]), drop) {
+        match signals.run(Command::new(&command[0]).args(&command[1..]), drop, drop) {
             Ok((_, status, elapsed)) => Ok((status, elapsed)),
             Err(error) => Err(record::explain_not_started(&command[0], &error)),
         },

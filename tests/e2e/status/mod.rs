@@ -3,4 +3,5 @@
 mod failures;
 mod job;
 mod ranks;
+mod signals;
 mod stuck;
