@@ -108,7 +108,15 @@ fn every_quick_test_can_be_rehearsed_on_the_stand_in_and_none_passes() {
         .lines()
         .filter_map(|row| row.split(' ').next())
         .collect();
-    names.extend(["demo", "preload", "capture", "running-report", "memory"]);
+    names.extend([
+        "demo",
+        "preload",
+        "capture",
+        "status",
+        "sticky-error",
+        "running-report",
+        "memory",
+    ]);
     let folder = fresh("rehearsal");
     // By name and with a long limit, since a loaded machine is slow.
     let output = on_standin(&folder, &names)

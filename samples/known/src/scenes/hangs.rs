@@ -8,13 +8,13 @@ use cudarc::driver::{PushKernelArg, profiler_start, profiler_stop, sys};
 
 use crate::gpu::{Gpu, KNOWN, Result, Source, VALUES, threads};
 
-const HAZARDS: Source = ("hazards.cu", include_str!("../../kernels/hazards.ptx"));
+pub const HAZARDS: Source = ("hazards.cu", include_str!("../../kernels/hazards.ptx"));
 /// The launches of `inlined_math` that each scene is sure to finish.
 const LAUNCHES: u32 = 20;
 
 /// Starts `wait_for_flag` on stream 1, and returns its flag. Whatever else is to run must be
 /// loaded first, since a load may wait for the GPU.
-fn start_waiting(gpu: &Gpu) -> Result<&'static AtomicU32> {
+pub fn start_waiting(gpu: &Gpu) -> Result<&'static AtomicU32> {
     let [wait] = gpu.kernels(HAZARDS, ["wait_for_flag"])?;
     let (mut on_host, mut on_device) = (ptr::null_mut(), 0);
     // SAFETY: the outputs are live locals. The memory is aligned, large enough and never freed,

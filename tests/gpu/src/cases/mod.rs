@@ -7,6 +7,7 @@ mod long_jobs;
 mod memory;
 mod python;
 mod sample;
+mod trouble;
 mod unrecorded;
 
 use anyhow::Result;
@@ -72,6 +73,8 @@ pub const CASES: &[Case] = &[
     }),
     // Jobs that keep running.
     full("capture", 90, long_jobs::capture),
+    full("status", 60, trouble::status),
+    full("sticky-error", 60, trouble::sticky_error),
     full("running-report", 60, long_jobs::running_report),
     full("latency", 180, long_jobs::latency),
     full("memory", 30, memory::leak),
