@@ -66,6 +66,11 @@ fn whole(cx: &Context) -> Status {
     let asked_ns = moments.iter().flatten().map(age_ns).max();
     let (processes, states): (Vec<_>, Vec<_>) = rows.unzip();
     let (groups, headline) = groups::fold(&processes, &states);
+    let is_blank = !processes.is_empty() && !processes.iter().any(|it| it.running || it.answered);
+    let headline = match is_blank {
+        true => "no process left a status. `gpuprof report` has what was recorded.".into(),
+        false => headline,
+    };
     let folder = profile.folders.first().map(|it| it.to_string_lossy());
     Status {
         moment: moment(&processes, asked_ns),
@@ -81,9 +86,12 @@ fn whole(cx: &Context) -> Status {
 fn moment(processes: &[ProcessStatus], asked_ns: Option<u64>) -> String {
     let signals = BTreeSet::from_iter(processes.iter().filter_map(|it| it.signal.as_ref()));
     let ended = Vec::from_iter(processes.iter().filter(|it| it.signal.is_some()));
+    // Such as mpirun, or a shell.
+    let has_ranks = processes.iter().any(|it| it.rank.is_some());
+    let is_around = |it: &ProcessStatus| has_ranks && it.rank.is_none() && !it.answered;
     if processes.is_empty() || processes.iter().any(|it| it.running) {
         "Now".into()
-    } else if ended.len() == processes.len() {
+    } else if (processes.iter()).all(|it| it.signal.is_some() || is_around(it)) {
         format!("When {} ended the job", name_list(signals, 3))
     } else if !ended.is_empty() {
         format!(
