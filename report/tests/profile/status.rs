@@ -125,3 +125,14 @@ fn a_pool_that_closes_its_idle_workers_is_no_news() {
     assert_eq!(pool(None), None);
     assert_eq!(pool(Some("solve")).unwrap(), "When SIGTERM ended pid 2");
 }
+
+#[test]
+fn a_wrapper_that_the_program_replaced_is_not_listed() {
+    let (mut wrapper, mut program) = (Recording::new(1), Recording::new(1));
+    wrapper.end(MS);
+    program.process.start_ns = MS;
+    leave(&mut program, TERM, 2 * SECOND, Some("solve"));
+    let status = status(&[wrapper, program]).unwrap();
+    assert_eq!(status.moment, "When SIGTERM ended the job");
+    assert_eq!(status.processes.len(), 1);
+}

@@ -26,7 +26,7 @@ pub struct Status {
     /// Processes in the same state, the smallest group first.
     pub groups: Vec<StateGroup>,
     pub communicators: Vec<CommunicatorStatus>,
-    /// By rank, host and start.
+    /// By rank. Those that use CUDA come before those that do not, and those that have ended last.
     pub processes: Vec<ProcessStatus>,
     /// The command that shows all of it.
     #[serde(skip)]

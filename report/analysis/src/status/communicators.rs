@@ -8,6 +8,7 @@ use gpuprof_terms::format::{count, counted};
 use gpuprof_terms::order::Order;
 
 use super::groups::who;
+use super::moment::Moment;
 
 /// Different counts that a sentence names, below the highest.
 const NAMED: usize = 3;
@@ -22,21 +23,15 @@ fn since_ns(process: &ProcessStatus) -> u64 {
     process.unix_ns.unwrap_or(0).saturating_sub(waited_ns)
 }
 
-/// `rows` are those of the profile's processes. Communicators with a rank behind come first.
-pub fn section(profile: &Profile, rows: &[ProcessStatus]) -> Vec<CommunicatorStatus> {
+/// `moments` and `rows` go together. Communicators with a rank behind come first.
+pub fn section(
+    profile: &Profile,
+    moments: &[Option<Moment>],
+    rows: &[ProcessStatus],
+) -> Vec<CommunicatorStatus> {
     let mut by_id = BTreeMap::<Option<u64>, Vec<Member>>::new();
-    for (process, row) in profile
-        .processes
-        .iter()
-        .zip(rows)
-        .filter(|it| it.1.answered)
-    {
-        for own in process
-            .snapshots
-            .last
-            .iter()
-            .flat_map(|it| &it.communicators)
-        {
+    for (at, row) in moments.iter().zip(rows) {
+        for own in at.iter().flat_map(|at| &at.snapshot.communicators) {
             let members = by_id.entry(own.communicator).or_default();
             members.push((row, own.collectives, own.ranks));
         }

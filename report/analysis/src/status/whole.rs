@@ -1,11 +1,12 @@
 //! The status of a whole job.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::{Process, Profile};
 use gpuprof_record::snapshot::Occasion;
 use gpuprof_report_types::{Note, ProcessStatus, Status, StatusReport};
 use gpuprof_terms::format::{duration, name_list, number_list, shell_word};
+use gpuprof_terms::order::Order;
 
 use super::moment::{KernelNames, Moment};
 use super::{communicators, failures, groups, process};
@@ -44,9 +45,30 @@ pub fn at_signal(cx: &Context) -> Option<Status> {
     (is_over && processes.iter().any(is_telling)).then(|| whole(cx))
 }
 
+/// Without the programs that an exec has replaced, such as a wrapper script.
+fn listed(profile: &Profile) -> Vec<&Process> {
+    let mut latest_ns = BTreeMap::new();
+    for Process { info, .. } in &profile.processes {
+        let own = latest_ns.entry((&info.host, info.pid)).or_default();
+        *own = info.start_ns.max(*own);
+    }
+    let is_listed = |it: &&Process| {
+        let is_latest = latest_ns[&(&it.info.host, it.info.pid)] == it.info.start_ns;
+        is_latest || it.running || it.snapshots.last.is_some()
+    };
+    let mut listed = Vec::from_iter(profile.processes.iter().filter(is_listed));
+    listed.order_by_key(|it| {
+        let is_gone = !it.running && it.snapshots.last.is_none();
+        let rank = (it.info.rank.is_none(), it.info.rank);
+        (rank, is_gone, it.snapshots.is_before_cuda)
+    });
+    listed
+}
+
 fn whole(cx: &Context) -> Status {
     let (profile, kernels) = (cx.profile, &KernelNames::of(cx.profile));
-    let moments = profile.processes.iter().map(|process| {
+    let listed = listed(profile);
+    let moments = listed.iter().map(|&process| {
         Some(Moment {
             cx,
             kernels,
@@ -61,7 +83,7 @@ fn whole(cx: &Context) -> Status {
             || at.unix_ns().saturating_add(STALE_NS) >= newest_ns.unwrap_or(0)
     };
     let moments = Vec::from_iter(moments.map(|at| at.filter(is_current)));
-    let rows = (profile.processes.iter().zip(&moments)).map(|(own, &at)| process::row(own, at));
+    let rows = (listed.iter().zip(&moments)).map(|(own, &at)| process::row(own, at));
     let age_ns = |at: &Moment| at.snapshot.time_ns.saturating_sub(at.process.info.start_ns);
     let asked_ns = moments.iter().flatten().map(age_ns).max();
     let (processes, states): (Vec<_>, Vec<_>) = rows.unzip();
@@ -76,7 +98,7 @@ fn whole(cx: &Context) -> Status {
         moment: moment(&processes, asked_ns),
         headline,
         groups,
-        communicators: communicators::section(profile, &processes),
+        communicators: communicators::section(profile, &moments, &processes),
         processes,
         command: format!("gpuprof status {}", shell_word(&folder.unwrap_or_default())),
     }
