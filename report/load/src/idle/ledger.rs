@@ -7,9 +7,9 @@ use std::ops::Range;
 use gpuprof_model::{IdleCause, SHORT_GAP_NS, Usage};
 use gpuprof_record::{HostSample, ThreadState};
 use gpuprof_terms::sum;
-use rustc_hash::FxHashMap;
 
 use super::culprit::{Culprit, LongGap};
+use super::tally::Tally;
 
 /// A preempted thread has no samples. A hole up to this long goes to the sample beside it, and so does
 /// a longer one between two samples of one stack. Any other is not guessed at.
@@ -48,9 +48,9 @@ struct Pool {
 #[derive(Default)]
 pub struct Ledger {
     usage: Usage,
-    rows: FxHashMap<Culprit, u64>,
+    rows: Tally<Culprit, u64>,
     /// By process, thread and phase.
-    pools: FxHashMap<(usize, usize, Phase), Pool>,
+    pools: Tally<(usize, usize, Phase), Pool>,
     longest: BinaryHeap<Reverse<LongGap>>,
     most_gaps: usize,
     gap: Range<u64>,
@@ -82,7 +82,14 @@ impl Ledger {
         }
     }
 
+    #[inline]
     pub fn close(&mut self) {
+        if self.gap_rows.is_some() {
+            self.keep_gap();
+        }
+    }
+
+    fn keep_gap(&mut self) {
         let Some((culprit, _)) = self
             .gap_rows
             .take()
@@ -101,14 +108,24 @@ impl Ledger {
         }
     }
 
+    #[inline]
     pub fn exact(&mut self, culprit: Culprit, phase: Phase, ns: u64) {
-        *self.rows.entry(culprit).or_default() += ns;
+        let stack = culprit.stack.map_or(0, |stack| stack.0 as usize);
+        *self
+            .rows
+            .at(culprit, stack.wrapping_add(culprit.cause as usize)) += ns;
         self.classify(culprit, phase, ns);
     }
 
+    #[cold]
+    fn add_to_gap(rows: &mut BTreeMap<Culprit, u64>, culprit: Culprit, ns: u64) {
+        *rows.entry(culprit).or_default() += ns;
+    }
+
+    #[inline]
     fn classify(&mut self, culprit: Culprit, phase: Phase, ns: u64) {
         if let Some(rows) = &mut self.gap_rows {
-            *rows.entry(culprit).or_default() += ns;
+            Self::add_to_gap(rows, culprit, ns);
         }
         let usage = &mut self.usage;
         match culprit.cause {
@@ -162,7 +179,7 @@ impl Ledger {
                 };
             let covered_ns = before_ns + own_ns + after_ns;
             self.exact(culprit, phase, covered_ns);
-            let pool = self.pools.entry((process, thread, phase)).or_default();
+            let pool = self.pools.at((process, thread, phase), thread);
             sum::add(
                 pool.spare_ns.entry(culprit).or_default(),
                 sample.weight_ns.saturating_sub(covered_ns),
@@ -171,10 +188,7 @@ impl Ledger {
             pool.samples += 1;
             (at, uncovered_ns, last) = (sample.time_ns, uncovered_ns - covered_ns, Some(culprit));
         }
-        self.pools
-            .entry((process, thread, phase))
-            .or_default()
-            .uncovered_ns += uncovered_ns;
+        self.pools.at((process, thread, phase), thread).uncovered_ns += uncovered_ns;
         self.classify(
             Culprit {
                 process,
@@ -187,7 +201,7 @@ impl Ledger {
     }
 
     pub fn finish(mut self) -> (Usage, Vec<(Culprit, u64)>, Vec<LongGap>) {
-        for ((process, _, phase), pool) in self.pools {
+        for ((process, _, phase), pool) in self.pools.into_items() {
             let spare: Vec<u64> = pool.spare_ns.values().copied().collect();
             let spare_ns = sum::total(spare.iter().copied());
             // Three standard deviations of the time that this many samples stand for.
@@ -209,7 +223,7 @@ impl Ledger {
                 .into_keys()
                 .zip(sum::apportion(shared_ns, &spare));
             for (culprit, ns) in parts.chain([(rest, pool.uncovered_ns - shared_ns)]) {
-                *self.rows.entry(culprit).or_default() += ns;
+                *self.rows.at(culprit, 0) += ns;
             }
         }
         let longest = self
@@ -220,7 +234,11 @@ impl Ledger {
             .collect();
         (
             self.usage,
-            self.rows.into_iter().filter(|&(_, ns)| ns > 0).collect(),
+            self.rows
+                .into_items()
+                .into_iter()
+                .filter(|&(_, ns)| ns > 0)
+                .collect(),
             longest,
         )
     }

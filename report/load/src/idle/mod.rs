@@ -10,6 +10,7 @@ mod culprit;
 mod ledger;
 mod spans;
 mod sweep;
+mod tally;
 mod trace;
 
 use std::collections::BTreeSet;
