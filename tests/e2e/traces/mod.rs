@@ -9,4 +9,5 @@ mod made;
 mod pytorch;
 mod refusals;
 mod reports;
+mod stragglers;
 mod versions;

@@ -87,7 +87,8 @@ pub fn late_ranks<'a>(rows: &[Vec<&'a Split>], blur_ns: u64) -> Vec<Late<'a>> {
             let Some((cause_at, host, gpu)) = cause else {
                 continue;
             };
-            let on_host = host.0 > gpu.0;
+            // Kernel times are exact, and the host's may be chance.
+            let on_host = host.0 > gpu.0 && gpu.0 < late_ns - late_ns / 10;
             found.push(Late {
                 row: at,
                 member,

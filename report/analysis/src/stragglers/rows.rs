@@ -12,19 +12,24 @@ use crate::labels::Labels;
 pub fn mean_step(time: &RankTime) -> Option<StepSplit> {
     let timed = || time.steps.iter().filter(|step| step.timed);
     let (sum, count) = (summed(timed()), timed().count() as u64);
-    let mut mean = StepSplit {
-        step_ns: 0,
-        computing_ns: sum.computing_ns.checked_div(count)?,
-        waiting_ns: sum.waiting_ns / count,
-        communicating_ns: sum.communicating_ns / count,
-        host_ns: 0,
-    };
-    mean.step_ns = sum.duration_ns / count;
+    let step_ns = sum.duration_ns.checked_div(count)?;
     // Samples may overshoot what the GPU's own times leave for them.
-    let left_ns = (mean.step_ns).saturating_sub(mean.computing_ns + mean.communicating_ns);
-    mean.waiting_ns = mean.waiting_ns.min(left_ns);
-    mean.host_ns = left_ns - mean.waiting_ns;
-    Some(mean)
+    let left_ns = sum
+        .duration_ns
+        .saturating_sub(sum.computing_ns + sum.communicating_ns);
+    let [waiting_ns, communicating_ns, host_ns] = [
+        sum.waiting_ns.min(left_ns),
+        sum.communicating_ns,
+        sum.host_ns(),
+    ]
+    .map(|ns| ns / count);
+    Some(StepSplit {
+        step_ns,
+        computing_ns: step_ns.saturating_sub(waiting_ns + communicating_ns + host_ns),
+        waiting_ns,
+        communicating_ns,
+        host_ns,
+    })
 }
 
 /// Its words, and a kernel's id.
