@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(short, long, value_name = "PATH", required_unless_present = "weight")]
     output: Option<PathBuf>,
 
-    /// What the numbers of folded stacks count, and for host or memory what pprof opens with [default: time]
+    /// What the numbers of folded stacks count, and host or memory for a pprof profile of that alone [default: time]
     #[arg(long, value_enum)]
     weight: Option<Weight>,
 }
@@ -60,21 +60,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let format = args.format.unwrap_or(Format::Folded);
     let path = args.output.as_deref().unwrap_or(Path::new("-"));
     args.check(format, path)?;
-    let has_kernels = !args.weighs_no_kernels();
+    let weight = args.weight();
     let profile = args.input.load()?;
     for note in &profile.notes {
         crate::say(plain(&note.message));
     }
-    let weight = match args.weight {
-        None | Some(Weight::Time) => export::Weight::GpuTimeNs,
-        Some(Weight::Samples) => export::Weight::Samples,
-        Some(Weight::Host) => export::Weight::Host,
-        Some(Weight::Memory) => export::Weight::Memory,
-    };
     let (held, has_lines) = match format {
         Format::Perfetto => (export::Format::Perfetto, false),
-        Format::Pprof => (export::Format::Pprof, true),
-        Format::Folded => (export::Format::Folded(weight), has_kernels),
+        Format::Pprof => (export::Format::Pprof(weight), weight.is_of_kernels()),
+        Format::Folded => (export::Format::Folded(weight), weight.is_of_kernels()),
         Format::Otf2 => (export::Format::Otf2, false),
         Format::Parquet => (export::Format::Parquet, false),
     };
@@ -96,15 +90,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 impl Args {
-    fn weighs_no_kernels(&self) -> bool {
-        matches!(self.weight, Some(Weight::Host | Weight::Memory))
+    fn weight(&self) -> export::Weight {
+        match self.weight {
+            None | Some(Weight::Time) => export::Weight::GpuTimeNs,
+            Some(Weight::Samples) => export::Weight::Samples,
+            Some(Weight::Host) => export::Weight::Host,
+            Some(Weight::Memory) => export::Weight::Memory,
+        }
     }
 
     /// What can be refused before a large profile is read.
     fn check(&self, format: Format, path: &Path) -> anyhow::Result<()> {
         if format != Format::Folded {
             ensure!(
-                self.weight.is_none() || format == Format::Pprof && self.weighs_no_kernels(),
+                self.weight.is_none() || format == Format::Pprof && !self.weight().is_of_kernels(),
                 "--weight is only for --format folded, and as host or memory for pprof; leave it out"
             );
             ensure!(

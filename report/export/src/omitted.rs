@@ -7,7 +7,7 @@ use crate::stacks::Weight;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Perfetto,
-    Pprof,
+    Pprof(Weight),
     Folded(Weight),
     Otf2,
     Parquet,
@@ -28,10 +28,19 @@ pub fn omitted(profile: &Profile, format: Format) -> Option<String> {
     let lacks_files = profile.kernels.iter().any(|kernel| kernel.lines.is_empty());
 
     let is_timeline = matches!(format, Perfetto | Otf2);
-    let is_stacks = matches!(format, Pprof | Folded(_));
+    let is_stacks = matches!(format, Pprof(_) | Folded(_));
     let is_folded = matches!(format, Folded(_));
-    let folded_without = |held: &[Weight]| matches!(format, Folded(own) if !held.contains(&own));
-    let of_gpu = [Weight::GpuTimeNs, Weight::Samples];
+    let weighs_no_kernels = matches!(format, Pprof(own) | Folded(own) if !own.is_of_kernels());
+    let stacks_lack = |part| match format {
+        Folded(own) => own != part,
+        Pprof(own) => own != part && !own.is_of_kernels(),
+        _ => false,
+    };
+    let pprof = if weighs_no_kernels {
+        "pprof with no --weight"
+    } else {
+        "pprof"
+    };
     // Whether the format lacks it, whether the profile has it, its name, and who holds it.
     #[rustfmt::skip]
     let things = [
@@ -44,14 +53,14 @@ pub fn omitted(profile: &Profile, format: Format) -> Option<String> {
         (!is_timeline, has_memory, "memory over time", "perfetto"),
         (format == Parquet, !profile.ranges.is_empty(), "single spans of ranges", "perfetto"),
         (format == Parquet, !profile.sites.is_empty(), "single driver calls", "perfetto"),
-        (folded_without(&of_gpu), has_kernels, "kernels", "pprof"),
-        (is_timeline || folded_without(&of_gpu), has_samples, "PC samples and device lines", "pprof"),
-        (is_timeline, has_kernels, "whole stacks of launches", "pprof"),
-        (format == Perfetto || folded_without(&[Weight::Host]), sampled(false), "host samples", "pprof"),
-        (is_timeline || is_folded, sampled(true), "samples of blocked threads", "pprof"),
-        (is_timeline || folded_without(&[Weight::Memory]), has_memory, "memory by call site", "pprof"),
-        (format == Folded(Weight::Memory), has_memory, "peaks and pinned host memory", "pprof"),
-        (is_folded, has_owners, "ranks and GPUs", "pprof"),
+        (weighs_no_kernels, has_kernels, "kernels", pprof),
+        (is_timeline || weighs_no_kernels, has_samples, "PC samples and device lines", pprof),
+        (is_timeline, has_kernels, "whole stacks of launches", pprof),
+        (format == Perfetto || stacks_lack(Weight::Host), sampled(false), "host samples", pprof),
+        (is_timeline || is_folded || stacks_lack(Weight::Host), sampled(true), "samples of blocked threads", pprof),
+        (is_timeline || stacks_lack(Weight::Memory), has_memory, "memory by call site", pprof),
+        (format == Folded(Weight::Memory), has_memory, "peaks and pinned host memory", pprof),
+        (is_folded, has_owners, "ranks and GPUs", pprof),
         (format != Parquet, has_samples, "stall reasons", "parquet"),
         (format != Parquet, fails(), "failed allocations", "parquet"),
         (format != Parquet, !profile.steps.phases.is_empty(), "steps and phases", "parquet"),

@@ -1,7 +1,7 @@
 //! Memory as tracks, and as a heap profile.
 
 use super::{export, folded, otf2, parquet, perfetto, pprof};
-use crate::harness::{Run, Sandbox};
+use crate::harness::{GPUPROF, Run, Sandbox};
 use crate::memory::MIB;
 
 fn leak(formats: &[&str]) -> Sandbox {
@@ -56,6 +56,28 @@ fn every_format_has_the_leak() {
         serde_json::json!(live),
         serde_json::json!([["keep_history", 50 * MIB]])
     );
+}
+
+#[test]
+#[ignore = "needs Go: run tests/run-heavy"]
+fn heap_profiles_can_be_compared_whatever_else_was_measured() {
+    let sandbox = leak(&[]);
+    let words = ["export", "-f", "pprof", "--weight", "memory", "-o"];
+    sandbox.gpuprof(&words).arg("pprof").succeeds();
+    let before = [
+        "record",
+        "-o",
+        "before",
+        "--no-host",
+        "./memory",
+        "uncounted",
+    ];
+    sandbox.standin(GPUPROF).args(before).succeeds();
+    sandbox.gpuprof(&words).args(["base", "before"]).succeeds();
+    let shown = pprof::pprof(&sandbox, &["-top", "-unit=B", "-diff_base=base"]);
+    let gained = format!("{}B", 49 * MIB);
+    let is_it = |row: &str| row.trim().starts_with(&gained) && row.ends_with("keep_history");
+    assert!(shown.lines().any(is_it), "{shown}");
 }
 
 #[test]

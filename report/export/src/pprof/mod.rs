@@ -44,42 +44,49 @@ struct Samples<'a, Out> {
     types: Vec<(&'static str, &'static str)>,
 }
 
-/// `shown` is what pprof opens with.
-pub fn write(profile: &Profile, shown: Weight, out: &mut dyn Write) -> io::Result<()> {
-    let has_memory = profile.processes.iter().any(|it| it.memory.is_some());
-    let (has_host, by_samples) = (!profile.host.is_empty(), host_event(profile).is_some());
+/// All that was measured, unless the weight is the host's or memory. A profile of those alone has the
+/// same types as a job goes on, which pprof needs to compare two.
+pub fn write(profile: &Profile, weight: Weight, out: &mut dyn Write) -> io::Result<()> {
+    let is_whole = weight.is_of_kernels();
+    let is_wanted = |part| is_whole || weight == part;
+    let has_host = is_wanted(Weight::Host) && !profile.host.is_empty();
+    let has_memory =
+        is_wanted(Weight::Memory) && profile.processes.iter().any(|it| it.memory.is_some());
     let groups = [
-        (GPU, true),
-        (HOST_TIME, has_host && !by_samples),
+        (GPU, is_whole),
+        (HOST_TIME, has_host && host_event(profile).is_none()),
         (HOST, has_host),
         (HEAP, has_memory),
         (PINNED, has_memory),
     ];
-    let groups = groups.into_iter().filter(|&(_, is_measured)| is_measured);
+    let groups = groups.into_iter().filter(|&(_, is_held)| is_held);
+    let types = Vec::from_iter(groups.flat_map(|(types, _)| types).copied());
+    if types.is_empty() {
+        return Err(io::Error::other(match weight {
+            Weight::Host => "the profile has no host samples",
+            _ => "the profile has no record of allocations",
+        }));
+    }
     let mut samples = Samples {
         out: BufWriter::new(GzEncoder::new(out, Compression::fast())),
         profile,
         tables: Tables::default(),
-        types: groups.flat_map(|(types, _)| types).copied().collect(),
+        types,
     };
-    let shown = match shown {
-        Weight::GpuTimeNs if profile.kernels.is_empty() && has_host => Weight::Host,
-        asked => asked,
-    };
-    let (first, lacking) = match shown {
-        Weight::GpuTimeNs | Weight::Samples => (GPU, ""),
-        Weight::Host if by_samples => (HOST, "host samples"),
-        Weight::Host => (HOST_TIME, "host samples"),
-        Weight::Memory => (HEAP, "record of allocations"),
-    };
-    let default = (samples.position(first))
-        .ok_or_else(|| io::Error::other(format!("the profile has no {lacking}")))?;
     // The format wants the empty string first.
     samples.tables.string("");
-    samples.of_kernels()?;
-    samples.of_host()?;
-    samples.of_memory()?;
-    let rest = samples.tables.finish(profile, &samples.types, default);
+    if is_whole {
+        samples.of_kernels()?;
+    }
+    if has_host {
+        samples.of_host()?;
+    }
+    if has_memory {
+        samples.of_memory()?;
+    }
+    let opens_with_host = is_whole && has_host && profile.kernels.is_empty();
+    let default = if opens_with_host { GPU.len() } else { 0 };
+    let rest = (samples.tables).finish(profile, weight, &samples.types, default);
     samples.out.write_all(&rest.encode_to_vec())?;
     samples.out.into_inner()?.finish().map(drop)
 }

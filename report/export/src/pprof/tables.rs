@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::messages::{self, Function, Line, Location, Mapping, ValueType};
 use crate::numbering::Numbering;
 use crate::omitted::{Format, omitted};
-use crate::stacks::{self, Stack};
+use crate::stacks::{self, Stack, Weight};
 
 const MAPPING_ID: u64 = 1;
 
@@ -106,6 +106,7 @@ impl Tables {
     pub fn finish(
         mut self,
         profile: &Profile,
+        weight: Weight,
         types: &[(&str, &str)],
         default: usize,
     ) -> messages::Profile {
@@ -113,7 +114,7 @@ impl Tables {
             r#type: self.string(name),
             unit: self.string(unit),
         }));
-        let omitted = omitted(profile, Format::Pprof);
+        let omitted = omitted(profile, Format::Pprof(weight));
         let program = profile
             .processes
             .first()
@@ -128,11 +129,13 @@ impl Tables {
             has_inline_frames: true,
         };
         let notes = profile.notes.iter().map(|note| &*note.message);
-        let comment = (stacks::estimate(profile).into_iter())
-            .chain(notes)
-            .chain(omitted.as_deref())
-            .map(|text| self.string(text))
-            .collect();
+        let comment = (stacks::estimate(profile)
+            .filter(|_| weight.is_of_kernels())
+            .into_iter())
+        .chain(notes)
+        .chain(omitted.as_deref())
+        .map(|text| self.string(text))
+        .collect();
         let location = |(number, lines): (u32, &Vec<Line>)| Location {
             id: id(number),
             mapping_id: MAPPING_ID,

@@ -27,6 +27,12 @@ pub enum Weight {
     Memory,
 }
 
+impl Weight {
+    pub fn is_of_kernels(self) -> bool {
+        matches!(self, Self::GpuTimeNs | Self::Samples)
+    }
+}
+
 pub struct Stack<'a> {
     pub host: Option<StackId>,
     pub owner: Owner,
