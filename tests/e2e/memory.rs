@@ -96,6 +96,13 @@ fn the_figures_need_no_timeline() {
 }
 
 #[test]
+fn without_stacks_the_totals_stay_and_the_report_says_why() {
+    let (sandbox, report) = play("leak", &["--stack-every", "0"]);
+    assert_eq!(report.0["memory"]["live_bytes"], 50 * MIB);
+    assert!(summary(&sandbox).contains("no stack under --stack-every 0"));
+}
+
+#[test]
 fn every_kind_is_followed_and_host_memory_is_apart() {
     let (_sandbox, report) = play("kinds", &[]);
     let memory = &report.0["memory"];
@@ -207,10 +214,8 @@ fn between_captures_neither_the_process_nor_its_file_grows_with_allocations() {
 fn memory_that_was_not_followed_is_null() {
     let (sandbox, report) = play("leak", &["--yield-cupti"]);
     assert!(report.0["memory"].is_null() && !summary(&sandbox).contains("Device memory"));
-    // Recordings lack the sizes.
-    for recording in ["lines", "train.tar.xz"] {
-        let sandbox = Sandbox::new();
-        sandbox.replay(recording).succeeds();
-        assert!(sandbox.report(&[]).0["memory"].is_null(), "{recording}");
-    }
+    // A recording's allocations have no sizes.
+    let sandbox = Sandbox::new();
+    sandbox.replay("lines").succeeds();
+    assert!(sandbox.report(&[]).0["memory"].is_null());
 }

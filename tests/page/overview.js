@@ -48,6 +48,7 @@ export function overviewTests() {
   it("shows GPU counters over time and for a kernel", async () => {
     const page = await open("counters");
     assert.match(await region("GPU busy time").textContent(), /DRAM read0 to [\d,]+ GB\/s/);
+    assert.match(await region("GPU busy time").textContent(), /memory held0 to 4\.19 MB/);
     await region("Top kernels").getByRole("link", { name: "attention" }).click();
     await shown("kernel");
     const { dram_read_bytes_per_s } = reportOf("counters").kernels[0].gpu_counters;

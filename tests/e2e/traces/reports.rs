@@ -110,7 +110,7 @@ fn a_whole_trace_is_only_told_what_no_trace_has() {
     assert_eq!(codes(&training()), ["imported_trace"]);
     let report = report_of(training());
     assert!(report.note("imported_trace").contains("no PC samples"));
-    assert!(report.0["sampling"]["samples"].is_null());
+    assert!(report.0["sampling"]["samples"].is_null() && report.0["memory"].is_null());
 }
 
 #[test]

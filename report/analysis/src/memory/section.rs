@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use gpuprof_model::{ProcessId, Profile, Selection};
+use gpuprof_model::{Process, ProcessId, Profile, Selection};
 use gpuprof_report_types::{Memory, MemoryOwner, MemorySpace};
 use gpuprof_terms::format::{bytes, name_list};
 use gpuprof_terms::order::Order;
@@ -122,6 +122,11 @@ fn remarks(profile: &Profile, on_gpus: &[&MemorySpace], owners: &[MemoryOwner]) 
         (
             profile.selection != whole,
             "The peak and what is live are those of the whole run, not only of the selected part.",
+        ),
+        (
+            (profile.processes.iter().flat_map(Process::memory_spaces))
+                .any(|space| space.stacks.iter().any(|held| held.stack.is_none())),
+            "An allocation has no stack under --stack-every 0, or once its process has allocated from 40,000 different ones.",
         ),
         (
             memories().any(Option::is_none) && !on_gpus.is_empty(),
