@@ -59,6 +59,7 @@ class Bench:
         cc += ["-I", programs]
         run(*cc, HERE / "storm.c", "-o", "storm", "-lcuda")
         run(*cc, programs / "launches.c", "-o", "launches", "-lcuda")
+        run(*cc, HERE / "allocations.c", "-o", "allocations", "-lcuda")
         if os.uname().machine == "x86_64":
             watched = [HERE / "storm.c", HERE / "watch.c"]
             run(*cc, "-DWATCH", *watched, "-o", "watched", "-lcuda", "-ldl")
@@ -102,6 +103,12 @@ class Bench:
         for what, tool in (("outside the window", "window shut"), ("waiting for a request", "on request")):
             added = over(tool, "alone")
             figure(f"{what}, over alone", spread(added, "ns"), "300 ns", median(added) <= 300)
+
+    def allocation(self) -> None:
+        tools = ["alone", "defaults", "on request"]
+        times = interleaved(self.rounds, tools, lambda tool: float(self.under(tool, "./allocations").stdout))
+        for what, tool in (("an allocation and its free", "defaults"), ("the same between captures", "on request")):
+            figure(f"{what}, over alone", spread(differences(times[tool], times["alone"]), "ns"))
 
     def threads(self) -> None:
         """Threads wait for the stand-in's lock, so here only the time inside callbacks is taken."""
@@ -275,7 +282,7 @@ class Bench:
 
 
 def main() -> None:
-    usual = ["launch", "threads", "steady", "start", "scale", "ranks", "stacks", "captures"]
+    usual = ["launch", "allocation", "threads", "steady", "start", "scale", "ranks", "stacks", "captures"]
     parser = argparse.ArgumentParser(prog="tests/bench/standin", description=__doc__)
     parser.add_argument("built", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--quick", action="store_true", help="fewer rounds, a tenth of the size")
