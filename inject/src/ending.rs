@@ -34,11 +34,13 @@ pub fn end(aside: Aside, session: &Session, ending: Ending, limit: Duration) {
         }
         cuda.samplers.end(aside, ending, spare());
     }
-    if let Some(look) = look {
-        onlooker.wait(aside, look, spare());
-    }
+    // A slow snapshot must not cost the file its end, and comes after that instead.
+    let late = look.filter(|&look| !onlooker.wait(aside, look, left().saturating_sub(limit / 2)));
     if recorder.inbox.wants_file() {
         recorder.poller.ask(aside, Request::End, left());
+        if late.is_some_and(|look| onlooker.wait(aside, look, left())) {
+            recorder.inbox.ask(aside, writer::Request::Flush, left());
+        }
     }
     session.has_ended.fetch_or(is_final, Release);
 }
