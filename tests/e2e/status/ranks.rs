@@ -1,6 +1,6 @@
 //! Ranks that wait for one of them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::job::{Job, rows, status, texts, thread_in, waits_in};
 use crate::harness::{Run, Sandbox};
@@ -26,7 +26,8 @@ fn ranks_in_one_state_are_folded_so_that_the_odd_one_stands_out() {
     let found = job.status_once(|status| {
         let processes = rows(&status["processes"]);
         let waiting = processes.iter().filter(|it| waits_in(it, "await_result"));
-        waiting.count() == 4 && thread_in(&processes[2], "load_batch").is_some()
+        let is_odd = |it: &Value| it["rank"] == 2 && thread_in(it, "load_batch").is_some();
+        waiting.count() == 4 && processes.iter().any(is_odd)
     });
     assert_eq!(
         found["headline"],
