@@ -13,11 +13,10 @@ export function phaseCard(phase, position) {
   ];
   return card(
     phase.title,
-    null,
-    h("p", "faint", phase.about),
+    phase.about,
     h(
       "dl",
-      "figures",
+      "figures step-changes",
       changeFigure("Median step", phase.step_time, phase.step_time_regressed),
       changeFigure("Mean step", phase.mean_step_time, phase.mean_step_time_regressed),
       phase.overlap && changeFigure("Work side by side", phase.overlap, false, true),

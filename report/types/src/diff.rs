@@ -90,7 +90,7 @@ pub struct PhaseChange {
     pub regressed: bool,
     pub step_time_regressed: bool,
     pub mean_step_time_regressed: bool,
-    /// That with the largest change beyond its noise, in the step's own direction.
+    /// That with the largest change beyond its noise, in the step's own direction. null if that is a trifle.
     pub changed_category: Option<Category>,
     /// Of a mean step. The largest change first, and those within the noise last.
     pub categories: Vec<CategoryChange>,

@@ -9,7 +9,7 @@ use gpuprof_report_types::diff::{
 use gpuprof_terms::format::{count, counted, duration, name_list, percent};
 use gpuprof_terms::stalls::plain_words;
 
-use super::change::Change;
+use super::change::{Change, LEAST_NOISE};
 use super::compared::Diff;
 use super::headline::headline;
 use super::kernels::{KernelDiff, KernelSide};
@@ -17,6 +17,9 @@ use super::lines::{LineDiff, Part};
 use super::steps::PhaseDiff;
 use crate::files::FileLabels;
 use crate::lines::place;
+
+/// A category with less of a step's change does not explain it.
+const LEAST_PART: f64 = 0.1;
 
 pub fn report(diff: &Diff) -> Comparison {
     let folders = |profile: &Profile| -> Vec<String> {
@@ -84,8 +87,11 @@ fn phase(diff: &Diff, pair: &PhaseDiff) -> PhaseChange {
         .map(Change::trend)
         .into_iter()
         .find(|&own| own != Trend::NoChange);
+    let least_ns = (pair.mean.old_ns * LEAST_NOISE).max(pair.mean.rise_ns().abs() * LEAST_PART);
     let explains = |(_, time): &&(Category, Change)| {
-        time.trend() != Trend::NoChange && trend.is_none_or(|trend| trend == time.trend())
+        time.rise_ns().abs() >= least_ns
+            && time.trend() != Trend::NoChange
+            && trend.is_none_or(|trend| trend == time.trend())
     };
     let category = |&(category, time): &(Category, Change)| CategoryChange {
         category,

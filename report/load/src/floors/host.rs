@@ -114,10 +114,7 @@ impl<'a> Gpu<'a> {
                 self.wait(costs.sites[made.site as usize], call, made.correlation)
             })
             .collect();
-        let samples = samples_in(thread, step).iter();
-        let polls: Intervals = (samples.filter(|sample| costs.polling.contains(&sample.stack)))
-            .map(|sample| since_last_call(thread, sample))
-            .collect();
+        let polls = polls(costs, thread, step);
         waits.extend(polls.iter().filter_map(|poll| self.while_busy(poll)));
         waits
     }
@@ -184,10 +181,20 @@ impl<'a> Gpu<'a> {
     }
 }
 
-/// The part of a sample's time after the thread's last recorded call. A sample amid launches has next to none.
-fn since_last_call(thread: &Thread, sample: &HostSample) -> Range<u64> {
-    let before = thread.calls.first_from(sample.time_ns).checked_sub(1);
-    let called_ns = (before.and_then(|at| thread.calls.get(at))).map_or(0, |(call, _)| call.end);
-    let from_ns = sample.time_ns.saturating_sub(sample.weight_ns);
-    from_ns.max(called_ns).min(sample.time_ns)..sample.time_ns
+/// When a thread's samples were in the driver, outside its recorded calls. One amid launches adds next to nothing.
+fn polls(costs: &Costs, thread: &Thread, step: &Range<u64>) -> Intervals {
+    let (mut polls, mut polled_ns) = (Vec::new(), None);
+    for sample in samples_in(thread, step) {
+        let is_poll = costs.polling.contains(&sample.stack);
+        if is_poll {
+            let before = thread.calls.first_from(sample.time_ns).checked_sub(1);
+            let called_ns =
+                (before.and_then(|at| thread.calls.get(at))).map_or(0, |(call, _)| call.end);
+            // A thread that lost its core between two polls has no sample for that time.
+            let from_ns = polled_ns.unwrap_or(sample.time_ns.saturating_sub(sample.weight_ns));
+            polls.push(from_ns.max(called_ns).min(sample.time_ns)..sample.time_ns);
+        }
+        polled_ns = is_poll.then_some(sample.time_ns);
+    }
+    polls.into_iter().collect()
 }

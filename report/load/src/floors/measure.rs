@@ -15,8 +15,8 @@ use crate::scan::Scan;
 /// This many steps give a median, however long the phase.
 const MOST_STEPS: usize = 101;
 /// Of large steps it takes fewer, so that a thousand ranks stay quick.
-const LEAST_STEPS: usize = 15;
-const MOST_LAUNCHES: usize = 20_000;
+const LEAST_STEPS: usize = 11;
+const MOST_LAUNCHES: usize = 2_000;
 
 /// By the steps' `phase`. Their times are on the file's clock.
 pub fn measure(

@@ -258,6 +258,20 @@ fn a_category_whose_launches_differ_by_design_can_still_explain_a_change() {
 }
 
 #[test]
+fn a_trifle_is_listed_but_explains_nothing() {
+    let run = |relu| {
+        Loop::of(8, move |run, _| {
+            _ = run.launch("gemm", 9_000).launch("relu", relu).sync()
+        })
+    };
+    let phase = diff(&run(10), &run(20), PER_STEP).phases.remove(0);
+    assert_eq!(
+        (phase.categories[0].category, phase.changed_category),
+        (Category::Elementwise, None)
+    );
+}
+
+#[test]
 fn per_step_needs_steps() {
     let mut once = Loop::new();
     once.launch("gemm", 1_000).sync();

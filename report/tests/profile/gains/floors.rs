@@ -143,6 +143,23 @@ fn a_wait_outside_recorded_calls_is_found_by_samples_or_leaves_the_floor_unknown
 }
 
 #[test]
+fn a_thread_that_loses_its_core_between_polls_is_still_waiting() {
+    let mut run = Loop::of(20, |run, _| {
+        let from = run.host(1_000).launch("k", 4_000).now * US;
+        for at in [from, from + 3_800 * US] {
+            let frames = ["main", "libcuda.so.1!cuStreamQuery"];
+            (run.run).host_samples(ThreadState::Running, &frames, at..at + 200 * US, 100 * US);
+        }
+        run.wait_unseen();
+    });
+    let (_, _, host) = floors(run.sync());
+    assert!(
+        host.is_some_and(|us| (1_000..=1_100 + CALL).contains(&us)),
+        "{host:?}"
+    );
+}
+
+#[test]
 fn with_no_sync_on_record_a_pause_that_ends_with_the_gpus_work_is_a_wait() {
     let run = |kernel| {
         Loop::of(20, move |run, _| {
