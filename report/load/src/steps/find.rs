@@ -1,22 +1,22 @@
 //! From one process's timeline to its steps.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use gpuprof_model::Blind;
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::steps::Step;
 use gpuprof_record::{CallKind, DeviceId};
-use gpuprof_terms::sum::total;
+use gpuprof_terms::sum::{add, total};
 
-use super::cuts::wide;
 use super::launches::Launches;
 use super::marks::Marks;
 use super::origins::Origins;
-use super::piece::{Piece, Source};
-use super::sequence::{Detail, Sequence};
+use super::pattern::{self, Hints, Piece, Sequence, Source, wide};
+use super::slow;
 use super::sums::{self, Adder};
+use super::symbols::{self, Detail};
 use super::timing::{self, Limits};
-use super::{choice, infer, kinds, slow};
 use crate::idle::{LaneKind, Part, Trace};
 use crate::loops::{Found, FoundPhase, Slow};
 use crate::scan::Scan;
@@ -61,13 +61,15 @@ fn steps_on(
 ) -> Option<Found> {
     let launches = Launches::of(trace, device);
     let breaks = breaks(scan, &launches);
-    let mut sequence = |detail| Sequence::of(scan, trace, &launches, origins, detail);
+    let calls = RefCell::new(launches.calls());
+    let called = |launch| Some(calls.borrow_mut().of(launch)?.start);
+    let mut sequence = |detail| symbols::sequence(scan, trace, &launches, origins, detail);
     let mut infer = |detail| {
         let sequence = sequence(detail);
         sorted(
             &sequence,
             &launches,
-            infer::pieces(&sequence, &launches, &breaks),
+            pattern::pieces(&sequence, &called, &breaks),
         )
     };
     let has_turns = |(pieces, phases, _): &Sorted| {
@@ -115,20 +117,22 @@ fn steps_on(
 
 /// `None` with no phase.
 fn sorted(sequence: &Sequence, launches: &Launches, pieces: Vec<Piece>) -> Option<Sorted> {
+    // A collective lasts as long as other ranks make it, which says nothing of the step.
     let time_ns = |piece: &Piece| {
-        total(
-            launches
-                .kernels(wide(&piece.launches))
-                .map(|kernel| kernel.span.end - kernel.span.start),
-        )
+        let mut times = [0, 0];
+        for at in wide(&piece.launches) {
+            let hints = sequence.symbol(at).hints;
+            let waits = hints.has(Hints::COLLECTIVE) && !hints.has(Hints::GRAPH);
+            let kernels = launches.kernels(at..at + 1);
+            add(
+                &mut times[usize::from(waits)],
+                total(kernels.map(|kernel| kernel.span.end - kernel.span.start)),
+            );
+        }
+        times.into_iter().find(|&ns| ns > 0).unwrap_or(0)
     };
     let kernel_ns: Vec<u64> = pieces.iter().map(time_ns).collect();
-    let phases = choice::phases(
-        sequence,
-        &pieces,
-        &kinds::sort(sequence, &pieces, &kernel_ns),
-        &kernel_ns,
-    );
+    let phases = pattern::phases(sequence, &pieces, &kernel_ns);
     let names = |phase| {
         let own = || {
             pieces

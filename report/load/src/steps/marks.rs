@@ -7,9 +7,8 @@ use gpuprof_model::names::range_stem;
 use gpuprof_record::RangeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cuts::narrow;
 use super::launches::Launches;
-use super::piece::{Piece, Source};
+use super::pattern::{Piece, Source, narrow};
 use crate::idle::Trace;
 use crate::tables::Tables;
 

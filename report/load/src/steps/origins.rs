@@ -6,7 +6,7 @@ use gpuprof_model::names::function_name;
 use gpuprof_record::{Frame, StackId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::hints::Hints;
+use super::pattern::Hints;
 use crate::sidecar::Sidecar;
 use crate::tables::Tables;
 

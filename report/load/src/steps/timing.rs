@@ -6,9 +6,8 @@ use gpuprof_model::intervals::Intervals;
 use gpuprof_model::steps::Step;
 use rustc_hash::FxHashSet;
 
-use super::cuts::wide;
 use super::launches::Launches;
-use super::piece::{Piece, Source};
+use super::pattern::{Piece, Source, wide};
 
 pub struct Limits<'a> {
     /// The first launches of later capture windows.

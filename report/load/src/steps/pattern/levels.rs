@@ -4,86 +4,15 @@
 
 use std::ops::Range;
 
+use super::anchors::Census;
 use super::bag::Bag;
 use super::hints::Hints;
-use super::rhythm::{Census, Rhythm};
-use super::sequence::{Sequence, Symbol};
+use super::rhythm::Rhythm;
+use super::sequence::Sequence;
+use super::turn::Turn;
 
 /// A loop with more turns is no model's layers.
 const MOST_LAYERS: usize = 128;
-
-/// What a usual turn of a loop is made of.
-struct Turn<'a> {
-    sequence: &'a Sequence,
-    span: Range<usize>,
-    bag: Bag,
-    some: Hints,
-    all: Hints,
-    waits: bool,
-}
-
-impl<'a> Turn<'a> {
-    fn of(sequence: &'a Sequence, rhythm: &Rhythm) -> Self {
-        let span = rhythm.turn.clone();
-        let (some, all) = sequence.hints(span.clone());
-        // The next turn too, since one wait may be chance.
-        let has_wait =
-            |from: usize| (from + 1..=from + span.len()).any(|at| sequence.follows_wait(at));
-        let other = if span.end < rhythm.extent.end {
-            span.end
-        } else {
-            span.start.saturating_sub(span.len())
-        };
-        Self {
-            bag: Bag::of(sequence, span.clone()),
-            waits: has_wait(span.start) && (rhythm.count == 2 || has_wait(other)),
-            sequence,
-            span,
-            some,
-            all,
-        }
-    }
-
-    fn is_neural(&self) -> bool {
-        self.some.has(Hints::LAYER)
-            && (self.bag.kinds() > 1 || !self.some.has(Hints::GRAPH) && self.all.has(Hints::LAYER))
-    }
-
-    /// It has layers of its own.
-    fn is_pass(&self) -> bool {
-        let (sequence, span) = (self.sequence, self.span.clone());
-        let census = Census::of(sequence, span.clone());
-        let is_layer =
-            |inner: Rhythm| inner.count >= 3 && Bag::of(sequence, inner.turn).kinds() >= 3;
-        Rhythm::all(sequence, &census, span, 0.25).any(is_layer)
-    }
-
-    /// It does what no layer does.
-    fn is_whole(&self) -> bool {
-        self.waits
-            || self.some.has(Hints::OPTIMIZER | Hints::MODEL_END)
-            || self.all.has(Hints::GRAPH) && self.span.len() == 1
-    }
-
-    /// By their stacks, the turn is one line of a `forward` and `other` is another line of the same.
-    fn shares_forward_with(&self, other: &Symbol) -> bool {
-        let own = self.sequence.symbol(self.span.start).forward;
-        matches!((own, other.forward), (Some(own), Some(other)) if own.0 == other.0 && own.1 != other.1)
-            && self
-                .span
-                .clone()
-                .all(|at| self.sequence.symbol(at).forward == own)
-    }
-
-    /// The first other work along `positions`, if the host went on to it with no wait.
-    fn neighbour(&self, positions: impl Iterator<Item = (usize, usize)>) -> Option<&'a Symbol> {
-        let near = positions.take(2 * self.span.len() + 1);
-        let mut joined =
-            near.take_while(|&(_, edge)| self.waits || !self.sequence.follows_wait(edge));
-        let other = joined.find(|&(at, _)| self.bag.count(self.sequence.symbol(at).whole) == 0);
-        other.map(|(at, _)| self.sequence.symbol(at))
-    }
-}
 
 /// The outermost loop of `span` that makes steps.
 pub fn step_loop(sequence: &Sequence, span: Range<usize>) -> Option<Rhythm> {
@@ -117,9 +46,11 @@ fn inner_steps(sequence: &Sequence, outer: &Rhythm, span: &Range<usize>) -> Opti
     let census = Census::of(sequence, outer.long.clone());
     let inner = Rhythm::all(sequence, &census, outer.long.clone(), 0.15);
     let (mut rejected, is_shorter) = (Vec::<Bag>::new(), |inner: &Rhythm| {
-        inner.count > 3 && inner.turn.len() * 10 <= outer.long.len() * 3
+        inner.count >= 3
+            && inner.turn.len() * 10 <= outer.long.len() * if outer.is_regular { 3 } else { 4 }
     });
     for inner in inner.filter(is_shorter) {
+        let inner = inner.refined(sequence, &census, outer.long.clone());
         let turn = Turn::of(sequence, &inner);
         // What lies within a loop that makes no steps makes none either.
         if rejected
@@ -151,16 +82,21 @@ fn is_occasional(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
     let in_rest = rest().fold(Hints::default(), |all, symbol| all | symbol.hints);
     let only_in_rest = |hint| in_rest.has(hint) && !turn.some.has(hint);
     let (kinds, repeats) = (turn.bag.kinds(), inner.count / 2);
-    let is_most = inner.covered * 2 >= outer.long.len();
+    let all = sequence.kernels(outer.long.clone());
+    let in_others: usize = rest().map(|symbol| symbol.kernels as usize).sum();
+    let is_most = inner.covered * 2 >= all && in_others * 2 <= all;
 
     // Gradient accumulation.
     if only_in_rest(Hints::OPTIMIZER) || rest().any(|symbol| turn.shares_forward_with(symbol)) {
         return false;
     }
+    if turn.some.has(Hints::OPTIMIZER) && skips_optimizer(turn, inner, outer) {
+        return false;
+    }
     // Epochs, and evaluation between training steps.
     if turn.some.has(Hints::OPTIMIZER) {
         return kinds > 1 && turn.some.has(Hints::PRODUCT | Hints::LAYER)
-            || inner.covered * 5 >= outer.long.len() * 4;
+            || inner.covered * 5 >= all * 4 && in_others * 5 <= all;
     }
     if rest_kinds > 0
         && (only_in_rest(Hints::INTERLUDE)
@@ -168,24 +104,67 @@ fn is_occasional(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
     {
         return is_most && (turn.is_whole() || !turn.is_neural() || turn.is_pass());
     }
-    if turn.is_neural() || only_in_rest(Hints::MODEL_END) {
-        let accumulates = outer.is_regular && repeats <= 64 && only_in_rest(Hints::UPDATE);
-        return !accumulates && (turn.is_whole() || turn.is_pass());
+    if only_in_rest(Hints::MODEL_END) {
+        return false;
+    }
+    if turn.is_neural() {
+        // An optimizer with no name of its own launches something for each weight.
+        let more = outer
+            .long
+            .len()
+            .saturating_sub(inner.count * inner.shortest)
+            / 2;
+        let updates = only_in_rest(Hints::UPDATE)
+            || turn.some.has(Hints::BACKWARD)
+                && more >= 20
+                && !in_rest.has(Hints::LAYER | Hints::PRODUCT);
+        let accumulates = outer.is_regular && repeats <= 64 && updates;
+        let is_all = inner.covered * 10 >= all * 9;
+        let is_step = || {
+            turn.is_model()
+                || turn.waits && !(outer.is_exact && in_rest.has(Hints::PRODUCT))
+                || (is_all || turn.waits) && turn.is_pass()
+        };
+        return !accumulates && is_most && is_step();
+    }
+    // A loop over a model's weights.
+    if only_in_rest(Hints::LAYER) && in_rest.has(Hints::PRODUCT) && rest_kinds >= 4 * kinds {
+        return false;
     }
     let is_by_chance = !outer.is_regular && outer.shortest * 2 < turn.span.len() * 5;
     let adds_little = match rest_kinds {
-        0 => !outer.is_regular || outer.count < 3,
+        0 => !outer.is_exact || outer.count < 3,
         1 => !outer.is_regular || kinds >= 3 || kinds == 2 && repeats >= 10,
         _ => kinds >= 3 * rest_kinds || kinds > 1 && repeats >= 50 && repeats > outer.count,
     };
-    // An inner solver waits to learn whether it has converged, so its turns vary in number.
+    // An inner solver waits to learn whether it has converged, so its turns vary in number, though not wildly.
+    let converges = turn.waits
+        && !outer.is_regular
+        && rest_kinds >= 2
+        && outer.count >= 5
+        && outer.shortest * 8 >= outer.long.len();
     let is_scheduled = turn.waits && outer.is_regular && (repeats >= 10 || kinds > rest_kinds);
     is_most
         && (only_in_rest(Hints::DIAGNOSTIC)
             || is_by_chance
             || outer.count <= 4 && repeats >= 30 && rest_kinds > 0
             || turn.waits && turn.is_pass()
-            || (adds_little || is_scheduled) && !only_in_rest(Hints::UPDATE))
+            || (adds_little || is_scheduled) && !converges && !only_in_rest(Hints::UPDATE))
+}
+
+/// Whether some turn of `inner` does all that the usual one does, but for its optimizer.
+fn skips_optimizer(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
+    let sequence = turn.sequence;
+    let symbols = turn.span.clone().map(|at| sequence.symbol(at));
+    let passes = symbols.filter(|symbol| !symbol.hints.has(Hints::OPTIMIZER));
+    let passes: Bag = passes.map(|symbol| symbol.whole).collect();
+    let at = inner.anchor.positions(sequence, outer.long.clone());
+    let turns = at.windows(2).map(|pair| pair[0] as usize..pair[1] as usize);
+    let skips = |span: &Range<usize>| {
+        !sequence.hints(span.clone()).0.has(Hints::OPTIMIZER)
+            && passes.share_in(&Bag::of(sequence, span.clone())) >= 0.9
+    };
+    turns.filter(skips).count() * 4 >= at.len()
 }
 
 fn are_layers(turn: &Turn, rhythm: &Rhythm) -> bool {
@@ -198,7 +177,17 @@ fn are_layers(turn: &Turn, rhythm: &Rhythm) -> bool {
     }
     let is_named_step =
         turn.all.has(Hints::STEP) && !neighbours().any(|symbol| symbol.hints.has(Hints::STEP));
-    if rhythm.count > MOST_LAYERS || turn.is_whole() || is_named_step && !turn.is_neural() {
+    if rhythm.count > MOST_LAYERS || turn.is_model() || is_named_step && !turn.is_neural() {
+        return false;
+    }
+    // A layer may wait too, as a mixture of experts does to learn where its tokens go.
+    let (start, end) = (rhythm.extent.start, rhythm.extent.end);
+    if turn.is_neural()
+        && (turn.meets_model_end((0..start).rev()) || turn.meets_model_end(end..sequence.len()))
+    {
+        return true;
+    }
+    if turn.waits {
         return false;
     }
     let attached = neighbours()
@@ -209,7 +198,12 @@ fn are_layers(turn: &Turn, rhythm: &Rhythm) -> bool {
     {
         return true;
     }
-    let is_transformers =
-        turn.some.has(Hints::ATTENTION) && turn.some.has(Hints::PRODUCT) && turn.bag.kinds() >= 4;
+    // Servers replay all of a layer but its attention as a graph.
+    let hints = || turn.span.clone().map(|at| sequence.symbol(at).hints);
+    let is_piecewise = turn.some.has(Hints::GRAPH)
+        && hints().any(|own| own.has(Hints::ATTENTION) && !own.has(Hints::GRAPH));
+    let is_transformers = turn.some.has(Hints::ATTENTION)
+        && turn.some.has(Hints::PRODUCT)
+        && (turn.bag.kinds() >= 4 || is_piecewise);
     turn.is_neural() && (attached > 0 || is_transformers) && !turn.is_pass()
 }

@@ -4,21 +4,10 @@ use std::ops::Range;
 
 use super::bag::Bag;
 use super::balance;
-use super::launches::Launches;
+use super::piece::{Span, narrow};
 use super::rhythm::Rhythm;
 use super::rotation;
-use super::sequence::Sequence;
-
-/// Launches are counted in 32 bits where there may be one of these for each.
-pub type Span = Range<u32>;
-
-pub fn wide(span: &Span) -> Range<usize> {
-    span.start as usize..span.end as usize
-}
-
-pub fn narrow(span: Range<usize>) -> Span {
-    span.start as u32..span.end as u32
-}
+use super::sequence::{Called, Sequence};
 
 pub struct Cutter<'a> {
     sequence: &'a Sequence,
@@ -37,7 +26,7 @@ pub struct Cutter<'a> {
 impl<'a> Cutter<'a> {
     pub fn new(
         sequence: &'a Sequence,
-        launches: &Launches,
+        called: Called,
         rhythm: &'a Rhythm,
         span: Range<usize>,
     ) -> Self {
@@ -45,7 +34,7 @@ impl<'a> Cutter<'a> {
             rhythm.anchor.positions(sequence, span.clone()),
             rhythm.turn.clone(),
         );
-        let head = rotation::head(sequence, launches, rhythm, &anchors, &span);
+        let head = rotation::head(sequence, called, rhythm, &anchors, &span);
         Self {
             sequence,
             rhythm,
@@ -67,7 +56,9 @@ impl<'a> Cutter<'a> {
         let tiles = counts
             .into_iter()
             .find_map(|count| balance::filling(self.sequence, &part, count));
-        if let Some(tiles) = tiles.or_else(|| balance::shuffled(self.sequence, &part, anchors)) {
+        if let Some(tiles) =
+            tiles.or_else(|| balance::shuffled(self.sequence, &part, anchors, self.head))
+        {
             return tiles.iter().map(narrow).collect();
         }
         let (Some(&first), Some(&last)) = (anchors.first(), anchors.last()) else {
@@ -101,6 +92,10 @@ impl<'a> Cutter<'a> {
         starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
     }
 
+    pub fn is_fragment(&self, span: Range<usize>) -> bool {
+        span.len() < self.length && Bag::of(self.sequence, span).share_in(&self.bag) >= 0.95
+    }
+
     fn is_usual(&self, span: Range<usize>) -> bool {
         self.sequence.signature(span) == self.signature
     }
@@ -120,7 +115,10 @@ impl<'a> Cutter<'a> {
                 return Some(start);
             }
         }
-        let expected = anchor.checked_sub(self.head).filter(|&at| at >= earliest)?;
+        if anchor - earliest < self.head {
+            return (self.head - (anchor - earliest) <= self.length / 10).then_some(earliest);
+        }
+        let expected = anchor - self.head;
         Some(nearest(earliest..anchor + 1, expected, begins).unwrap_or(expected))
     }
 
@@ -177,7 +175,9 @@ impl<'a> Cutter<'a> {
         let found =
             like_end.or_else(|| nearest(anchor + 1..latest.min(end + self.length) + 1, end, ends));
         let end = found.unwrap_or(end.min(latest)).max(anchor + 1);
-        (end - start >= self.rhythm.shortest || like_end.is_some()).then_some(end)
+        (end - start >= self.rhythm.shortest.min(self.length - self.length / 10)
+            || like_end.is_some())
+        .then_some(end)
     }
 
     /// Of a turn that is much longer than `like`, the step at one of its ends and the rest.

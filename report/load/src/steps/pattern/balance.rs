@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::sequence::Sequence;
 
+/// A place to cut is first tried on this many steps.
+const TRIED_STEPS: usize = 32;
+
 /// `count` steps of `length` launches, one after another from `start`.
 #[derive(Clone, Copy)]
 pub struct Tiles {
@@ -38,7 +41,13 @@ pub fn filling(sequence: &Sequence, part: &Range<usize>, count: usize) -> Option
 }
 
 /// Where steps that each hold just what the mean turn does reach over nearly all `anchors`, and few turns do.
-pub fn shuffled(sequence: &Sequence, part: &Range<usize>, anchors: &[u32]) -> Option<Tiles> {
+/// A step is expected to begin `head` launches before its anchor.
+pub fn shuffled(
+    sequence: &Sequence,
+    part: &Range<usize>,
+    anchors: &[u32],
+    head: usize,
+) -> Option<Tiles> {
     let turns = || {
         anchors
             .windows(2)
@@ -54,7 +63,7 @@ pub fn shuffled(sequence: &Sequence, part: &Range<usize>, anchors: &[u32]) -> Op
             .filter(|pair| pair[0] == pair[1])
             .count()
             * 10
-            >= signatures.len() * 8
+            >= (signatures.len() - 1) * 8
     {
         return None;
     }
@@ -71,18 +80,27 @@ pub fn shuffled(sequence: &Sequence, part: &Range<usize>, anchors: &[u32]) -> Op
                 sum.wrapping_add(whole.wrapping_mul(each as u64)),
             )
         });
-    let starts = (anchors[0] as usize).saturating_sub(length).max(part.start)..=anchors[0] as usize;
-    let starts = starts.take_while(|start| length > 0 && start + length <= part.end);
-    let mut window = None;
-    let is_mean = |&start: &usize| {
-        let (left, entered) = (start.saturating_sub(1), start + length - 1);
-        let slid = |sum: u64| {
-            sum.wrapping_sub(sequence.symbol(left).whole)
-                .wrapping_add(sequence.symbol(entered).whole)
-        };
-        window = Some(window.map_or_else(|| sequence.signature(start..start + length), slid));
-        window == Some(mean)
+    let (first, anchor) = (
+        (anchors[0] as usize).saturating_sub(length).max(part.start),
+        anchors[0] as usize,
+    );
+    let steps = ((part.end - first).checked_div(length)?)
+        .saturating_sub(1)
+        .min(TRIED_STEPS);
+    let sums = (first..part.end.min(first + (steps + 1) * length)).scan(0_u64, |sum, at| {
+        *sum = sum.wrapping_add(sequence.symbol(at).whole);
+        Some(*sum)
+    });
+    let sums: Vec<u64> = [0].into_iter().chain(sums).collect();
+    let is_mean = |at: usize| {
+        sums.get(at + length)
+            .is_some_and(|sum| sum.wrapping_sub(sums[at]) == mean)
     };
+    let fits = |start: &usize| (0..steps.max(1)).all(|step| is_mean(start - first + step * length));
+    let mut starts: Vec<usize> = (first..=anchor.max(first + length - 1))
+        .filter(fits)
+        .collect();
+    starts.sort_unstable_by_key(|start| (start + head).abs_diff(anchor));
     let reach = |start: usize| {
         let mut tiles = Tiles {
             start,
@@ -95,9 +113,14 @@ pub fn shuffled(sequence: &Sequence, part: &Range<usize>, anchors: &[u32]) -> Op
             .count();
         tiles
     };
-    starts
-        .filter(is_mean)
-        .take(16)
-        .map(reach)
-        .find(|tiles| tiles.count + 1 >= anchors.len())
+    let mut tiles = starts.into_iter().take(4).map(reach);
+    tiles.find(|tiles| {
+        let rest = (tiles.start - part.start).max(part.end - tiles.start - tiles.count * length);
+        let may_miss = if rest * 10 < length * 9 {
+            2
+        } else {
+            usize::from(anchors.len() >= 10)
+        };
+        tiles.count >= 2 && tiles.count + may_miss >= anchors.len()
+    })
 }

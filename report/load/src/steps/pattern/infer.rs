@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use super::bag::Bag;
-use super::cuts::{Cutter, Span, narrow, wide};
+use super::cuts::Cutter;
 use super::hints::Hints;
-use super::launches::Launches;
 use super::levels::step_loop;
-use super::piece::{Piece, Source};
+use super::piece::{Piece, Source, Span, narrow, wide};
 use super::rhythm::ALIKE;
-use super::sequence::Sequence;
+use super::sequence::{Called, Sequence};
 
 /// Each level reads the launches that are left once more.
 const DEEPEST: usize = 6;
@@ -17,10 +16,10 @@ const DEEPEST: usize = 6;
 const LEAST_LONE_TURNS: usize = 100;
 
 /// In order, and they cover all launches. `breaks` are the first launches of later capture windows.
-pub fn pieces(sequence: &Sequence, launches: &Launches, breaks: &[usize]) -> Vec<Piece> {
+pub fn pieces(sequence: &Sequence, called: Called, breaks: &[usize]) -> Vec<Piece> {
     let mut finder = Finder {
         sequence,
-        launches,
+        called,
         breaks,
         loops: 0,
         pieces: Vec::new(),
@@ -31,7 +30,7 @@ pub fn pieces(sequence: &Sequence, launches: &Launches, breaks: &[usize]) -> Vec
 
 struct Finder<'a> {
     sequence: &'a Sequence,
-    launches: &'a Launches<'a>,
+    called: Called<'a>,
     breaks: &'a [usize],
     loops: u32,
     pieces: Vec<Piece>,
@@ -53,7 +52,7 @@ impl Finder<'_> {
         else {
             return self.push(span, Source::Rest);
         };
-        let cutter = Cutter::new(self.sequence, self.launches, &rhythm, span.clone());
+        let cutter = Cutter::new(self.sequence, self.called, &rhythm, span.clone());
         let source = Source::Turn(self.loops);
         self.loops += 1;
         let inside = self
@@ -68,13 +67,21 @@ impl Finder<'_> {
             for (index, turn) in turns.iter().enumerate() {
                 let own = self.step_in(&cutter, &turns, index, rhythm.turn.len());
                 if start < own.start {
-                    self.search(start..own.start, depth + 1);
+                    self.beside(&cutter, start..own.start, depth);
                 }
                 start = own.end.min(turn.end as usize);
                 self.push(own, source);
             }
-            self.search(start..end, depth + 1);
+            self.beside(&cutter, start..end, depth);
             start = end;
+        }
+    }
+
+    /// A part of a step, as at an edge of the recording, has loops that make no steps.
+    fn beside(&mut self, cutter: &Cutter, span: Range<usize>, depth: usize) {
+        match cutter.is_fragment(span.clone()) {
+            true => self.push(span, Source::Rest),
+            false => self.search(span, depth + 1),
         }
     }
 

@@ -1,30 +1,16 @@
-//! The launches as a string of symbols, in which loops are looked for.
-
-use std::ops::Range;
+//! Spells launches as symbols.
 
 use gpuprof_record::{CallKind, Direction, Work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hints::Hints;
 use super::launches::Launches;
 use super::origins::{Origin, Origins, hash};
+use super::pattern::{Hints, Sequence, Symbol, Token};
 use crate::idle::{LaneKind, Trace};
 use crate::scan::Scan;
 
 /// With more streams than this they come from a pool, and say nothing of a launch's place in a step.
 const MOST_STREAMS: usize = 16;
-
-/// What launches have in common that are taken to be the same one of a step.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Symbol {
-    /// Stands for the kernel's name, or for those of a graph.
-    pub name: u64,
-    /// Stands for all of it.
-    pub whole: u64,
-    pub hints: Hints,
-    /// See [`Origin::forward`].
-    pub forward: Option<(u64, u64)>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -33,79 +19,37 @@ pub enum Detail {
     Places,
 }
 
-pub struct Sequence {
-    /// A position in `symbols`, doubled, and one more if the host waited for the GPU or copied just before.
-    tokens: Vec<u32>,
-    pub symbols: Vec<Symbol>,
-}
-
-impl Sequence {
-    pub fn of(
-        scan: &Scan,
-        trace: &Trace,
-        launches: &Launches,
-        origins: &mut Origins,
-        detail: Detail,
-    ) -> Self {
-        let by_slot = slot_symbols(scan, trace, origins, detail);
-        let (mut symbols, mut ids) = (Vec::new(), FxHashMap::default());
-        let mut intern = |symbol: Symbol| {
-            *ids.entry(symbol.whole).or_insert_with(|| {
-                symbols.push(symbol);
-                symbols.len() as u32 - 1
-            })
+pub fn sequence(
+    scan: &Scan,
+    trace: &Trace,
+    launches: &Launches,
+    origins: &mut Origins,
+    detail: Detail,
+) -> Sequence {
+    let by_slot = slot_symbols(scan, trace, origins, detail);
+    let (mut symbols, mut ids) = (Vec::new(), FxHashMap::default());
+    let mut intern = |symbol: Symbol| {
+        *ids.entry(symbol.whole).or_insert_with(|| {
+            symbols.push(symbol);
+            symbols.len() as u32 - 1
+        })
+    };
+    let slot_ids: Vec<u32> = by_slot.iter().map(|&symbol| intern(symbol)).collect();
+    let mut waits = waits(scan, trace).into_iter().peekable();
+    let token = |launch: usize| {
+        let first = launches.first(launch);
+        let id = match first.lane.key.in_graph {
+            false => slot_ids[first.made.slot as usize],
+            true => {
+                let nodes = launches.kernels(launch..launch + 1);
+                intern(graph(nodes.map(|node| &by_slot[node.made.slot as usize])))
+            }
         };
-        let slot_ids: Vec<u32> = by_slot.iter().map(|&symbol| intern(symbol)).collect();
-        let mut waits = waits(scan, trace).into_iter().peekable();
-        let token = |launch: usize| {
-            let first = launches.first(launch);
-            let id = match first.lane.key.in_graph {
-                false => slot_ids[first.made.slot as usize],
-                true => {
-                    let nodes = launches.kernels(launch..launch + 1);
-                    intern(graph(nodes.map(|node| &by_slot[node.made.slot as usize])))
-                }
-            };
-            let passed =
-                std::iter::from_fn(|| waits.next_if(|&wait| wait < first.made.correlation));
-            id * 2 + u32::from(passed.count() > 0)
-        };
-        let tokens = (0..launches.len()).map(token).collect();
-        Self { tokens, symbols }
-    }
-
-    pub fn len(&self) -> usize {
-        self.tokens.len()
-    }
-
-    #[inline]
-    pub fn id(&self, at: usize) -> u32 {
-        self.tokens[at] / 2
-    }
-
-    #[inline]
-    pub fn symbol(&self, at: usize) -> &Symbol {
-        &self.symbols[self.id(at) as usize]
-    }
-
-    /// Whether a sync, or a copy to or from the host, came between this launch and the one before.
-    #[inline]
-    pub fn follows_wait(&self, at: usize) -> bool {
-        self.tokens.get(at).is_some_and(|token| token % 2 == 1)
-    }
-
-    /// Equal for stretches with the same symbols, in any order.
-    #[inline]
-    pub fn signature(&self, span: Range<usize>) -> u64 {
-        span.fold(0, |sum, at| sum.wrapping_add(self.symbol(at).whole))
-    }
-
-    /// The hints that some launch has, and those that all have.
-    pub fn hints(&self, span: Range<usize>) -> (Hints, Hints) {
-        let each = span.map(|at| (self.symbol(at).hints, self.symbol(at).hints));
-        each.reduce(|a, b| (a.0 | b.0, a.1 & b.1))
-            .unwrap_or_default()
-    }
+        let passed = std::iter::from_fn(|| waits.next_if(|&wait| wait < first.made.correlation));
+        Token::new(id, passed.count() > 0)
+    };
+    let tokens = (0..launches.len()).map(token).collect();
+    Sequence::new(tokens, symbols)
 }
 
 /// Nodes on parallel branches start in any order.
@@ -118,6 +62,7 @@ fn graph<'a>(nodes: impl Iterator<Item = &'a Symbol>) -> Symbol {
         name: sum.name.wrapping_add(node.name),
         whole: sum.whole.wrapping_add(node.whole).wrapping_add(1),
         hints: sum.hints | node.hints,
+        kernels: sum.kernels.saturating_add(1),
         forward: node.forward,
     })
 }
@@ -157,6 +102,7 @@ fn slot_symbols(scan: &Scan, trace: &Trace, origins: &mut Origins, detail: Detai
             name,
             whole: hash((name, by_stack.then_some(origin.lines), stream)),
             hints: hints | origin.hints,
+            kernels: 1,
             forward: origin.forward,
         };
     }

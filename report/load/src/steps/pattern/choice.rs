@@ -7,10 +7,10 @@ use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, ratio, total};
 
 use super::bag::Bag;
-use super::cuts::wide;
+use super::belief::is_mainly_loops;
 use super::hints::Hints;
-use super::kinds::NO_KIND;
-use super::piece::{Piece, Source};
+use super::kinds::{self, NO_KIND};
+use super::piece::{Piece, Source, wide};
 use super::sequence::Sequence;
 
 const MOST_PHASES: usize = 12;
@@ -23,14 +23,10 @@ struct Size {
     kernel_ns: u64,
 }
 
-/// Each piece's phase, numbered in time order; `None` for all where the run is not mainly loops. `kinds` and `kernel_ns`
-/// are by piece.
-pub fn phases(
-    sequence: &Sequence,
-    pieces: &[Piece],
-    kinds: &[u32],
-    kernel_ns: &[u64],
-) -> Vec<Option<u16>> {
+/// Each piece's phase, numbered in time order; `None` for all where the run is not mainly loops. `kernel_ns` is
+/// by piece.
+pub fn phases(sequence: &Sequence, pieces: &[Piece], kernel_ns: &[u64]) -> Vec<Option<u16>> {
+    let kinds = kinds::sort(sequence, pieces, kernel_ns);
     let mut sizes = BTreeMap::<u32, Size>::new();
     for (at, piece) in pieces.iter().enumerate() {
         let size = sizes.entry(kinds[at]).or_insert(Size {
@@ -51,7 +47,9 @@ pub fn phases(
     let span = |size: &Size| wide(&pieces[size.first].launches);
     let most = sizes
         .iter()
-        .filter(|(kind, _)| **kind != NO_KIND)
+        .filter(|(kind, size)| {
+            **kind != NO_KIND && (span(size).len() >= 20 || size.launches * 10 >= all_launches)
+        })
         .map(|(_, size)| size.pieces)
         .max()
         .unwrap_or(0);
@@ -89,37 +87,7 @@ pub fn phases(
         adopt(&mut phases, pieces);
         return phases;
     }
-
-    // One pass of a model has loops of its own, such as an optimizer's over the weights.
-    let outside = pieces
-        .iter()
-        .zip(&phases)
-        .zip(kernel_ns)
-        .filter(|((_, phase), _)| phase.is_none());
-    let in_model =
-        outside.filter(|((piece, _), _)| sequence.hints(wide(&piece.launches)).0.has(Hints::LAYER));
-    let model_ns = total(in_model.map(|(_, &ns)| ns));
-    let (steady_ns, launches) = (
-        total(chosen.iter().map(|(_, size)| size.kernel_ns)),
-        total(chosen.iter().map(|(_, size)| size.launches)),
-    );
-    let is_rich = chosen.iter().any(|(_, size)| {
-        span(size).len() >= 20
-            && sequence
-                .hints(span(size))
-                .0
-                .has(Hints::MODEL_END | Hints::OPTIMIZER)
-            && sequence.hints(span(size)).0.has(Hints::LAYER)
-    });
-    let has_turns = pieces
-        .iter()
-        .zip(&phases)
-        .any(|(piece, phase)| phase.is_some() && piece.source != Source::Rest);
-    if !has_turns
-        || !(is_rich
-            || ratio(steady_ns, all_ns) >= 0.5
-            || ratio(launches, all_launches) >= 0.5 && model_ns <= steady_ns)
-    {
+    if !is_mainly_loops(sequence, pieces, &phases, kernel_ns) {
         phases.fill(None);
     }
     phases

@@ -9,9 +9,8 @@ use gpuprof_terms::sum::add;
 use rustc_hash::FxHashMap;
 
 use super::bag::Bag;
-use super::cuts::wide;
 use super::hints::Hints;
-use super::piece::{Piece, Source};
+use super::piece::{Piece, Source, wide};
 use super::rhythm::{ALIKE, SAME_KINDS};
 use super::sequence::Sequence;
 
@@ -149,10 +148,14 @@ impl Kind {
 
     /// A step that now and then does more, or rarely something else.
     fn is_variant_of(&self, usual: &Self) -> bool {
-        let does_more =
-            usual.symbols.share_in(&self.symbols) >= 0.95 && !self.hints.has(Hints::INTERLUDE);
-        let trains = self.hints.has(Hints::OPTIMIZER) && !usual.hints.has(Hints::OPTIMIZER);
         let is_marked = matches!(self.source, Source::Mark { .. });
+        let is_near =
+            is_marked || self.source == usual.source || self.names.size <= 2 * usual.names.size;
+        let does_more = is_near
+            && usual.symbols.share_in(&self.symbols) >= 0.95
+            && !self.hints.has(Hints::INTERLUDE);
+        let trains = self.hints.has(Hints::OPTIMIZER) && !usual.hints.has(Hints::OPTIMIZER);
+
         let is_rare = self.count < 3
             && usual.count >= 3
             && self.names.likeness(&usual.names) >= 0.9

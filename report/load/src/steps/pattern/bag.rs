@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sequence::Sequence;
 
@@ -61,4 +61,15 @@ impl Bag {
     pub fn share_in(&self, other: &Self) -> f64 {
         self.common(other) as f64 / self.size.max(1) as f64
     }
+}
+
+/// The part of the runs of three launches in `turn` that `others` have too. Each is read as a ring.
+pub fn order_kept(sequence: &Sequence, turn: Range<usize>, others: &[Range<usize>]) -> f64 {
+    let triples = |span: Range<usize>| {
+        let (start, length) = (span.start, span.len());
+        (0..length).map(move |at| [0, 1, 2].map(|ahead| sequence.id(start + (at + ahead) % length)))
+    };
+    let known: FxHashSet<_> = others.iter().cloned().flat_map(triples).collect();
+    let kept = triples(turn.clone()).filter(|triple| known.contains(triple));
+    kept.count() as f64 / turn.len().max(1) as f64
 }

@@ -3,21 +3,22 @@
 use std::ops::Range;
 
 use super::hints::Hints;
-use super::launches::Launches;
 use super::rhythm::Rhythm;
-use super::sequence::Sequence;
+use super::sequence::{Called, Sequence};
 
 /// How many launches of a step come before its anchor. `at` are the anchor's positions in `span`.
 pub fn head(
     sequence: &Sequence,
-    launches: &Launches,
+    called: Called,
     rhythm: &Rhythm,
     at: &[u32],
     span: &Range<usize>,
 ) -> usize {
     let (turn, length) = (rhythm.turn.clone(), rhythm.turn.len());
     let turns = || at.windows(2).map(|pair| pair[0] as usize..pair[1] as usize);
-    let is_usual = |other: &Range<usize>| other.len() <= 2 * length && length <= 2 * other.len();
+    let is_usual = |other: &Range<usize>| {
+        !rhythm.is_regular || other.len() <= 2 * length && length <= 2 * other.len()
+    };
     let same = |&(a, b): &(usize, usize)| sequence.id(a) == sequence.id(b);
 
     // The repetition starts where the loop does, and ends where it does, unless the recording cut it.
@@ -36,16 +37,38 @@ pub fn head(
             last.len() - tail
         }
     });
-    if let Some(head) = from_start.filter(|&head| Some(head) == from_end && head < length) {
+    // Where the launches are about a whole number of steps, their two ends nearly agree.
+    let (before, after) = (
+        at[0] as usize - span.start,
+        span.end - at[at.len() - 1] as usize,
+    );
+    let is_whole =
+        rhythm.is_regular && length >= 20 && (before + after).abs_diff(length) <= length / 10;
+    let is_near = |head: usize| !is_whole || head.abs_diff(before) <= length / 10;
+    if let Some(head) =
+        from_start.filter(|&head| Some(head) == from_end && head < length && is_near(head))
+    {
         return head;
     }
 
     // By offset in the turn: the reasons to begin a step there.
     let mut votes = vec![0; length];
+    if is_whole {
+        let heads = [before, length.saturating_sub(after)].map(|head| head.min(length - 1));
+        for head in heads[0].min(heads[1])..=heads[0].max(heads[1]) {
+            votes[(length - head) % length] += 10;
+        }
+    }
     for head in [from_start, from_end]
         .into_iter()
         .flatten()
         .filter(|&head| head < length)
+    {
+        votes[(length - head) % length] += 3;
+    }
+    // An inner loop of varying length, at the start of a step, hides where the repetition starts.
+    if let Some(head) =
+        from_end.filter(|&head| !rhythm.is_regular && head < length && from_start > Some(0))
     {
         votes[(length - head) % length] += 3;
     }
@@ -68,14 +91,13 @@ pub fn head(
     {
         votes[(last + 1) % length] += 4;
     }
-    let mut calls = launches.calls();
-    let mut pause_ns = |offset: usize| {
+    let pause_ns = |offset: usize| {
         let at = if offset == 0 {
             turn.end
         } else {
             turn.start + offset
         };
-        Some(calls.of(at)?.start.saturating_sub(calls.of(at - 1)?.start))
+        Some(called(at)?.saturating_sub(called(at - 1)?))
     };
     if let Some(offset) = (0..length).rev().max_by_key(|&offset| pause_ns(offset)) {
         votes[offset] += 2;

@@ -1,6 +1,17 @@
 //! A stretch of launches that may be a step.
 
-use super::cuts::Span;
+use std::ops::Range;
+
+/// Launches are counted in 32 bits where there may be one of these for each.
+pub type Span = Range<u32>;
+
+pub fn wide(span: &Span) -> Range<usize> {
+    span.start as usize..span.end as usize
+}
+
+pub fn narrow(span: Range<usize>) -> Span {
+    span.start as u32..span.end as u32
+}
 
 pub struct Piece {
     pub launches: Span,

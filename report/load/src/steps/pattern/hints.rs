@@ -26,6 +26,9 @@ impl Hints {
     pub const INPUT: Self = Self(1 << 9);
     pub const WARM_UP: Self = Self(1 << 10);
     pub const GRAPH: Self = Self(1 << 11);
+    pub const BACKWARD: Self = Self(1 << 12);
+    /// Its time is mostly that of waiting for other ranks.
+    pub const COLLECTIVE: Self = Self(1 << 13);
 
     pub fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0
@@ -82,6 +85,7 @@ const KERNELS: &[(Hints, &[&str])] = &[
     (Hints::MODEL_END, &["embed", "indexselect", "logits", "lm_head", "nll_loss", "cross_entropy"]),
     (Hints::OPTIMIZER, &["multi_tensor_apply", "rmsprop", "adagrad"]),
     (Hints::UPDATE, &["update", "apply_grad"]),
+    (Hints::COLLECTIVE, &["nccl", "allreduce", "all_reduce", "cross_device_reduce", "nvshmem"]),
     (Hints::INPUT, &["distribution", "rand", "fill", "init", "memset"]),
 ];
 
@@ -93,6 +97,7 @@ const FUNCTIONS: &[(Hints, &[&str])] = &[
 #[rustfmt::skip]
 const BOTH: &[(Hints, &[&str])] = &[
     (Hints::LAYER, &["layer", "forward", "backward"]),
+    (Hints::BACKWARD, &["backward", "bwd", "dgrad", "wgrad", "_grad"]),
     (Hints::OPTIMIZER, &["optimizer", "adam", "sgd"]),
     (Hints::DIAGNOSTIC, &["residual_norm", "diagnos", "checkpoint_", "save_", "snapshot", "monitor", "metric", "logging"]),
     (Hints::INTERLUDE, &["eval_", "_eval", "evaluation", "validat", "prefill"]),
