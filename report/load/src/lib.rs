@@ -27,6 +27,7 @@ mod merge;
 mod note;
 mod notes;
 mod observe;
+mod phases;
 mod progress;
 mod request;
 mod scan;

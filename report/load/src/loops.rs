@@ -4,6 +4,9 @@ use gpuprof_model::steps::Step;
 use gpuprof_model::{Durations, Floors};
 use gpuprof_record::{DeviceId, ShapeId, SiteId};
 
+/// Only a phase's slowest steps are explained.
+pub const MOST_SLOW: usize = 10;
+
 pub struct Found {
     pub device: DeviceId,
     pub mark: Option<String>,
@@ -52,4 +55,18 @@ pub struct Growth {
     pub usual_ns: u64,
     pub count: u64,
     pub usual_count: f64,
+}
+
+/// Of an even number, the mean of the two in the middle.
+pub fn median(values: &mut [u64]) -> Option<u64> {
+    let (middle, is_even) = (values.len() / 2, values.len().is_multiple_of(2));
+    values.first()?;
+    let (lower, &mut high, _) = values.select_nth_unstable(middle);
+    Some(
+        lower
+            .iter()
+            .max()
+            .filter(|_| is_even)
+            .map_or(high, |low| low.midpoint(high)),
+    )
 }

@@ -76,7 +76,7 @@ pub fn merge(hosts: &[Host], request: &Request, notes: &mut Vec<Note>) -> Profil
         .map(|(index, &at)| (at, ProcessId::at(index)))
         .collect();
     gpus::add_idle(&mut profile, hosts, &gpu_ids, &process_ids);
-    profile.steps = crate::steps::gather(&profile, hosts, &gpu_ids, &process_ids);
+    profile.steps = crate::phases::gather(&profile, hosts, &gpu_ids, &process_ids);
     notes.extend(notes::of_processes(&profile, &only_scans, hosts));
     notes.extend(lines::place_samples(&mut profile));
     sources::attach(&mut profile.kernels, &saved);

@@ -18,7 +18,7 @@ use super::sums::{self, Adder};
 use super::symbols::{self, Detail};
 use super::timing::{self, Limits};
 use crate::idle::{LaneKind, Part, Trace};
-use crate::loops::{Found, FoundPhase, Slow};
+use crate::loops::{Found, FoundPhase, MOST_SLOW, Slow};
 use crate::scan::Scan;
 use crate::sidecar::Sidecar;
 use crate::{cut, floors};
@@ -212,7 +212,7 @@ fn add_figures(
             let work = slow::growth(&scan.tables, &own, steps[step].summed, &phase.sums, summed);
             Slow { step, work }
         };
-        phase.slow = outliers.iter().take(slow::MOST_SLOW).map(slow).collect();
+        phase.slow = outliers.iter().take(MOST_SLOW).map(slow).collect();
         let last = adder.last_spans(steps, number);
         (phase.last_steps, phase.last_sums) = (last.len() as u64, adder.sums(&last, &[]));
         phase.summed_steps = summed;

@@ -7,12 +7,10 @@ use gpuprof_model::intervals::Intervals;
 use gpuprof_model::steps::Step;
 use gpuprof_record::{NameId, Work};
 
-use super::timing::{durations, median};
-use crate::loops::{Growth, Sums};
+use super::timing::durations;
+use crate::loops::{Growth, Sums, median};
 use crate::tables::Tables;
 
-/// Only the slowest are explained.
-pub const MOST_SLOW: usize = 10;
 /// A slow step takes this many medians, and is this many median deviations and nanoseconds above one.
 const LEAST_FACTOR: f64 = 1.5;
 const LEAST_DEVIATIONS: u64 = 8;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::launches::Launches;
 use super::pattern::{Piece, Source, wide};
+use crate::loops::median;
 
 pub struct Limits<'a> {
     /// The first launches of later capture windows.
@@ -16,20 +17,6 @@ pub struct Limits<'a> {
     pub is_cut: bool,
     /// When work may have run that is not on the timeline.
     pub unknown: &'a Intervals,
-}
-
-/// Of an even number, the mean of the two in the middle.
-pub fn median(values: &mut [u64]) -> Option<u64> {
-    let (middle, is_even) = (values.len() / 2, values.len().is_multiple_of(2));
-    values.first()?;
-    let (lower, &mut high, _) = values.select_nth_unstable(middle);
-    Some(
-        lower
-            .iter()
-            .max()
-            .filter(|_| is_even)
-            .map_or(high, |low| low.midpoint(high)),
-    )
 }
 
 pub fn durations<'a>(steps: &'a [Step], phase: u16) -> impl Iterator<Item = u64> + 'a {

@@ -117,9 +117,13 @@ pub fn shuffled(
     tiles.find(|tiles| {
         let rest = (tiles.start - part.start).max(part.end - tiles.start - tiles.count * length);
         // What is left may be a step that differs a little, whole or in two parts.
-let left = part.len() - tiles.count * length;
-let has_more = rest * 10 >= length * 9 || left.abs_diff(length) <= length / 10;
-let may_miss = if has_more { usize::from(anchors.len() >= 10) } else { 2 };
+        let left = part.len() - tiles.count * length;
+        let has_more = rest * 10 >= length * 9 || left.abs_diff(length) <= length / 10;
+        let may_miss = if has_more {
+            usize::from(anchors.len() >= 10)
+        } else {
+            2
+        };
         tiles.count >= 2 && tiles.count + may_miss >= anchors.len()
     })
 }

@@ -50,7 +50,7 @@ impl Rhythm {
         // Threads and streams shuffle every turn. Chance makes only some turns alike.
         let is_symbol = matches!(anchor, Anchor::Symbol(_));
         let similar = samples.iter().filter(|own| own.likeness >= ALIKE).count();
-let is_shuffled = is_symbol && (similar * 10 >= tried * 7 || keeps_pace(&at));
+        let is_shuffled = is_symbol && (similar * 10 >= tried * 7 || keeps_pace(&at));
         let is_alike = |own: &&Sample| {
             let in_order = own.order >= if is_symbol { SAME_ORDER } else { ALIKE };
             own.likeness >= ALIKE && (is_shuffled || in_order)
@@ -205,6 +205,7 @@ let is_shuffled = is_symbol && (similar * 10 >= tried * 7 || keeps_pace(&at));
 /// Each of many anchors is within a turn of where even turns would have it. By chance they drift further.
 fn keeps_pace(at: &[u32]) -> bool {
     let mean = f64::from(at[at.len() - 1] - at[0]) / (at.len() - 1) as f64;
-    let is_in_place = |(index, &own): (usize, &u32)| (f64::from(own - at[0]) - index as f64 * mean).abs() < mean;
+    let is_in_place =
+        |(index, &own): (usize, &u32)| (f64::from(own - at[0]) - index as f64 * mean).abs() < mean;
     at.len() >= 16 && at.iter().enumerate().all(is_in_place)
 }

@@ -11,9 +11,8 @@ use gpuprof_model::{
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, total};
 
-use super::slow::MOST_SLOW;
 use crate::idle::{Cell, GpuBlame, Part};
-use crate::loops::{Found, Slow, Sums};
+use crate::loops::{Found, MOST_SLOW, Slow, Sums};
 
 /// A loop, with where it is in the model and among the hosts.
 pub struct Member<'a> {

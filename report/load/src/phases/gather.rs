@@ -10,11 +10,11 @@ use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::total;
 
 use super::members::{Member, Members};
-use super::timing::median;
+
 use crate::gpus::GpuIds;
 use crate::host::Host;
 use crate::idle::Part;
-use crate::loops::Found;
+use crate::loops::{Found, median};
 
 /// `process_ids` are by the positions of host and scan.
 pub fn gather(
