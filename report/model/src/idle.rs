@@ -47,7 +47,8 @@ pub struct Usage {
 }
 
 /// A gap shorter than this is the cost of issuing work piece by piece rather than of host code.
-pub const SHORT_GAP_NS: u64 = 50_000;
+/// Eager PyTorch often takes over half of this to get from one launch to the next.
+pub const SHORT_GAP_NS: u64 = 100_000;
 
 impl Usage {
     pub fn merge(&mut self, other: &Self) {

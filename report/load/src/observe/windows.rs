@@ -10,7 +10,10 @@ use gpuprof_record::{CallKind, DeviceId, Frame, HostSample};
 use crate::idle::Trace;
 use crate::scan::Scan;
 use gpuprof_model::intervals::Intervals;
-use gpuprof_model::{Blind, Observed, SHORT_GAP_NS};
+use gpuprof_model::{Blind, Observed};
+
+/// Work that was queued leaves no longer gap.
+const QUEUED_GAP_NS: u64 = 50_000;
 
 /// Work that waits this long for a GPU that shows no other is queued behind some.
 const STALL_NS: u64 = 1_000_000;
@@ -51,7 +54,7 @@ pub fn hide(
         &doubted.without(&busy).without(&own_setup),
         Blind::WindowOpening,
     );
-    let queue = busy.bridged(SHORT_GAP_NS);
+    let queue = busy.bridged(QUEUED_GAP_NS);
     let outside = observed.seen.without(windows).without(&queue);
     observed.hide(&outside, Blind::OutsideWindow);
 }
