@@ -67,7 +67,7 @@ fn causes_add_up_and_shares_carry_their_interval() {
         .map(|finding| finding["share"].as_f64().unwrap())
         .collect();
     assert!(
-        shares.len() == 5 && shares.is_sorted_by(|a, b| a >= b),
+        shares.len() == 4 && shares.is_sorted_by(|a, b| a >= b),
         "{shares:?}"
     );
 }

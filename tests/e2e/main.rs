@@ -39,6 +39,7 @@ mod sampler;
 mod schema;
 mod stat;
 mod status;
+mod steps;
 mod structure;
 mod traces;
 mod window;

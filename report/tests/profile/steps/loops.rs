@@ -231,3 +231,42 @@ fn one_loop_from_two_lines_is_one_phase() {
     }
     assert_eq!(job.phases(), [(39, 3)]);
 }
+
+#[test]
+fn launches_in_no_order_have_no_steps() {
+    for (launches, kinds) in [(40, 30), (300, 40), (500, 6), (2_000, 100)] {
+        for seed in 0..6 {
+            let mut job = Job::new();
+            job.times(launches, |job, at| {
+                job.launch(&format!("k{}", chance(at + seed * 100_000, kinds)), 20)
+            });
+            assert_eq!(
+                job.phases(),
+                [],
+                "{launches} of {kinds} kernels, seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_long_inner_solve_is_part_of_its_time_step() {
+    let mut job = Job::new();
+    job.times(12, |job, step| {
+        let iterate = |job: &mut Job| _ = job.launch("spmv dot", 20).sync().launch("axpy xpay", 20);
+        job.launch("sources", 50);
+        (0..60 + chance(step, 60)).for_each(|_| iterate(job));
+        job.launch("correct", 20)
+    });
+    assert!(matches!(job.phases()[..], [(12, _)]));
+}
+
+#[test]
+fn a_collectives_wait_makes_no_other_phase() {
+    let mut job = Job::new();
+    job.times(40, |job, step| {
+        job.launch("a b", 100)
+            .launch("ncclDevKernel_AllReduce", if step < 20 { 50 } else { 900 })
+    });
+    assert_eq!(job.phases(), [(40, 3)]);
+}

@@ -178,3 +178,111 @@ fn a_servers_prefill_and_decode_are_two_phases() {
     serve("flash_varlen", |request| chance(request + 50, 40));
     serve("attention", |request| 2 + chance(request, 6));
 }
+
+#[test]
+fn layers_that_wait_for_their_experts_are_no_steps() {
+    let pass = |job: &mut Job| {
+        job.launch("embedding arange", 5).times(16, |job, layer| {
+            job.launch("rms_norm gemm_qkv attention gemm_out gemm_gate topk", 9)
+                .times(8, |job, expert| {
+                    let is_used = chance(layer * 8 + expert, 5) > 0;
+                    job.launch("nonzero", 2).sync().launch(
+                        if is_used {
+                            "gemm_up silu gemm_down"
+                        } else {
+                            ""
+                        },
+                        9,
+                    )
+                })
+        });
+        job.launch("gemm_head argmax", 9).sync();
+    };
+    for (passes, expected) in [(1, vec![]), (6, vec![6])] {
+        let mut job = Job::new();
+        (0..passes).for_each(|_| pass(&mut job));
+        assert_eq!(
+            Vec::from_iter(job.phases().iter().map(|phase| phase.0)),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_denoising_loop_between_two_other_models_makes_steps() {
+    let mut job = Job::new();
+    forward(&mut job).times(5, |job, _| {
+        job.launch("timestep gemm_in", 10)
+            .times(10, |job, _| job.launch(LAYER, 30))
+            .launch("blend", 5)
+    });
+    assert_eq!(
+        job.times(4, |job, _| job.launch("conv2d group_norm upsample", 20))
+            .phases(),
+        [(5, 103)]
+    );
+}
+
+#[test]
+fn a_server_may_decode_with_a_graph() {
+    let decode = format!("embedding {} gemm_head", format!("{LAYER} ").repeat(6));
+    let tokens = |request| 3 + chance(request, 20);
+    let mut job = Job::new();
+    job.times(8, |job, request| {
+        forward(job)
+            .launch("sample", 5)
+            .sync()
+            .times(tokens(request), |job, _| {
+                job.launch("copy_ids", 2)
+                    .graph(&decode, 3)
+                    .launch("sample", 5)
+                    .sync()
+            })
+    });
+    assert_eq!(
+        job.phases(),
+        [(8, FORWARD + 1), ((0..8).map(tokens).sum(), 64)]
+    );
+}
+
+#[test]
+fn accumulation_is_seen_with_an_optimizer_that_has_no_name() {
+    for batches in [2, 4] {
+        let mut job = Job::new();
+        job.times(6, |job, _| {
+            job.times(batches, |job, _| backward(forward(job)))
+                .times(30, |job, _| job.launch("axpy", 2))
+        });
+        assert_eq!(job.phases(), [(6, batches * (FORWARD + BACKWARD) + 30)]);
+    }
+}
+
+#[test]
+fn odd_launches_in_a_few_steps_neither_join_nor_lose_them() {
+    for (steps, seed) in (2..=5).flat_map(|steps| (0..12).map(move |seed| (steps, seed))) {
+        let mut job = Job::new();
+        job.times(steps, |job, step| {
+            let odd = |place: u64| {
+                ["", "", "", "odd", "add", "log_a log_b"]
+                    [chance(seed * 100 + step * 3 + place, 6) as usize]
+            };
+            forward(job).launch(odd(0), 2);
+            backward(job)
+                .launch(odd(1), 2)
+                .launch("adam adam adam", 30)
+                .launch(odd(2), 2)
+        });
+        assert_eq!(
+            Vec::from_iter(job.phases().iter().map(|phase| phase.0)),
+            [steps],
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn the_layers_of_a_step_that_is_cut_off_make_no_phase() {
+    let mut job = Job::new();
+    forward(job.times(4, |job, _| train(job).sync()));
+    assert_eq!(job.phases(), [(4, TRAIN)]);
+}
