@@ -223,10 +223,12 @@ fn a_figure_in_the_wrong_row_is_noticed() {
         .succeeds()
         .stdout;
     let mut json = sandbox.report(&["profile"]).0;
-    let kernels = json["phases"][0]["kernels"].as_array_mut().unwrap();
-    let [first, second, ..] = &mut kernels[..] else {
-        panic!("the recording has several kernels");
-    };
-    std::mem::swap(&mut first["share"], &mut second["share"]);
+    for table in ["/kernels", "/phases/0/kernels"] {
+        let kernels = json.pointer_mut(table).unwrap().as_array_mut().unwrap();
+        let [first, second, ..] = &mut kernels[..] else {
+            panic!("the recording has several kernels");
+        };
+        std::mem::swap(&mut first["share"], &mut second["share"]);
+    }
     assert_eq!(faults(&markdown, &json).0.len(), 2);
 }

@@ -56,9 +56,11 @@ impl<'a> Cutter<'a> {
         let tiles = counts
             .into_iter()
             .find_map(|count| balance::filling(self.sequence, &part, count));
-        if let Some(tiles) =
-            tiles.or_else(|| balance::shuffled(self.sequence, &part, anchors, self.head))
-        {
+        // Any stretch of an inner loop holds the same launches, so with one of varying length that proves nothing.
+        let may_shuffle = self.rhythm.is_regular || self.length <= 4 * self.bag.kinds();
+        let shuffled =
+            || may_shuffle.then(|| balance::shuffled(self.sequence, &part, anchors, self.head))?;
+        if let Some(tiles) = tiles.or_else(shuffled) {
             return tiles.iter().map(narrow).collect();
         }
         let (Some(&first), Some(&last)) = (anchors.first(), anchors.last()) else {
@@ -119,7 +121,9 @@ impl<'a> Cutter<'a> {
             return (self.head - (anchor - earliest) <= self.length / 10).then_some(earliest);
         }
         let expected = anchor - self.head;
-        Some(nearest(earliest..anchor + 1, expected, begins).unwrap_or(expected))
+        // The anchor may also end other work, as sampling ends a prefill.
+        let is_own = (expected..anchor).filter(|&at| self.is_own(at)).count() * 2 >= self.head;
+        nearest(earliest..anchor + 1, expected, begins).or(is_own.then_some(expected))
     }
 
     /// The start of the step whose anchor is `anchor`.
@@ -172,12 +176,11 @@ impl<'a> Cutter<'a> {
                 .map(|at| at + 1);
             return own.filter(|&at| ends(at)).last().or(like_end);
         }
-        let found =
-            like_end.or_else(|| nearest(anchor + 1..latest.min(end + self.length) + 1, end, ends));
+        let least = self.rhythm.shortest.min(self.length - self.length / 10);
+        let within = (anchor + 1).max(start + least)..latest.min(end + self.length) + 1;
+        let found = like_end.or_else(|| nearest(within, end, ends));
         let end = found.unwrap_or(end.min(latest)).max(anchor + 1);
-        (end - start >= self.rhythm.shortest.min(self.length - self.length / 10)
-            || like_end.is_some())
-        .then_some(end)
+        (end - start >= least || like_end.is_some()).then_some(end)
     }
 
     /// Of a turn that is much longer than `like`, the step at one of its ends and the rest.

@@ -29,6 +29,8 @@ impl Hints {
     pub const BACKWARD: Self = Self(1 << 12);
     /// Its time is mostly that of waiting for other ranks.
     pub const COLLECTIVE: Self = Self(1 << 13);
+    /// Part of generating one token.
+    pub const DECODE: Self = Self(1 << 14);
 
     pub fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0
@@ -80,11 +82,11 @@ const KERNELS: &[(Hints, &[&str])] = &[
     (Hints::LAYER, &[
         "attention", "attn", "fmha", "flash", "sdpa", "softmax", "rms_norm", "rmsnorm", "batch_norm", "batchnorm",
         "group_norm", "groupnorm", "cudnn", "convol", "conv2d", "conv_", "fprop", "dgrad", "wgrad", "gelu", "silu",
-        "mlp", "ffn",
+        "relu", "mlp", "ffn",
     ]),
-    (Hints::MODEL_END, &["embed", "indexselect", "logits", "lm_head", "nll_loss", "cross_entropy"]),
+    (Hints::MODEL_END, &["embed", "indexselect", "logits", "lm_head", "loss", "cross_entropy"]),
     (Hints::OPTIMIZER, &["multi_tensor_apply", "rmsprop", "adagrad"]),
-    (Hints::UPDATE, &["update", "apply_grad"]),
+    (Hints::UPDATE, &["update", "apply", "step"]),
     (Hints::COLLECTIVE, &["nccl", "allreduce", "all_reduce", "cross_device_reduce", "nvshmem"]),
     (Hints::INPUT, &["distribution", "rand", "fill", "init", "memset"]),
 ];
@@ -98,7 +100,8 @@ const FUNCTIONS: &[(Hints, &[&str])] = &[
 const BOTH: &[(Hints, &[&str])] = &[
     (Hints::LAYER, &["layer", "forward", "backward"]),
     (Hints::BACKWARD, &["backward", "bwd", "dgrad", "wgrad", "_grad"]),
-    (Hints::OPTIMIZER, &["optimizer", "adam", "sgd"]),
+    (Hints::OPTIMIZER, &["optimizer", "optim_", "adam", "sgd"]),
+    (Hints::DECODE, &["decode", "gemv", "paged"]),
     (Hints::DIAGNOSTIC, &["residual_norm", "diagnos", "checkpoint_", "save_", "snapshot", "monitor", "metric", "logging"]),
     (Hints::INTERLUDE, &["eval_", "_eval", "evaluation", "validat", "prefill"]),
 ];

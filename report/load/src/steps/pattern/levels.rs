@@ -63,7 +63,8 @@ fn inner_steps(sequence: &Sequence, outer: &Rhythm, span: &Range<usize>) -> Opti
             let whole = Rhythm::of(sequence, span.clone(), inner.anchor);
             return whole.filter(|whole| whole.count > outer.count);
         }
-        rejected.push(turn.bag);
+        // A chance anchor, which some steps lack, says nothing of what is within its turns.
+        rejected.extend((inner.is_regular || inner.count >= 6).then_some(turn.bag));
     }
     None
 }
@@ -98,6 +99,9 @@ fn is_occasional(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
         return kinds > 1 && turn.some.has(Hints::PRODUCT | Hints::LAYER)
             || inner.covered * 5 >= all * 4 && in_others * 5 <= all;
     }
+    if turn.some.has(Hints::DECODE) && turn.is_neural() && only_in_rest(Hints::INTERLUDE) {
+        return is_most;
+    }
     if rest_kinds > 0
         && (only_in_rest(Hints::INTERLUDE)
             || turn.all.has(Hints::STEP) && !in_rest.has(Hints::STEP))
@@ -107,7 +111,7 @@ fn is_occasional(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
     if only_in_rest(Hints::MODEL_END) {
         return false;
     }
-    if turn.is_neural() {
+    if turn.is_neural() || turn.some.has(Hints::MODEL_END) {
         // An optimizer with no name of its own launches something for each weight.
         let more = outer
             .long
@@ -116,13 +120,19 @@ fn is_occasional(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
             / 2;
         let updates = only_in_rest(Hints::UPDATE)
             || turn.some.has(Hints::BACKWARD)
-                && more >= 20
+                && (more >= 20
+                    || rest_kinds > 0
+                        && repeats <= 8
+                        && !turn.some.has(Hints::UPDATE)
+                        && !in_rest.has(Hints::DIAGNOSTIC))
                 && !in_rest.has(Hints::LAYER | Hints::PRODUCT);
         let accumulates = outer.is_regular && repeats <= 64 && updates;
         let is_all = inner.covered * 10 >= all * 9;
         let is_step = || {
             turn.is_model()
-                || turn.waits && !(outer.is_exact && in_rest.has(Hints::PRODUCT))
+                || turn.waits
+                    && (turn.some.has(Hints::DECODE)
+                        || !(outer.is_exact && in_rest.has(Hints::PRODUCT)))
                 || (is_all || turn.waits) && turn.is_pass()
         };
         return !accumulates && is_most && is_step();
@@ -148,8 +158,8 @@ fn is_occasional(turn: &Turn, inner: &Rhythm, outer: &Rhythm) -> bool {
         && (only_in_rest(Hints::DIAGNOSTIC)
             || is_by_chance
             || outer.count <= 4 && repeats >= 30 && rest_kinds > 0
-            || turn.waits && turn.is_pass()
-            || (adds_little || is_scheduled) && !converges && !only_in_rest(Hints::UPDATE))
+            || ((adds_little || is_scheduled) && !converges || turn.waits && turn.is_pass())
+                && !only_in_rest(Hints::UPDATE))
 }
 
 /// Whether some turn of `inner` does all that the usual one does, but for its optimizer.
