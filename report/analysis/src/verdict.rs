@@ -6,6 +6,8 @@ use gpuprof_terms::format::{duration, percent};
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{ratio, total};
 
+const UNSEEN: &str = "queued behind work that was not recorded";
+
 /// That of the main phase, or else of the run. `None` when no GPU work was timed, or too little of the run was observed.
 pub fn verdict(profile: &Profile) -> Option<Verdict> {
     let verdict = match profile.steps.main_phase() {
@@ -63,7 +65,7 @@ fn of_usage(profile: &Profile, usage: &Usage) -> Verdict {
         (Bound::Host, host_ns),
         (Bound::Launches, launches_ns),
         (Bound::Copies, copies_ns),
-        (Bound::Gpu, kernels_ns),
+        (Bound::Gpu, total([kernels_ns, usage.idle_for_unseen_ns])),
     ];
     let largest = parts.into_iter().max_by_key(|&(_, ns)| ns);
     let bound = largest.map_or(Bound::Gpu, |(bound, _)| bound);
@@ -75,6 +77,15 @@ fn of_usage(profile: &Profile, usage: &Usage) -> Verdict {
         time_ns,
         share: ratio(time_ns, working_ns),
     }));
+    if let Some(gpu) = parts.last_mut().filter(|_| usage.idle_for_unseen_ns > 0) {
+        (gpu.time_ns, gpu.share) = (kernels_ns, ratio(kernels_ns, working_ns));
+        parts.push(VerdictPart {
+            bound: Bound::Gpu,
+            label: UNSEEN,
+            time_ns: usage.idle_for_unseen_ns,
+            share: ratio(usage.idle_for_unseen_ns, working_ns),
+        });
+    }
     parts.order_by_key(|part| (std::cmp::Reverse(part.time_ns), part.bound != Bound::Gpu));
     Verdict {
         bound,
@@ -102,7 +113,7 @@ fn words(bound: Bound) -> (&'static str, &'static str) {
 
 fn shares(verdict: &Verdict) -> String {
     let shares: Vec<String> = (verdict.parts.iter())
-        .filter(|part| part.share >= 0.005 || part.bound == Bound::Gpu)
+        .filter(|part| part.share >= 0.005 || part.bound == Bound::Gpu && part.label != UNSEEN)
         .map(|part| format!("{} {}", part.label, percent(part.share)))
         .collect();
     shares.join(", ")

@@ -10,6 +10,7 @@ pub const MOST_SLOW: usize = 10;
 pub struct Found {
     pub device: DeviceId,
     pub mark: Option<String>,
+    pub is_partial: bool,
     /// Their phases are positions in `phases`.
     pub steps: Vec<Step>,
     pub phases: Vec<FoundPhase>,

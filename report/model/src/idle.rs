@@ -39,11 +39,14 @@ pub struct Usage {
     /// During graphs with conditional nodes: neither known to be busy nor idle.
     pub untraced_ns: u64,
     /// The idle time between start-up and exit, other than gpuprof's own, is split
-    /// three ways. This part is in launch calls, launch latency, and gaps under [`SHORT_GAP_NS`].
+    /// four ways. This part is in launch calls, launch latency, and gaps under [`SHORT_GAP_NS`].
     pub idle_for_launches_ns: u64,
     /// In copy calls and migrations.
     pub idle_for_copies_ns: u64,
     pub idle_for_host_ns: u64,
+    /// With the next work long submitted: it waited for something that is not in the profile.
+    #[serde(skip)]
+    pub idle_for_unseen_ns: u64,
 }
 
 /// A gap shorter than this is the cost of issuing work piece by piece rather than of host code.
@@ -61,6 +64,7 @@ impl Usage {
         add(&mut self.idle_for_launches_ns, other.idle_for_launches_ns);
         add(&mut self.idle_for_copies_ns, other.idle_for_copies_ns);
         add(&mut self.idle_for_host_ns, other.idle_for_host_ns);
+        add(&mut self.idle_for_unseen_ns, other.idle_for_unseen_ns);
     }
 
     /// By how much the few longest of one GPU's waits for the host exceed the next one.

@@ -36,6 +36,8 @@ pub struct Loop {
     pub gpu: GpuId,
     /// The ranges that mark them. `None` if they were inferred.
     pub mark: Option<Text>,
+    /// It has too many steps, and these are the first.
+    pub is_partial: bool,
     /// In time order. They overlap neither on the GPU nor on the host.
     pub steps: Vec<Step>,
 }

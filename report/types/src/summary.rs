@@ -51,7 +51,7 @@ pub enum Bound {
     Copies,
 }
 
-/// What bounds a phase, or a run that has none. Sums over GPUs; the four parts add up to working_ns.
+/// What bounds a phase, or a run that has none. Sums over GPUs; its parts add up to working_ns.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Verdict {
@@ -70,7 +70,7 @@ pub struct Verdict {
     pub headline: &'static str,
     /// The figures behind the headline, as a sentence.
     pub figures: String,
-    /// The four parts.
+    /// Those four, and any time in which queued work waited for work that was not recorded.
     pub parts: Vec<VerdictPart>,
 }
 

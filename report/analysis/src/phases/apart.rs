@@ -65,6 +65,9 @@ fn found(profile: &Profile) -> String {
     {
         text += ", up to where --max-size ended the timeline";
     }
+    if loops.iter().any(|own| own.is_partial) {
+        text += ". There are too many to read them all, so the figures are those of the first ones";
+    }
     text + "."
 }
 

@@ -15,6 +15,7 @@ use super::tally::Tally;
 /// a longer one between two samples of one stack. Any other is not guessed at.
 const PREEMPTED_NS: u64 = 250_000_000;
 /// A launch call that takes longer is loading its code, which fewer launches would not cure.
+/// Work that is queued for longer is not held up by its launch either.
 const LONGEST_LAUNCH_NS: u64 = 5_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -132,6 +133,7 @@ impl Ledger {
             _ if phase != Phase::Steady => {}
             IdleCause::Profiler => {}
             IdleCause::LaunchCall if ns > LONGEST_LAUNCH_NS => usage.idle_for_host_ns += ns,
+            IdleCause::Queued if ns > LONGEST_LAUNCH_NS => usage.idle_for_unseen_ns += ns,
             IdleCause::CopyCall | IdleCause::Migration => usage.idle_for_copies_ns += ns,
             IdleCause::LaunchCall | IdleCause::Queued | IdleCause::InGraph => {
                 usage.idle_for_launches_ns += ns

@@ -101,6 +101,7 @@ fn shifted(profile: &Profile, member: &Member) -> Loop {
     Loop {
         process: member.process,
         gpu: member.gpu,
+        is_partial: member.found.is_partial,
         mark: member.found.mark.as_deref().map(Into::into),
         steps: member.found.steps.iter().map(step).collect(),
     }

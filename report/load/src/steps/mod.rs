@@ -3,6 +3,7 @@
 //! [`find`] cuts one process's launches into pieces, by its `marks` or by their `pattern`, sorts those into phases,
 //! and times them. Idle blame then charges each part of the loop.
 
+mod figures;
 mod find;
 
 mod launches;
@@ -11,6 +12,7 @@ mod marks;
 mod origins;
 mod pattern;
 mod slow;
+mod sorting;
 mod sums;
 mod symbols;
 mod timing;

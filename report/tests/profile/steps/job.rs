@@ -118,6 +118,12 @@ impl Job {
         self
     }
 
+    /// Holds the stream, as another process's work does.
+    pub fn unrecorded(&mut self, us: u64) -> &mut Self {
+        *self.free_ns.entry((self.device, self.stream)).or_default() += us * US;
+        self
+    }
+
     pub fn sync(&mut self) -> &mut Self {
         let free_ns = self.free_ns.values().max().copied().unwrap_or(0);
         self.call(

@@ -286,3 +286,10 @@ fn the_layers_of_a_step_that_is_cut_off_make_no_phase() {
     forward(job.times(4, |job, _| train(job).sync()));
     assert_eq!(job.phases(), [(4, TRAIN)]);
 }
+
+#[test]
+fn two_steps_are_found_by_name_where_their_stacks_differ() {
+    let mut job = Job::with_stacks();
+    job.times(2, |job, step| job.within(&format!("call_{step}"), train));
+    assert_eq!(job.phases(), [(2, TRAIN)]);
+}

@@ -197,3 +197,23 @@ fn a_shared_gpus_time_counts_once() {
     let profile = load_all(&[process(1), process(2)], Default::default()).unwrap();
     assert_eq!(whole(&profile).verdict.unwrap().kernels_ns, 9 * 200 * US);
 }
+
+#[test]
+fn work_that_is_long_queued_is_no_launch_overhead() {
+    let mut job = Job::new();
+    job.times(10, |job, _| {
+        job.launch("a", 1_000)
+            .unrecorded(8_000)
+            .launch("b", 1_000)
+            .sync()
+    });
+    let verdict = whole(&job.load()).verdict.unwrap();
+    assert_eq!(verdict.bound, Bound::Gpu);
+    assert!(
+        verdict
+            .figures
+            .contains("queued behind work that was not recorded 80%, kernels 20%"),
+        "{}",
+        verdict.figures
+    );
+}

@@ -21,15 +21,19 @@ pub enum Anchor {
 
 impl Anchor {
     pub fn positions(self, sequence: &Sequence, span: Range<usize>) -> Vec<u32> {
+        self.each(sequence, span).map(|at| at as u32).collect()
+    }
+
+    pub fn each(self, sequence: &Sequence, span: Range<usize>) -> impl Iterator<Item = usize> {
         let start = span.start;
-        let is_at = |&at: &usize| match self {
+        let is_at = move |&at: &usize| match self {
             Self::Symbol(id) => sequence.id(at) == id,
             Self::Pair(before, id) => {
                 at > start && sequence.id(at) == id && sequence.id(at - 1) == before
             }
             Self::Wait => sequence.follows_wait(at),
         };
-        span.filter(is_at).map(|at| at as u32).collect()
+        span.filter(is_at)
     }
 }
 

@@ -7,7 +7,7 @@ use super::cuts::Cutter;
 use super::hints::Hints;
 use super::levels::step_loop;
 use super::piece::{Piece, Source, Span, narrow, wide};
-use super::rhythm::ALIKE;
+use super::rhythm::{ALIKE, Rhythm};
 use super::sequence::{Called, Sequence};
 
 /// Each level reads the launches that are left once more.
@@ -15,7 +15,10 @@ const DEEPEST: usize = 6;
 /// Fewer launches of one kernel in the midst of a loop are part of one of its steps.
 const LEAST_LONE_TURNS: usize = 100;
 
-/// In order, and they cover all launches. `breaks` are the first launches of later capture windows.
+/// A step takes more memory than a launch, so a loop of very short ones is not read to its end.
+pub const MOST_PIECES: usize = 1_500_000;
+
+/// In order, and they cover all launches up to [`MOST_PIECES`]. `breaks` are the first launches of later capture windows.
 pub fn pieces(sequence: &Sequence, called: Called, breaks: &[usize]) -> Vec<Piece> {
     let mut finder = Finder {
         sequence,
@@ -38,20 +41,29 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn push(&mut self, span: Range<usize>, source: Source) {
-        if !span.is_empty() {
+        if !span.is_empty() && self.pieces.len() < MOST_PIECES {
             let launches = narrow(span);
             self.pieces.push(Piece { launches, source });
         }
     }
 
-    fn search(&mut self, span: Range<usize>, depth: usize) {
-        let is_worth = span.len() >= 3 && depth < DEEPEST;
-        let Some(rhythm) = is_worth
+    fn search(&mut self, mut span: Range<usize>, depth: usize) {
+        let is_worth = span.len() >= 3 && depth < DEEPEST && self.pieces.len() < MOST_PIECES;
+        let Some(mut rhythm) = is_worth
             .then(|| step_loop(self.sequence, span.clone()))
             .flatten()
         else {
             return self.push(span, Source::Rest);
         };
+
+        let mut anchors = rhythm.anchor.each(self.sequence, span.clone());
+        if let Some(end) = (rhythm.count > MOST_PIECES)
+            .then(|| anchors.nth(MOST_PIECES + 2))
+            .flatten()
+        {
+            span.end = end;
+            rhythm = Rhythm::of(self.sequence, span.clone(), rhythm.anchor).unwrap_or(rhythm);
+        }
         let cutter = Cutter::new(self.sequence, self.called, &rhythm, span.clone());
         let source = Source::Turn(self.loops);
         self.loops += 1;

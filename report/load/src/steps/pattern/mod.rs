@@ -19,6 +19,6 @@ mod turn;
 
 pub use choice::phases;
 pub use hints::Hints;
-pub use infer::pieces;
+pub use infer::{MOST_PIECES, pieces};
 pub use piece::{Piece, Source, narrow, wide};
 pub use sequence::{Sequence, Symbol, Token};
