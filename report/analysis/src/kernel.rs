@@ -55,9 +55,10 @@ pub fn section(cx: &Context, ranks: &KernelRanks) -> Vec<types::Kernel> {
             min_ns: launches.min_ns(),
             max_ns: launches.max_ns(),
             deviation_ns: launches.deviation_ns(),
-            grid: config.map(|config| config.grid),
-            block: config.map(|config| config.block),
-            registers: config.map(|config| config.registers),
+            // Zero is what a trace did not say.
+            grid: config.map(|it| it.grid).filter(|&it| it != [0; 3]),
+            block: config.map(|it| it.block).filter(|&it| it != [0; 3]),
+            registers: config.map(|it| it.registers).filter(|&it| it != 0),
             shared_bytes: config.map(|config| config.shared_bytes),
             local_bytes_per_thread: config.map(|config| config.local_bytes_per_thread),
             grid_varies: kernel.varies(|config| config.grid),

@@ -62,5 +62,6 @@ export function percentOrNone(fraction) {
 
 /** `4×2`, without the dimensions that are 1 at the end. @param {number[]} size */
 export function dimensions(size) {
+  if (size.every((extent) => extent === 0)) return NOT_MEASURED;
   return size.slice(0, size.findLastIndex((extent) => extent !== 1) + 1 || 1).join("×");
 }

@@ -39,7 +39,7 @@ export function configsCard({ configs }) {
   const columns = [
     { title: "Grid", kind: "text", cell: grid },
     { title: "Block", cell: (config) => dimensions(config.block) },
-    figureColumn("Registers", (config) => config.registers, count),
+    figureColumn("Registers", (config) => config.registers || null, count),
     figureColumn("Shared", (config) => config.shared_bytes, bytes),
     figureColumn("Local", (config) => config.local_bytes_per_thread, bytes),
     figureColumn("Launches", (config) => config.launches, count),

@@ -102,6 +102,10 @@ pub fn percent(fraction: f64) -> String {
 
 /// `4×2`, without the dimensions that are 1 at the end.
 pub fn dimensions(size: [u32; 3]) -> String {
+    // An imported trace may not say.
+    if size == [0; 3] {
+        return "-".into();
+    }
     let used = size.iter().rposition(|&extent| extent != 1).unwrap_or(0);
     size[..=used]
         .iter()

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use gpuprof_record::Note;
-use gpuprof_terms::format::{count, counted, duration};
-use gpuprof_terms::sum::total;
+use gpuprof_terms::format::{count, counted, duration, percent};
+use gpuprof_terms::sum::{ratio, total};
 
 use crate::naming::Lacks;
 
@@ -21,6 +21,9 @@ pub struct Contents {
     pub(crate) names_lack: Lacks,
     /// How often host stacks were read from it.
     pub(crate) period_ns: u64,
+    pub(crate) wall_ns: u64,
+    /// From its first GPU work to its last.
+    pub(crate) work_ns: Option<u64>,
     pub(crate) kernels: u64,
     /// Kernels.
     pub(crate) without_launch: u64,
@@ -94,6 +97,15 @@ pub fn notes(traces: &[Contents]) -> Vec<Note> {
         format!(
             "{} were left out: they are another accelerator's, or hold a kernel's counters instead of its times.",
             counted(unread, "device event")
+        ),
+    );
+    let around = sum(|it| it.work_ns.map_or(0, |ns| it.wall_ns - ns));
+    note(
+        around > sum(|it| it.wall_ns) / 4,
+        "trace_around_work",
+        format!(
+            "{} of the trace comes before its first GPU work or after its last. That is not judged, since it may hold the profiler's own start. If each step has such a wait, trace two or more.",
+            percent(ratio(around, sum(|it| it.wall_ns)))
         ),
     );
     let orphans = sum(|it| it.without_launch);

@@ -147,11 +147,16 @@ pub fn read(sandbox: &Sandbox) -> Archive {
 pub fn assert_agrees(sandbox: &Sandbox, report: &Report) {
     let archive = read(sandbox);
     timeline::assert_agrees(&archive.slices, report, plain);
-    let samples = report
-        .rows("host")
-        .iter()
-        .map(|row| number(&row["samples"]));
-    assert_eq!(archive.samples.len() as u64, samples.sum::<u64>());
+    let samples = match report.has_note("imported_trace") {
+        // They are not known to be of running threads, so `host` leaves them out.
+        true => number(&report.0["summary"]["host_samples"]),
+        false => (report
+            .rows("host")
+            .iter()
+            .map(|row| number(&row["samples"])))
+        .sum(),
+    };
+    assert_eq!(archive.samples.len() as u64, samples);
 }
 
 #[test]

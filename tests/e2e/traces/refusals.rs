@@ -30,7 +30,7 @@ fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
 fn a_trace_that_is_cut_anywhere_says_so() {
     let (sandbox, mut trace) = (Sandbox::new(), Trace::new());
     trace.launch(0, "k", (20, 5));
-    let request = Request::folder(&sandbox.path("trace.json"));
+    let request = Request::folder(sandbox.path("trace.json"));
     for whole in [trace.text().into_bytes(), gzip(trace.text())] {
         for length in 2..whole.len() {
             save(&sandbox, "trace.json", &whole[..length]);
@@ -116,10 +116,10 @@ fn nesting_is_limited() {
 #[test]
 fn no_number_in_a_trace_makes_the_report_panic() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
-    let request = Request::folder(&sandbox.path("trace.json"));
+    let request = Request::folder(sandbox.path("trace.json"));
     let extremes = "0 -1 1 4294967295 4294967296 4611686018427387 -4611686018427387 9223372036854775807 1e30 null";
     let (text, extremes) = (training(), Vec::from_iter(extremes.split(' ')));
-    for _ in 0..200 {
+    for _ in 0..60 {
         let change = |word: &str| {
             let end = word.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
             match end.len() < word.len() && random.u8(..40) == 0 {

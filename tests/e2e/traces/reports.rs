@@ -83,6 +83,28 @@ fn idle_time_goes_to_the_code_that_the_host_was_in() {
 }
 
 #[test]
+fn without_python_stacks_the_time_between_operators_is_named() {
+    let mut trace = Trace::new();
+    for start_us in [0, 50_000] {
+        trace.operator("aten::relu", (start_us, 30), json!([[8]]));
+        trace.launch(start_us + 5, "k", (start_us + 20, 80));
+    }
+    let report = report_of(trace.text());
+    let idle = &report.rows("idle")[0];
+    assert_eq!(idle["stack"][0]["function"], "<between operators>");
+}
+
+#[test]
+fn a_long_wait_before_the_first_work_is_not_judged_and_says_so() {
+    let mut trace = Trace::new();
+    trace.host("python_function", "data.py(3): load", (0, 880), "");
+    trace.launch(885, "k", (900, 100));
+    let report = report_of(trace.text());
+    assert_eq!(report.0["summary"]["idle_ns"], 0);
+    assert!(report.note("trace_around_work").starts_with("90% of"));
+}
+
+#[test]
 fn a_graph_replay_has_all_its_kernels_and_a_capture_loses_none() {
     let mut trace = Trace::new();
     trace.call("cudaStreamBeginCapture", (0, 5));

@@ -186,4 +186,6 @@ fn a_kernel_needs_only_its_times() {
     let report = report_of(events);
     assert_eq!(report.kernel("k")["gpu_time_ns"], 3_500);
     assert!(report.has_note("trace_without_launch"));
+    let unknown = ["grid", "block", "registers"].map(|field| &report.kernel("k")[field]);
+    assert_eq!(unknown, [&Value::Null; 3]);
 }

@@ -164,6 +164,8 @@ pub fn notes(profile: &Profile, scans: &[&Scan]) -> Vec<Note> {
         "GPU operation",
         if scans.iter().any(|scan| scan.snapshots.failure.is_some()) {
             "came without times, as those do that a CUDA error cuts short. They are counted, but are in no timing."
+        } else if profile.is_imported() {
+            "have no usable times in the trace. They are counted, but are in no timing, and when they ran is not known."
         } else {
             "came with zero, reversed or impossible times. They are counted, but are in no timing, and when they ran is not known. CUPTI 12.6 Update 2 to 13.0 can give zero times: if many have none, name a newer one with --cupti."
         },

@@ -30,6 +30,7 @@ pub fn write(header: Header, mut events: Events) -> Result<Imported, Error> {
     (events.spans).sort_unstable_by_key(|it| (it.start_ns, Reverse(it.end_ns), it.order));
     (events.calls).sort_unstable_by_key(|it| (it.start_ns, it.correlation, Reverse(it.end_ns)));
     (events.ops).sort_unstable_by_key(|it| (it.start_ns, it.correlation, it.work));
+    let between = events.names.add(b"<between operators>")?;
     let mut texts = std::mem::take(&mut events.names).into_texts();
     let namings = namings(&events.labels.items, &mut texts);
 
@@ -47,6 +48,7 @@ pub fn write(header: Header, mut events: Events) -> Result<Imported, Error> {
         let settings = Settings {
             start_ns: time.start,
             period_ns: period_ns as i64,
+            between,
             range_names: &naming.ranges,
             sampled: &sampled,
         };
@@ -57,6 +59,7 @@ pub fn write(header: Header, mut events: Events) -> Result<Imported, Error> {
         host.finish(time.end, &mut out)?;
         let mut contents = Contents {
             period_ns,
+            wall_ns: time.end.abs_diff(time.start),
             names_lack: naming.lacks,
             ..contents(&events, &process)
         };
@@ -108,11 +111,16 @@ fn follow(
 fn extent(events: &Events) -> Range<i64> {
     let spans = events.spans.iter().map(|it| it.start_ns..it.end_ns);
     let calls = events.calls.iter().map(|it| it.start_ns..it.end_ns);
+    hull(spans.chain(calls).chain(work_extent(events))).unwrap_or(0..0)
+}
+
+fn work_extent(events: &Events) -> Option<Range<i64>> {
     let timed = events.ops.iter().filter(|op| op.duration_ns >= 0);
-    let ops = timed.map(|op| op.start_ns..op.start_ns + op.duration_ns);
-    let all = spans.chain(calls).chain(ops);
-    let extent = all.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-    extent.unwrap_or(0..0)
+    hull(timed.map(|op| op.start_ns..op.start_ns + op.duration_ns))
+}
+
+fn hull(spans: impl Iterator<Item = Range<i64>>) -> Option<Range<i64>> {
+    spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
 }
 
 /// Those that call CUDA, or else all.
@@ -136,6 +144,7 @@ fn contents(events: &Events, process: &Process) -> Contents {
         rank: process.rank,
         pid: process.pid,
         has_several_processes: events.has_several_processes,
+        work_ns: work_extent(events).map(|time| time.end.abs_diff(time.start)),
         has_gpu_work: !events.ops.is_empty(),
         has_operators: has(Role::Operator) || has(Role::Backward),
         has_shapes: events.has_shapes,

@@ -44,6 +44,7 @@ pub struct Host<'a> {
     pub sites: Table<Site>,
     stacks: Stacks,
     period_ns: i64,
+    between: NameId,
     /// By label.
     range_names: &'a [NameId],
     /// The calls that were made inside a collective, by their new correlation, which rises.
@@ -53,6 +54,8 @@ pub struct Host<'a> {
 pub struct Settings<'a> {
     pub start_ns: i64,
     pub period_ns: i64,
+    /// Names the frame of a thread that is in no operator.
+    pub between: NameId,
     pub range_names: &'a [NameId],
     /// By thread.
     pub sampled: &'a [bool],
@@ -78,6 +81,7 @@ impl<'a> Host<'a> {
             sites: Table::default(),
             stacks: Stacks::default(),
             period_ns: settings.period_ns,
+            between: settings.between,
             range_names: settings.range_names,
             collectives: Vec::new(),
         }
@@ -224,7 +228,16 @@ impl<'a> Host<'a> {
         let thread = &mut self.threads[at];
         while let Some(time_ns) = thread.next_sample_ns.filter(|&ns| ns < until_ns) {
             thread.next_sample_ns = time_ns.checked_add(self.period_ns);
-            if let Some(node) = thread.frames.around(time_ns, time_ns) {
+            let mut node = thread.frames.around(time_ns, time_ns);
+            // Any other thread may have ended, or have nothing to do.
+            if node.is_none() && self.forward == Some(at) {
+                node = Some(self.stacks.nodes.add(Node {
+                    parent: None,
+                    name: self.between,
+                    borrows: false,
+                })?);
+            }
+            if let Some(node) = node {
                 let sample = HostSample {
                     time_ns: out.time_ns(time_ns),
                     weight_ns: self.period_ns.unsigned_abs(),

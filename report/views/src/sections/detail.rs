@@ -115,7 +115,10 @@ fn configs(kernel: &Kernel, limit: usize) -> Table {
         table.row([
             dimensions(config.grid),
             dimensions(config.block),
-            config.registers.to_string(),
+            match config.registers {
+                0 => "-".into(),
+                registers => registers.to_string(),
+            },
             bytes(config.shared_bytes.into()),
             bytes(config.local_bytes_per_thread.into()),
             count(config.launches),

@@ -56,7 +56,10 @@ pub fn of_step(kernels: &[PhaseKernel], limit: usize) -> Table {
         launch: [
             (Some(dimensions(kernel.grid)), kernel.grid_varies),
             (Some(dimensions(kernel.block)), kernel.block_varies),
-            (Some(kernel.registers.to_string()), kernel.registers_vary),
+            (
+                (kernel.registers != 0).then(|| kernel.registers.to_string()),
+                kernel.registers_vary,
+            ),
         ],
     };
     of_rows(kernels.iter().map(row), limit)
