@@ -49,6 +49,8 @@ class Run:
     stderr: str
     wall_s: float
     peak_mb: float
+    # With that of the children that it waited for.
+    cpu_s: float
 
 
 @dataclass
@@ -95,7 +97,7 @@ def run(*words: Word, **variables: Word) -> Run:
     if child.returncode != 0:
         how = "ran too long" if wall_s >= LIMIT_S else f"exited {child.returncode}"
         raise Failed(f"`{shlex.join(command)}` {how}:\n{stderr[-2000:] or stdout[-2000:]}")
-    return Run(stdout, stderr, wall_s, usage.ru_maxrss * 1024 / 1e6)
+    return Run(stdout, stderr, wall_s, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def interleaved(rounds: int, keys: Sequence[Key], measure: Callable[[Key], Value]) -> Mapping[Key, list[Value]]:
