@@ -71,11 +71,17 @@ impl Comparison<'_> {
 
     /// Whether the time went to waiting for a CPU, which says nothing of the program. On a crowded
     /// machine real work gets few samples too, but still far more than the other ranks have.
-    fn lacked_cpu(&self, blame: Blame, late_ns: u64) -> bool {
+    fn lacked_cpu(&self, slowness: Slowness, blame: Blame, late_ns: u64) -> bool {
         let [own_ns, usual_ns] = blame.sampled_ns;
+        let extra_ns = own_ns.saturating_sub(usual_ns);
+        // Among a few chosen steps, the late rank has more samples by chance too.
+        let (usual_ns, covering_ns) = match slowness {
+            Slowness::Always => (usual_ns, late_ns / 3),
+            _ => (usual_ns.saturating_mul(7), late_ns / 2),
+        };
         let is_unseen = |sample_ns: u64| {
             let telling_ns = usual_ns.max(sample_ns.saturating_mul(RUN_SAMPLES));
-            own_ns.saturating_sub(usual_ns) < telling_ns.min(late_ns / 3)
+            extra_ns < telling_ns.min(covering_ns)
         };
         blame.cause == LateCause::Host && self.sample_ns.is_some_and(is_unseen)
     }
@@ -88,14 +94,14 @@ impl Comparison<'_> {
         let own =
             by_member.find(|own| own.len() >= FEW_STEPS && own.len() * 3 >= self.steps * 2)?;
         let matters = ratio(sum(own), self.time_ns) >= LEAST_FOR_ONE;
-        (matters && self.lacked_cpu(self.blame(own), sum(own)))
+        (matters && self.lacked_cpu(Slowness::Always, self.blame(own), sum(own)))
             .then(|| (self.ranks[own[0].member], own.len() as u64))
     }
 
     fn straggler(&self, slowness: Slowness, steps: &[&Late], least: f64) -> Option<Straggler> {
         let share = ratio(sum(steps), self.time_ns).min(1.0);
         let blame = (share >= least).then(|| self.blame(steps))?;
-        if self.lacked_cpu(blame, sum(steps)) {
+        if self.lacked_cpu(slowness, blame, sum(steps)) {
             return None;
         }
         let last: Vec<&Late> = steps.iter().copied().filter(|it| it.is_last).collect();

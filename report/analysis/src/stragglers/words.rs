@@ -1,7 +1,7 @@
 //! The sentences about a straggler.
 
 use gpuprof_model::Profile;
-use gpuprof_model::communication::Unmatched;
+use gpuprof_model::communication::{RankTime, Unmatched};
 use gpuprof_report_types::{LateCause, Slowness};
 use gpuprof_terms::format::{count, counted, duration, number_list, shortened};
 
@@ -125,6 +125,11 @@ pub fn why_unnamed(profile: &Profile, job: &Job) -> Vec<String> {
     if waits && job.steps.is_empty() && job.straggler.is_none() {
         let why =
             "The ranks have no steps in common, so slowness that moves between them is not seen.";
+        sentences.push(why.into());
+    }
+    let is_crowded = |it: &RankTime| it.unseen_ns > it.whole.duration_ns / 5;
+    if profile.rank_times.iter().any(is_crowded) {
+        let why = "The ranks often had no CPU, so some of their host time may have been waiting.";
         sentences.push(why.into());
     }
     let sizes = profile.processes.iter().filter_map(|it| it.info.world_size);

@@ -102,8 +102,15 @@ fn gaps<'a>(
     })
 }
 
-/// Gives each hole with the share of it that was spent in MPI. Both lists are in time order.
-pub fn in_mpi(samples: &[Seen], calls: &[(Range<u64>, SiteId)]) -> Vec<(Range<u64>, f64)> {
+/// With the shares of it that no sample stands for.
+pub struct Hole {
+    pub span: Range<u64>,
+    pub in_mpi: f64,
+    pub elsewhere: f64,
+}
+
+/// Both lists are in time order.
+pub fn find(samples: &[Seen], calls: &[(Range<u64>, SiteId)]) -> Vec<Hole> {
     let is_yielding = |run: &[Seen]| {
         run[0].place == Place::Unknown && total(run.iter().map(|it| it.weight_ns)) <= YIELDING_NS
     };
@@ -131,17 +138,20 @@ pub fn in_mpi(samples: &[Seen], calls: &[(Range<u64>, SiteId)]) -> Vec<(Range<u6
     let mut found = Vec::new();
     for gap in gaps(&samples, calls) {
         let (pool, own) = (&pools[&gap.between], gap.running());
-        if pool.running.mpi_ns == 0 {
+        if pool.running.mpi_ns == 0 && pool.sampled_ns >= pool.gaps_ns / 2 {
             continue;
         }
         let usual = ratio(pool.running.mpi_ns, pool.running.all_ns);
         let share = (own.mpi_ns as f64 + usual * PRIOR_NS) / (own.all_ns as f64 + PRIOR_NS);
         // A sample in one short gap stands for the time of many others, which are then no holes.
         let unsampled = ratio(pool.gaps_ns.saturating_sub(pool.sampled_ns), pool.holes_ns).min(1.0);
-        found.extend(gap.holes().filter_map(|(hole, around)| match around {
-            None => Some((hole, unsampled * share)),
-            Some(Place::Mpi) => Some((hole, unsampled)),
-            Some(_) => None,
+        found.extend(gap.holes().map(|(span, around)| {
+            let share = around.map_or(share, |place| f64::from(place == Place::Mpi));
+            Hole {
+                span,
+                in_mpi: unsampled * share,
+                elsewhere: unsampled * (1.0 - share),
+            }
         }));
     }
     found

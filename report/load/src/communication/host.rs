@@ -32,6 +32,8 @@ pub struct HostTime {
     pub mpi: Vec<Slice>,
     /// The part of `mpi` that lies between samples.
     pub unsampled_mpi_ns: u64,
+    /// Between samples, and not taken for MPI. Empty for a thread that was never seen in MPI.
+    pub unseen: Vec<Slice>,
     /// Outside MPI and syncs.
     pub own: Vec<(Slice, StackId)>,
 }
@@ -68,12 +70,17 @@ impl Thread {
         };
         self.calls.sort_unstable_by_key(|(span, _)| span.start);
         let samples: Vec<Seen> = self.samples.iter().map(|&(seen, _)| seen).collect();
-        for (hole, share) in holes::in_mpi(&samples, &self.calls) {
-            let parts = watched.within(hole);
-            for mut slice in parts.flat_map(|part| slices(part.end, part.end - part.start)) {
-                slice.ns = (slice.ns as f64 * share).round() as u64;
-                add(&mut time.unsampled_mpi_ns, slice.ns);
-                time.mpi.extend((slice.ns > 0).then_some(slice));
+        for hole in holes::find(&samples, &self.calls) {
+            let parts = watched.within(hole.span);
+            for slice in parts.flat_map(|part| slices(part.end, part.end - part.start)) {
+                let part = |share: f64| {
+                    let ns = (slice.ns as f64 * share).round() as u64;
+                    (ns > 0).then_some(Slice { ns, ..slice })
+                };
+                let in_mpi = part(hole.in_mpi);
+                add(&mut time.unsampled_mpi_ns, in_mpi.map_or(0, |it| it.ns));
+                time.mpi.extend(in_mpi);
+                time.unseen.extend(part(hole.elsewhere));
             }
         }
         time

@@ -48,8 +48,8 @@ impl Draft {
 
         // Threads that wait side by side do not wait twice as long.
         let sum = |slices: &[Slice]| total(slices.iter().map(|slice| slice.ns));
-        let mpi = timeline.threads.iter().map(|thread| &thread.mpi[..]);
-        let mpi = mpi.max_by_key(|slices| sum(slices)).unwrap_or_default();
+        let waiter = timeline.threads.iter().max_by_key(|it| sum(&it.mpi));
+        let (mpi, unseen) = waiter.map_or((&[][..], &[][..]), |it| (&it.mpi, &it.unseen));
         let split = |span: Range<u64>, work| {
             let communicating_ns = exposed.total_within_ns(span.clone());
             Split {
@@ -64,6 +64,8 @@ impl Draft {
         let extent = busy.extent().unwrap_or(0..0);
         let last_wait_ns = mpi.iter().map(|slice| slice.at_ns + 1).max();
         let whole = extent.start..extent.end.max(last_wait_ns.unwrap_or(0));
+        let is_idle = |it: &&Slice| whole.contains(&it.at_ns) && !busy.contains(it.at_ns);
+        let unseen_ns = total(unseen.iter().filter(is_idle).map(|slice| slice.ns));
         let steps = subject.steps.iter().zip(&timeline.work.1);
         let steps = (steps.filter(|(step, _)| step.phase.is_some())).map(|(step, &work)| Split {
             number: step.number,
@@ -75,6 +77,7 @@ impl Draft {
             process,
             waiting_ns: None,
             unsampled_mpi_ns: total(timeline.threads.iter().map(|it| it.unsampled_mpi_ns)),
+            unseen_ns,
             sample_ns: timeline.sample_ns,
             sees_all_states: timeline.sees_all_states,
             unmatched: Vec::new(),

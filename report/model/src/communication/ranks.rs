@@ -24,6 +24,8 @@ pub struct RankTime {
     pub waiting_ns: Option<u64>,
     /// Time in MPI calls that no sample stands for: the thread was in the kernel, or had no CPU.
     pub unsampled_mpi_ns: u64,
+    /// The host time in `whole` of an MPI program that no sample stands for. It may have been waiting.
+    pub unseen_ns: u64,
     /// What a host sample usually stands for. 0 without any.
     pub sample_ns: u64,
     /// Its threads were sampled running and blocked, so where no sample is they had no CPU.

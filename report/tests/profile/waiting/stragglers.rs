@@ -217,6 +217,32 @@ fn host_work_that_gets_a_tenth_of_a_cpu_is_still_named() {
 }
 
 #[test]
+fn chance_on_a_crowded_machine_is_no_finding_and_the_split_is_called_rough() {
+    let mut ranks = record(
+        (4, 40),
+        |rank, step| Plan {
+            pack: if rank == 3 && step % 2 == 0 { 30 } else { 20 },
+            ..IN_MPI
+        },
+        |_, _| true,
+    );
+    for record in ranks.iter_mut().flat_map(|rank| &mut rank.records) {
+        match record {
+            Record::HostSamples(samples) if samples.0.len() == 30 => samples.0.truncate(5),
+            Record::HostSamples(samples) if samples.0.len() == 20 => samples.0.truncate(2),
+            _ => continue,
+        }
+        if let Record::HostSamples(samples) = record {
+            (samples.0.iter_mut()).for_each(|sample| sample.state = ThreadState::Running);
+        }
+    }
+    let report = whole(&load(&ranks));
+    assert!(imbalance(&report).is_none(), "{}", headline(&report));
+    assert!(not_compared(&report).contains("often had no CPU"));
+    assert_eq!(not_compared(&job(4, |_, _| IN_MPI)), "");
+}
+
+#[test]
 fn the_summary_shows_each_rank_s_step() {
     let usual = Plan {
         declared: true,
