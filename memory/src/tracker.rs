@@ -16,7 +16,7 @@ const WRITES_AN_AGE: u64 = 50;
 const LONGEST_PAUSE_NS: u64 = 60_000_000_000;
 /// A program may abort at a failure, so the first few wait until they are saved.
 const AWAITED_FAILURES: u32 = 8;
-const SAVING_LIMIT: Duration = Duration::from_secs(2);
+const SAVING_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Tracker {
@@ -87,8 +87,10 @@ impl Tracker {
             Change::Refused(..) if self.awaited_failures.load(SeqCst) < AWAITED_FAILURES => {
                 let own = self.awaited_failures.fetch_add(1, SeqCst) + 1;
                 drop(state);
-                if wake() {
-                    aside.wait_until(SAVING_LIMIT, || self.saved_failures.load(SeqCst) >= own);
+                let is_saved = || self.saved_failures.load(SeqCst) >= own;
+                if wake() && !aside.wait_until(SAVING_LIMIT, is_saved) {
+                    // A writer that is stuck is waited for only once.
+                    self.awaited_failures.fetch_max(AWAITED_FAILURES, SeqCst);
                 }
             }
             _ => {}

@@ -201,7 +201,7 @@ fn so_do_ranks_ranges_and_counters() {
 #[test]
 fn so_does_memory() {
     let sandbox = Sandbox::new();
-    sandbox.profile("memory.c", &["--", "leak"]);
+    sandbox.profile("memory.c", &["--capture", "request", "--", "leak"]);
     assert_agree(&sandbox, &["report", "profile"]);
 }
 

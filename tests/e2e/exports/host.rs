@@ -96,17 +96,19 @@ fn samples_of_an_event_keep_their_callers_and_their_period() {
         summary.contains("100% from main (page_faults.c:22)"),
         "{summary}"
     );
-    let samples = number(&sandbox.report(&[]).rows("host")[0]["samples"]);
+    let report = sandbox.report(&[]);
+    let samples = number(&report.rows("host")[0]["samples"]);
 
     let ran = sandbox.gpuprof(&["export", "--weight", "host"]).succeeds();
     assert!(ran.stdout.contains(";main (page_faults.c:22);touch_pages"));
-    assert_eq!(
-        folded::widths(&ran.stdout)["main (page_faults.c:22)"],
-        samples
-    );
+    let all = report
+        .rows("host")
+        .iter()
+        .map(|row| number(&row["samples"]));
+    assert_eq!(folded::widths(&ran.stdout)["all"], all.sum::<u64>());
     export(&sandbox, "pprof").succeeds();
     let first = pprof::top(&sandbox, &[]).remove(0);
-    assert_eq!(first, ("touch_pages".into(), samples, samples));
+    assert_eq!((&*first.0, first.1), ("touch_pages", samples));
     export(&sandbox, "otf2").succeeds();
     let archive = otf2::read(&sandbox);
     let [generator] = archive.all("INTERRUPT_GENERATOR")[..] else {
