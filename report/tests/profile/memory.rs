@@ -139,3 +139,27 @@ fn a_cut_says_that_the_peak_is_the_whole_runs() {
     assert_eq!(growing(memory), [("leak", 1000)]);
     assert!(memory["remarks"][0].as_str().unwrap().contains("whole run"));
 }
+
+#[test]
+fn owners_are_told_from_the_names_of_libraries_and_functions() {
+    let holders: [Holder; 4] = [
+        ("libc10_cuda.so!", |_| 8000),
+        ("libnccl.so.2!", |_| 4000),
+        ("(anonymous namespace)::device_pool_allocate(long)", |_| {
+            2000
+        }),
+        ("train(ncclComm*)", |_| 1000),
+    ];
+    let report = json(&looping(Recording::new(1), &holders).load());
+    let owners = report["memory"]["owners"].as_array().unwrap().iter();
+    let rows = owners.map(|it| json!([it["name"], it["is_pool"], it["live_bytes"]]));
+    assert_eq!(
+        Value::from_iter(rows),
+        json!([
+            ["PyTorch's pool", true, 8000],
+            ["NCCL", false, 4000],
+            ["PyCUDA's pool", true, 2000],
+            ["other", false, 1000]
+        ])
+    );
+}

@@ -35,7 +35,11 @@ const POOLS: [Signs; 7] = [
     ),
     ("CUB's pool", "CachingDeviceAllocator::", ""),
     ("ONNX Runtime's pool", "onnxruntime::BFCArena", ""),
-    ("PyCUDA's pool", "pycuda::memory_pool", ""),
+    (
+        "PyCUDA's pool",
+        "pycuda::memory_pool ::device_pool_allocate ::host_pool_allocate",
+        "",
+    ),
 ];
 const LIBRARIES: [Signs; 7] = [
     (
@@ -54,7 +58,8 @@ const LIBRARIES: [Signs; 7] = [
 fn of_frame(frame: &Frame) -> Option<Owner> {
     let holds = |text: &str, parts: &str| parts.split_whitespace().any(|part| text.contains(part));
     // A parameter's type says nothing of whose function it is.
-    let function = frame.function.split('(').next().unwrap_or_default();
+    let function = frame.function.replace("(anonymous namespace)", "");
+    let function = function.split('(').next().unwrap_or_default();
     let shows = |(_, functions, images): &Signs| {
         frame.kind != FrameKind::Python && holds(function, functions)
             || holds(frame.image.as_deref().unwrap_or_default(), images)
