@@ -1,6 +1,6 @@
 //! Operators by name and shape, from ranges that are named as PyTorch and the importer name them.
 
-use gpuprof_record::{CallKind, Record, Site};
+use gpuprof_record::{CallKind, Direction, Record, Site, Work};
 use gpuprof_report::synthetic::Recording;
 use gpuprof_report::types::{Operator, Pass, Report};
 
@@ -117,6 +117,7 @@ fn a_name_has_one_row_with_its_passes_and_shapes() {
     assert_eq!(
         report.operator_coverage.unwrap().text,
         "FLOPs are known for 60% of the GPU time, and bytes alone for 20% more. \
+         Work in no operator's range is 20%. \
          Triton kernels, whose work no shape tells, are 20%."
     );
     let own = report.ranges.iter().filter(|range| !range.operator);
@@ -168,6 +169,39 @@ fn no_peak_and_no_type_is_guessed() {
         (report.operators[0].bytes, speed(&report.operators[0])),
         (None, "")
     );
+}
+
+#[test]
+fn operators_without_shapes_say_how_to_get_them() {
+    let report = (Script::on_h100().call(&["aten::mm, sizes = []"], &[BF16_GEMM])).report();
+    assert_eq!(report.operators[0].flops, None);
+    assert!(
+        report
+            .operator_coverage
+            .unwrap()
+            .text
+            .contains("record_shapes=True")
+    );
+}
+
+#[test]
+fn a_copy_by_the_driver_needs_no_type() {
+    for (direction, bytes) in [
+        (Direction::DeviceToDevice, Some(72)),
+        (Direction::HostToDevice, None),
+    ] {
+        let mut script = Script::on_h100();
+        let run = &mut script.run;
+        let range = run.enter_range("aten::copy_, sizes = [[9], [9], []]");
+        let site = run.site(CallKind::AsyncCopy, "cuMemcpyAsync", &[]);
+        let copy = run.shape(Work::Copy {
+            direction,
+            pageable: false,
+            bytes: 36,
+        });
+        run.range_span(range, 0, 10).launch(site, copy, 0, MS);
+        assert_eq!(script.report().operators[0].bytes, bytes);
+    }
 }
 
 #[test]
@@ -296,6 +330,34 @@ fn each_kind_of_operator_has_its_cost() {
             &["k"],
             None,
             Some(72),
+            false,
+        ),
+        (
+            "aten::copy_, sizes = [[9], [9], []]".into(),
+            &["vectorized_elementwise_kernel<4, bfloat16_copy_kernel_cuda::{lambda(float)#1}>"],
+            None,
+            Some(54),
+            false,
+        ),
+        (
+            "aten::copy_, sizes = [[9], [9], []]".into(),
+            &["vectorized_elementwise_kernel<4, float8_copy_kernel_cuda::{lambda(float)#1}>"],
+            None,
+            None,
+            false,
+        ),
+        (
+            PRODUCT.into(),
+            &["cusparse::csrmm_alg2_kernel"],
+            None,
+            None,
+            false,
+        ),
+        (
+            PRODUCT.into(),
+            &["ampere_cgemm_64x64_nn"],
+            None,
+            None,
             false,
         ),
         (

@@ -90,12 +90,17 @@ impl<'a> Call<'a> {
         numbers(self.value(argument)?).filter(|numbers| !numbers.is_empty())
     }
 
-    /// `[8, 64] [64, 16]`: those of its tensors.
+    /// `[8, 64] [64, 16]`: those of its tensors. Three or more alike are `[8, 64]×3`.
     pub fn shapes(&self) -> String {
         const MOST: usize = 6;
         let tensors = (self.size_texts.iter()).filter(|text| text.contains(char::is_numeric));
         let spaced = |text: &&str| text.replace(' ', "").replace(',', ", ");
-        let mut shown: Vec<String> = tensors.take(MOST + 1).map(spaced).collect();
+        let all: Vec<String> = tensors.map(spaced).collect();
+        let runs = all.chunk_by(PartialEq::eq).map(|run| match run.len() {
+            ..=2 => run.join(" "),
+            times => format!("{}×{times}", run[0]),
+        });
+        let mut shown: Vec<String> = runs.take(MOST + 1).collect();
         if let Some(last) = shown.get_mut(MOST) {
             *last = "…".into();
         }
@@ -119,6 +124,12 @@ mod tests {
             assert_eq!(call.value_numbers(2), Some(vec![4, 5]));
             assert_eq!(call.shapes(), "[2, 3] [[1], [2]]");
         }
+    }
+
+    #[test]
+    fn many_equal_shapes_are_shown_once() {
+        let call = Call::parse("aten::f, sizes = [[2], [2], [3], [3], [3], []]").unwrap();
+        assert_eq!(call.shapes(), "[2] [2] [3]×3");
     }
 
     #[test]

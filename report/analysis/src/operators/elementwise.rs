@@ -7,18 +7,24 @@ use super::precision::width_of_type;
 /// By the number of their operands. A tensor after those is where the result goes.
 const OPERATORS: [&str; 3] = [
     "abs clamp clamp_min clamp_max cos elu erf exp gelu hardsigmoid hardswish hardtanh leaky_relu log log1p \
-     mish neg reciprocal relu rsqrt sigmoid silu sin softplus sqrt tanh threshold",
+     mish neg reciprocal relu rsqrt sigmoid silu sin softplus sqrt tanh threshold ceil floor round sign tan \
+     exp2 expm1 log2 log10 nan_to_num",
     "add div maximum minimum mul pow sub gelu_backward hardswish_backward hardtanh_backward \
-     leaky_relu_backward sigmoid_backward silu_backward tanh_backward threshold_backward",
+     leaky_relu_backward sigmoid_backward silu_backward tanh_backward threshold_backward \
+     hardsigmoid_backward mish_backward softplus_backward",
     "addcdiv addcmul lerp",
 ];
 
-/// Its kernels' one element type, where their names give it.
+/// Its kernels' one element type, where their names give it. For a conversion, the mean of its two.
 pub fn width_in_names(kernels: &[&str]) -> Option<f64> {
     let width = |name: &&str| {
+        // What autocast runs: these go between a float and a type of 16 bits.
+        if name.contains("float16_copy_kernel") || name.contains("16tofloat32_copy_kernel") {
+            return Some(3.0);
+        }
         // PyTorch's other kernels convert their operands as they load them.
         let is_plain = name.contains("vectorized_elementwise_kernel") || name.contains("_nocast");
-        let converts = name.contains("16_copy_kernel") || name.contains("complex");
+        let converts = name.contains("float8_copy_kernel") || name.contains("complex");
         // Narrow types compute in float, which their kernels' names then hold too.
         let types = ["c10::BFloat16", "c10::Half", "double", "float"];
         let named = types.into_iter().find(|it| name.contains(it))?;

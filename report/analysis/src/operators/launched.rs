@@ -15,6 +15,12 @@ use super::precision::{Precision, width_of_type};
 use super::tree::Tree;
 use super::{attention, elementwise, gemm};
 
+/// In the names of a product's kernels and types. Sparse operands take less work than their shapes say, and
+/// complex or packed ones more.
+const UNLIKE_THEIR_SHAPES: &[&str] = &[
+    "sparse", "complex", "cgemm", "zgemm", "cf32", "cf64", "e2m1",
+];
+
 /// Work counts for the innermost operator alone.
 #[derive(Default)]
 pub struct Launched {
@@ -26,6 +32,8 @@ pub struct Launched {
     is_replayed: bool,
     /// Some of it is a copy that device memory does not bound.
     leaves_device: bool,
+    /// The sizes of its copies within the device.
+    copies: BTreeSet<u64>,
     pub cost: Cost,
     pub precision: Option<Precision>,
 }
@@ -75,8 +83,8 @@ pub fn sort(profile: &Profile, tree: &Tree) -> Sorted {
                     direction: Direction::DeviceToDevice,
                     ..
                 },
-                _,
-            ) => {}
+                bytes,
+            ) => _ = own.copies.insert(bytes),
             Work::Transfer(..) => own.leaves_device = true,
         }
     }
@@ -126,6 +134,13 @@ fn add_costs(profile: &Profile, tree: &Tree, rows: &mut BTreeMap<RangeId, Launch
                 .iter()
                 .map(|&kernel| &*profile[kernel].demangled);
             (own.cost, own.precision) = cost(call, &outputs, &names.collect::<Vec<_>>());
+            if call.aten_name() == Some("copy_") {
+                own.cost.bytes = own
+                    .cost
+                    .bytes
+                    .filter(|_| own.copies.is_empty() || call.type_of(0).is_some());
+                own.cost.bytes = own.cost.bytes.or(own.plain_copy_bytes());
+            }
         }
         if own.cost.flops.is_some() || hands_on.contains(&id) {
             hands_on.extend(tree.parent(profile, id));
@@ -135,6 +150,10 @@ fn add_costs(profile: &Profile, tree: &Tree, rows: &mut BTreeMap<RangeId, Launch
 
 fn cost(call: &Call, outputs: &Outputs, kernels: &[&str]) -> (Cost, Option<Precision>) {
     let operand = call.type_of(gemm::left_factor(call).unwrap_or(0));
+    let misleads = |name: &str| UNLIKE_THEIR_SHAPES.iter().any(|word| name.contains(word));
+    if gemm::left_factor(call).is_some() && kernels.iter().copied().chain(operand).any(misleads) {
+        return (Cost::default(), None);
+    }
     let precision =
         (operand.and_then(Precision::of_type)).or_else(|| Precision::of_kernels(kernels));
     let width = operand.map_or(precision.map(Precision::width), width_of_type);
@@ -151,6 +170,12 @@ fn cost(call: &Call, outputs: &Outputs, kernels: &[&str]) -> (Cost, Option<Preci
 }
 
 impl Launched {
+    /// Read and written, where each call is the same copy by the driver.
+    fn plain_copy_bytes(&self) -> Option<f64> {
+        let is_plain = self.kernels.is_empty() && self.copies.len() == 1;
+        Some(2.0 * *self.copies.first().filter(|_| is_plain)? as f64)
+    }
+
     /// How many calls the timed work stands for, of a range that was entered `spans` times. A captured
     /// call runs at each replay, and the last calls of a window may not have run within it.
     pub fn timed_calls(&self, spans: u64) -> Option<f64> {

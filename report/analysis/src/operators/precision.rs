@@ -16,7 +16,7 @@ use Precision::*;
 #[rustfmt::skip]
 const IN_NAMES: &[(Precision, &[&str])] = &[
     (Fp8, &["e4m3", "e5m2", "nvjet_q"]),
-    (Bf16, &["bf16", "bfloat16", "nvjet_t"]),
+    (Bf16, &["bf16", "bfp16", "bfloat16", "nvjet_t"]),
     (Fp16, &["f16", "fp16", "half", "hgemm", "_h884", "_h1688", "_h16816", "nvjet_h"]),
     (Tf32, &["tf32", "tensorop_s1688gemm_1", "tensorop_s1688gemm_2", "tensorop_s1688gemm_6"]),
     (Fp32, &["sgemm", "scudnn", "f32f32_f32f32"]),

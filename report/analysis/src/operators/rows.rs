@@ -51,7 +51,9 @@ pub fn section(cx: &Context) -> (Vec<Operator>, Option<OperatorCoverage>) {
         }
     }
     let has_ranges = !sorted.by_range.is_empty() && cx.work_time_ns > 0;
-    let coverage = has_ranges.then(|| coverage::of(cx, &whole, sorted.blind_graph_ns));
+    let mut keys = by_name.values().flat_map(|named| named.shapes.keys());
+    let has_shapes = keys.any(|(_, shapes, _)| !shapes.is_empty());
+    let coverage = has_ranges.then(|| coverage::of(cx, &whole, sorted.blind_graph_ns, has_shapes));
     let mut rows: Vec<_> = by_name
         .into_iter()
         .map(|(name, named)| row(cx, name, named))

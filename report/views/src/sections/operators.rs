@@ -13,7 +13,8 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
     let rows = &report.operators;
     match &report.operator_coverage {
         Some(coverage) => {
-            out.heading("GPU time by operator", "");
+            let scope = only(!report.phases.is_empty(), "over the whole run");
+            out.heading("GPU time by operator", &*scope);
             out.table(by_name(rows, options.limit(6)));
             by_shape(out, rows, options.limit(6));
             out.paragraph("", &*coverage.text);
