@@ -1,6 +1,7 @@
 """pytorch_steps.py STEPS plain|nvtx|profiler: trains a network so small that a step is all overhead.
 
 Its tensors are on the CPU. It starts CUDA on the stand-in, so that gpuprof records as it would on a GPU.
+A step runs on one thread and never blocks, so it prints that thread's CPU time, in microseconds a step.
 """
 
 import contextlib
@@ -31,10 +32,10 @@ def main() -> None:
             tools.enter_context(torch.autograd.profiler.profile(record_shapes=True, use_kineto=True))
         for step in range(WARM_UP_STEPS + steps):
             if step == WARM_UP_STEPS:
-                start = time.perf_counter()
+                start = time.thread_time()
             network.zero_grad()
             nn.functional.mse_loss(network(batch), batch).backward()
-        print((time.perf_counter() - start) / steps * 1e6)
+        print((time.thread_time() - start) / steps * 1e6)
 
 
 if __name__ == "__main__":

@@ -422,6 +422,14 @@ fn a_call_whose_kernel_is_missing_adds_work_but_no_speed() {
 }
 
 #[test]
+fn nor_does_a_call_that_ran_on_the_cpu() {
+    let mut script = Script::on_h100();
+    let report = (script.call(&[PRODUCT], &[BF16_GEMM]).call(&[PRODUCT], &[])).report();
+    assert_eq!(report.operators[0].calls, Some(2));
+    assert_eq!(speed(&report.operators[0]), "400 TFLOP/s, 40% of BF16 peak");
+}
+
+#[test]
 fn a_replay_has_the_shapes_of_its_capture() {
     let mut script = Script::on_h100();
     script.call(&[PRODUCT], &[BF16_GEMM]);

@@ -180,14 +180,14 @@ impl Launched {
     /// call runs at each replay, and the last calls of a window may not have run within it.
     pub fn timed_calls(&self, spans: u64) -> Option<f64> {
         let share = self.work.timed() as f64 / self.requests as f64;
-        (spans > 0 && self.requests > 0 && self.work.total_ns > 0).then(|| {
-            spans as f64
-                * if self.is_replayed {
-                    share
-                } else {
-                    share.min(1.0)
-                }
-        })
+        let share = if self.is_replayed {
+            share
+        } else {
+            share.min(1.0)
+        };
+        // Calls of the same shape may have run on the CPU, and asked for nothing.
+        let asking = spans.min(self.requests);
+        (asking > 0 && self.work.total_ns > 0).then_some(asking as f64 * share)
     }
 
     /// How often it ran, where that is known.

@@ -13,7 +13,7 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
     let rows = &report.operators;
     match &report.operator_coverage {
         Some(coverage) => {
-            let scope = only(!report.phases.is_empty(), "over the whole run");
+            let scope = only(!report.phases.is_empty(), "in all, not for one step");
             out.heading("GPU time by operator", &*scope);
             out.table(by_name(rows, options.limit(6)));
             by_shape(out, rows, options.limit(6));

@@ -1,6 +1,6 @@
 //! GPU time by NVTX range.
 
-use gpuprof_report_types::Report;
+use gpuprof_report_types::{Range, Report};
 use gpuprof_terms::format::{counted, duration, percent, shortened};
 
 use crate::cells::only;
@@ -8,7 +8,7 @@ use crate::document::{Document, Kind::*, Table};
 use crate::options::{Options, more};
 
 pub fn section(out: &mut Document, report: &Report, options: Options) {
-    let rows: Vec<_> = report.ranges.iter().filter(|row| !row.operator).collect();
+    let (rows, depths) = without_operators(&report.ranges);
     let limit = options.limit(6);
     if rows.is_empty() {
         return;
@@ -25,13 +25,16 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
         ("On the host", Faint),
         ("Launches", Faint),
     ]);
-    for row in heaviest.into_iter().map(|index| rows[index]) {
+    for (row, depth) in heaviest
+        .into_iter()
+        .map(|index| (rows[index], depths[index]))
+    {
         let domain = row
             .domain
             .as_ref()
             .map(|domain| format!(" [{}]", shortened(domain, 40)));
         let others = row.other_threads.as_ref().map(|words| format!(", {words}"));
-        let indent = "  ".repeat(row.depth.min(12));
+        let indent = "  ".repeat(depth.min(12));
         table.row([
             duration(row.gpu_time_ns),
             percent(row.share),
@@ -57,4 +60,18 @@ pub fn section(out: &mut Document, report: &Report, options: Options) {
     more(&mut table, rows.len(), limit);
     out.heading("GPU time by NVTX range", "--range NAME reports on one");
     out.table(table);
+}
+
+/// The rows that are left, and the depth of each among them.
+fn without_operators(all: &[Range]) -> (Vec<&Range>, Vec<usize>) {
+    let (mut rows, mut depths, mut around) = (Vec::new(), Vec::new(), Vec::new());
+    for row in all {
+        around.truncate(around.partition_point(|&depth| depth < row.depth));
+        if !row.operator {
+            rows.push(row);
+            depths.push(around.len());
+            around.push(row.depth);
+        }
+    }
+    (rows, depths)
 }
