@@ -3,6 +3,8 @@
 import torch
 from torch import profiler
 
+# The profiler would import the compiler, whose packages tests/setup leaves out.
+torch._lazy_modules -= {"_inductor"}
 model = torch.nn.Linear(64, 16)
 for save in (
     lambda run: run.export_chrome_trace("kineto.json"),

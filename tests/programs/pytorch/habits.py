@@ -32,7 +32,7 @@ with torch.autograd.profiler.emit_nvtx(record_shapes=True):
     print(multiply(4))
 print(multiply(5))
 
-# The profiler would import the compiler, which takes longer than all the rest.
+# The profiler would import the compiler, whose packages tests/setup leaves out.
 torch._lazy_modules -= {"_inductor"}
 schedule = torch.profiler.schedule(wait=0, warmup=1, active=1, repeat=1)
 with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], schedule=schedule) as profiler:
