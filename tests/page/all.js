@@ -5,6 +5,7 @@ import { after, afterEach, before, describe } from "node:test";
 import { badInputTests } from "./bad-input.js";
 import { launch, start, takeFaults } from "./browser.js";
 import { diffTests } from "./diff.js";
+import { endingTests } from "./endings.js";
 import { figureTests } from "./figures.js";
 import { flameTests } from "./flame.js";
 import { inkTests } from "./ink.js";
@@ -24,6 +25,7 @@ describe("the HTML report", () => {
   figureTests();
   overviewTests();
   navigationTests();
+  endingTests();
   kernelTests();
   flameTests();
   timelineTests();

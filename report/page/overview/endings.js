@@ -21,7 +21,8 @@ export function failureCards(page) {
       failure.remarks.map(remark),
     ),
   );
-  return [first, later.length > 0 && h("details", "", h("summary", "", counted(later.length, "later failure")), later)];
+  if (later.length > 0) first.append(h("details", "", h("summary", "", counted(later.length, "later failure")), later));
+  return first ?? null;
 }
 
 /** @param {Page} page */
@@ -49,7 +50,12 @@ export function signalCard(page) {
 /** Launches of one kernel from one stack share the row of the oldest.
  * @param {Page} page @param {Unfinished[]} launches @param {boolean} opens */
 function launchRows(page, launches, opens) {
-  const alike = Map.groupBy(launches, ({ stream, kernel, stack }) => JSON.stringify([stream, kernel, stack]));
+  /** @type {Map<string, Unfinished[]>} */
+  const alike = new Map();
+  for (const launch of launches) {
+    const key = JSON.stringify([launch.stream, launch.kernel, launch.stack]);
+    alike.set(key, [...(alike.get(key) ?? []), launch]);
+  }
   return [...alike.values()].map((own, at) => {
     const [{ kernel, stream, age_ns, stack }, times] = [own[0], own.length > 1 ? ` ×${own.length}` : ""];
     const words = ` on stream ${stream}, launched ${duration(age_ns)} before, not known to have finished`;

@@ -1,5 +1,6 @@
 //! The HTML report. This module makes pages, and `tests/page` drives them in browsers.
 
+mod ended;
 mod recorded;
 mod written;
 
@@ -13,6 +14,7 @@ fn pages_work_in_chromium_and_firefox() {
     let sandbox = Sandbox::new();
     let recordings = recorded::make(&sandbox).join(" ");
     written::make(&sandbox);
+    ended::make(&sandbox);
     for browser in ["chromium", "firefox"] {
         // Each step in the browser has a time limit of its own.
         let mut node = Command::new("node");
