@@ -37,6 +37,7 @@ fn training_at_two_sizes_has_two_phases() {
         phases(&report),
         json!([[7, 330, 27_986, "gpu"], [7, 310, 16_561, "launches"]])
     );
+    assert_eq!(report["phases"][1]["findings"][0]["rule"], "tiny_kernels");
     // Each size's first step makes the optimizer's state, and loads code.
     assert_eq!(report["steady"]["warm_up"]["launches"], 547 + 527);
     assert_eq!(

@@ -22,6 +22,8 @@ pub struct Ledgers {
     edges: Vec<(u64, Option<usize>)>,
     /// That of the open gap.
     open: Option<usize>,
+    /// The edge that was last looked up, and the time for which it holds.
+    last: (usize, Range<u64>),
 }
 
 impl Ledgers {
@@ -71,12 +73,18 @@ impl Ledgers {
             cells,
             edges,
             open: None,
+            last: (0, 0..0),
         }
     }
 
     #[inline]
-    fn edge_before(&self, time_ns: u64) -> usize {
-        self.edges.partition_point(|&(ns, _)| ns <= time_ns) - 1
+    fn edge_before(&mut self, time_ns: u64) -> usize {
+        if !self.last.1.contains(&time_ns) {
+            let edge = self.edges.partition_point(|&(ns, _)| ns <= time_ns) - 1;
+            let end = self.edges.get(edge + 1).map_or(u64::MAX, |&(ns, _)| ns);
+            self.last = (edge, self.edges[edge].0..end);
+        }
+        self.last.0
     }
 
     /// Adds the time of some work to a figure of each cell that it lies in.
@@ -104,7 +112,8 @@ impl Ledgers {
     }
 
     pub fn open(&mut self, gap: &Range<u64>) {
-        self.open = self.edges[self.edge_before(gap.start)].1;
+        let edge = self.edge_before(gap.start);
+        self.open = self.edges[edge].1;
         self.each(|ledger| ledger.open(gap));
     }
 

@@ -75,7 +75,7 @@ impl<'a> Launches<'a> {
         self.firsts.as_ref().map_or(self.kernels, Vec::len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn kernel(&self, at: usize) -> Kernel<'a> {
         let at = self.order.as_ref().map_or(at, |order| order[at] as usize);
         let (before, lane) =
@@ -108,15 +108,15 @@ impl<'a> Launches<'a> {
     pub fn calls(&self) -> Calls<'_> {
         Calls {
             launches: self,
-            hints: vec![0; self.trace.threads.len()],
+            hints: vec![(0, 0); self.trace.threads.len()],
         }
     }
 }
 
 pub struct Calls<'a> {
     launches: &'a Launches<'a>,
-    /// By thread: where its last call was found.
-    hints: Vec<usize>,
+    /// By thread: the launch that was last asked for, and where its call was found.
+    hints: Vec<(usize, usize)>,
 }
 
 impl Calls<'_> {
@@ -125,11 +125,14 @@ impl Calls<'_> {
     pub fn of(&mut self, launch: usize) -> Option<Range<u64>> {
         let Kernel { made, lane, .. } = self.launches.first(launch);
         let thread = lane.key.thread?;
-        let (calls, hint) = (
+        let (calls, (last, hint)) = (
             &self.launches.trace.threads[thread].calls,
             &mut self.hints[thread],
         );
-        *hint = calls.find(*hint, made.correlation, |call| call.correlation)?;
+        // Each launch between them had a call, though perhaps on another thread.
+        let guess = *hint + launch.saturating_sub(*last + 1);
+        *last = launch;
+        *hint = calls.find(guess, made.correlation, |call| call.correlation)?;
         Some(calls.get(*hint)?.0)
     }
 }

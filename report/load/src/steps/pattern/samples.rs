@@ -1,5 +1,7 @@
 //! How much some of a loop's turns resemble their neighbours.
 
+use std::ops::Range;
+
 use super::bag::{Bag, order_kept};
 use super::sequence::Sequence;
 
@@ -24,6 +26,23 @@ pub fn samples(sequence: &Sequence, at: &[u32]) -> Vec<Sample> {
     while samples.len() < turns.min(MOST_TURNS) && (spent < MOST_LAUNCHES || samples.len() < 3) {
         // A prime stride meets no pattern in the turns.
         let index = (samples.len() as u64 * 2_654_435_761 % turns as u64) as usize;
+        let neighbours = [index + 1, index.wrapping_sub(1)].into_iter();
+        let neighbours = neighbours.filter(|&other| other < turns).map(turn);
+        let ids = |span: Range<usize>| span.map(|at| sequence.id(at));
+        // Most loops repeat exactly, which needs no counting.
+        if neighbours
+            .clone()
+            .any(|other| ids(other).eq(ids(turn(index))))
+        {
+            spent += turn(index).len();
+            samples.push(Sample {
+                index,
+                likeness: 1.0,
+                kinds: 1.0,
+                order: 1.0,
+            });
+            continue;
+        }
         let (own, mut best) = (
             Bag::of(sequence, turn(index)),
             Sample {
@@ -31,16 +50,12 @@ pub fn samples(sequence: &Sequence, at: &[u32]) -> Vec<Sample> {
                 ..Sample::default()
             },
         );
-        let neighbours = [index + 1, index.wrapping_sub(1)].into_iter();
-        for other in neighbours.filter(|&other| other < turns).map(turn) {
+        for other in neighbours {
             let bag = Bag::of(sequence, other.clone());
             best.likeness = own.likeness(&bag).max(best.likeness);
             best.kinds = own.likeness_of_kinds(&bag).max(best.kinds);
             best.order = order_kept(sequence, turn(index), &[other]).max(best.order);
             spent += bag.size;
-            if best.likeness.min(best.order) >= 1.0 {
-                break;
-            }
         }
         spent += own.size;
         samples.push(best);
