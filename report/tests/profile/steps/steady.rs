@@ -217,3 +217,18 @@ fn work_that_is_long_queued_is_no_launch_overhead() {
         verdict.figures
     );
 }
+
+#[test]
+#[ignore = "half a million launches: run tests/run-heavy"]
+fn of_too_many_steps_the_first_are_read_and_the_report_says_so() {
+    let report = whole(
+        &Job::new()
+            .times(520_000, |job, _| job.launch("a", 5))
+            .load(),
+    );
+    assert_eq!(
+        (report.phases[0].steps, report.summary.launches),
+        (500_000, 520_000)
+    );
+    assert!(report.steady.found.contains("too many") && report.steady.between.is_none());
+}

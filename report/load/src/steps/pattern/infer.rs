@@ -16,7 +16,7 @@ const DEEPEST: usize = 6;
 const LEAST_LONE_TURNS: usize = 100;
 
 /// A step takes more memory than a launch, so a loop of very short ones is not read to its end.
-pub const MOST_PIECES: usize = 1_500_000;
+pub const MOST_PIECES: usize = 500_000;
 
 /// In order, and they cover all launches up to [`MOST_PIECES`]. `breaks` are the first launches of later capture windows.
 pub fn pieces(sequence: &Sequence, called: Called, breaks: &[usize]) -> Vec<Piece> {
