@@ -156,7 +156,12 @@ fn gpuprof_around_or_inside_torchrun() {
     let in_step: Vec<_> = in_step.split(' ').collect();
     for (words, expected) in [
         (
-            [&in_step, &[GPUPROF, "--ranks", "1-2"][..], &torchrun].concat(),
+            [
+                &in_step,
+                &[GPUPROF, "--no-host", "--ranks", "1-2"][..],
+                &torchrun,
+            ]
+            .concat(),
             &[Some(1), Some(2)][..],
         ),
         (
@@ -172,7 +177,7 @@ fn gpuprof_around_or_inside_torchrun() {
         .succeeds();
         assert_eq!(ran.stderr.matches("Captured:").count(), 1, "{}", ran.stderr);
         let report = sandbox.report(&[]);
-        // torchrun itself is listed if it computed for long.
+        // torchrun itself may be listed, with no rank.
         let ranks: Vec<_> = ranks(&report).into_iter().filter(Option::is_some).collect();
         assert_eq!((profiles(&sandbox), &*ranks), (1, expected));
         assert!(
