@@ -46,6 +46,11 @@ export function bytes(number) {
   return scaled(number, ["B", "kB", "MB", "GB", "TB"]);
 }
 
+/** @param {number | null} bytesPerS */
+export function byteRate(bytesPerS) {
+  return bytesPerS === null ? NOT_MEASURED : `${bytes(bytesPerS)}/s`;
+}
+
 /** Never rounds something to nothing, or nearly all to all. @param {number} fraction */
 export function percent(fraction) {
   const value = fraction * 100;

@@ -1,4 +1,4 @@
-// The addresses of kernels and of lines of host code.
+// The addresses of kernels, of lines of host code and of places on the timeline.
 
 import { link } from "./route.js";
 
@@ -15,4 +15,17 @@ export function siteLink(page, frame) {
 /** All that a search may find a kernel by. @param {Kernel} kernel */
 export function kernelWords({ id, name, demangled, symbol }) {
   return `${id} ${name} ${demangled} ${symbol}`;
+}
+
+/** The step fills the screen. @param {StepPlace} step @param {number} [leadInNs] Is shown before it. */
+export function stepLink({ gpu, start_ns, duration_ns }, leadInNs = 0) {
+  const [from, to] = [Math.max(start_ns - leadInNs, 0), start_ns + duration_ns];
+  return link("timeline", { from, to, gpu, span: `${start_ns}_${duration_ns}` });
+}
+
+/** @param {RangeEntry} entry */
+export function rangeEntryLink({ process, start_ns, duration_ns }) {
+  const marginNs = Math.ceil(duration_ns / 10) + 1;
+  const [from, to] = [Math.max(start_ns - marginNs, 0), start_ns + duration_ns + marginNs];
+  return link("timeline", { from, to, process, span: `${start_ns}_${duration_ns}` });
 }

@@ -1,7 +1,7 @@
 // The list of kernels.
 
-import { kernelFill } from "../base/colours.js";
-import { card, fill, h } from "../base/dom.js";
+import { CATEGORY_FILLS, kernelFill } from "../base/colours.js";
+import { card, fill, h, legendKey } from "../base/dom.js";
 import { count, counted } from "../base/format.js";
 import { kernelLink, kernelWords } from "../base/links.js";
 import { remark } from "../base/notes.js";
@@ -55,6 +55,35 @@ export function topKernelsCard(page) {
   const rows = table("kernels", kernelColumns(page, false), listedKernels(page), { limit: 6 });
   const [title, all] = page.filter ? ["Kernels that match --kernel", "Their list"] : ["Top kernels", "All kernels"];
   return page.kernels.length > 0 && card(title, h("a", { href: link("kernels") }, all), rows);
+}
+
+/** The figures are those of one step, and the samples the whole run's. @param {Page} page @param {Phase} phase */
+export function stepKernelsCard(page, phase) {
+  const byId = new Map(listedKernels(page).map((kernel) => [kernel.id, kernel]));
+  const rows = phase.kernels.flatMap(({ id, time_per_step_ns, share, launches_per_step, mean_ns }) => {
+    const kernel = byId.get(id);
+    return kernel ? [{ ...kernel, gpu_time_ns: time_per_step_ns, launches: launches_per_step, share, mean_ns }] : [];
+  });
+  const labels = new Map(phase.category_shares.map(({ category, label }) => [category, label]));
+  /** @type {import("../base/table.js").Column<ListedKernel>[]} */
+  const columns = [
+    {
+      title: "Kernel",
+      kind: "name",
+      value: ({ name }) => name,
+      cell: ({ name, at }) => nameCell(name, kernelLink(page, at)),
+    },
+    {
+      title: "Category",
+      kind: "text",
+      value: ({ category }) => category,
+      cell: ({ category }) => legendKey(`var(--${CATEGORY_FILLS[category]})`, labels.get(category)),
+    },
+    ...kernelColumns(page, false).slice(1),
+  ];
+  const title = page.filter ? "Kernels of a step that match --kernel" : "Top kernels of a step";
+  const all = h("a", { href: link("kernels") }, "All kernels");
+  return rows.length > 0 && card(title, all, table("step", columns, rows, { limit: 6 }));
 }
 
 /** @param {Page} page */

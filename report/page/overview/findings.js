@@ -9,21 +9,24 @@ import { link } from "../base/route.js";
 /** @param {Page} page @param {Finding[]} findings @param {Lead[]} [leads] */
 export function findingsCard(page, findings, leads = []) {
   const items = findings.map((finding, at) => findingItem(page, finding, leads[at]));
-  return items.length > 0 && card("Findings", "by the share of the run at stake", h("div", "findings", items));
+  const order = `by the share of ${leads.some((lead) => lead.phase) ? "a step" : "the run"} at stake`;
+  return items.length > 0 && card("Findings", order, h("div", "findings", items));
 }
 
 /** @param {Page} page @param {Finding} finding @param {Lead} [lead] */
 function findingItem(page, finding, lead) {
   const { title, evidence, advice, gain, share, at_stake_ns, place } = finding;
   const [from, to] = lead?.stretch_ns ?? [];
-  const onTimeline = (lead?.search || lead?.stretch_ns) && link("timeline", { q: lead.search, from, to });
+  const onTimeline =
+    (lead?.search || lead?.stretch_ns) && link("timeline", { q: lead.search, from, to, gpu: lead.gpu });
   const href = siteLink(page, lead?.frame ?? null) ?? placeLink(finding);
   const [file, line] = page.places.sites[lead?.frame ?? -1]?.place ?? [-1, 0];
   const code = page.files[file]?.lines[line]?.trim();
+  const scope = lead?.phase && (page.phases.length > 1 ? `phase ${lead.phase}` : "of a step");
   return h(
     "article",
     "finding",
-    h("div", "stake", h("b", "", percent(share)), h("small", "", duration(at_stake_ns))),
+    h("div", "stake", h("b", "", percent(share)), h("small", "", scope || duration(at_stake_ns))),
     h(
       "div",
       "places",

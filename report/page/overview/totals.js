@@ -1,8 +1,8 @@
 // The overview's smaller tables. One with nothing to show is left out.
 
 import { card, h } from "../base/dom.js";
-import { bytes, count, duration } from "../base/format.js";
-import { siteLink } from "../base/links.js";
+import { byteRate, bytes, count, duration } from "../base/format.js";
+import { rangeEntryLink, siteLink } from "../base/links.js";
 import { link } from "../base/route.js";
 import { figureColumn, nameCell, shareColumn, table } from "../base/table.js";
 
@@ -10,7 +10,7 @@ import { figureColumn, nameCell, shareColumn, table } from "../base/table.js";
 
 /** @param {Page} page */
 export function totalsCards(page) {
-  const cards = [idleCard, callSitesCard, rangesCard, operatorsCard, transfersCard, waitsCard, hostCard];
+  const cards = [idleCard, callSitesCard, transfersCard, waitsCard, hostCard];
   return cards.map((make) => make(page));
 }
 
@@ -74,17 +74,15 @@ function hostCard({ host: rows }) {
   return rows.length > 0 && card("Where the host ran", flameLink("host"), table("host", columns, rows, { limit: 6 }));
 }
 
-/** @param {NvtxRange["slowest"][0] | undefined} entry */
-function slowestLink(entry) {
-  if (!entry) return duration(null);
-  const { name, process, start_ns, duration_ns } = entry;
-  const margin = Math.ceil(duration_ns / 10) + 1;
-  const href = link("timeline", { from: Math.max(start_ns - margin, 0), to: start_ns + duration_ns + margin });
-  return h("a", { href, title: `${name}, in ${process}` }, duration(duration_ns));
+/** Each leads to the timeline. @param {NvtxRange} range */
+function slowestEntries({ slowest }) {
+  const entry = (/** @type {RangeEntry} */ own) =>
+    h("a", { href: rangeEntryLink(own), title: `${own.name}, in ${own.process}` }, `${duration(own.duration_ns)} `);
+  return h("span", "entries", slowest.length > 0 ? slowest.map(entry) : duration(null));
 }
 
 /** @param {Page} page */
-function rangesCard({ ranges: rows }) {
+export function rangesCard({ ranges: rows }) {
   const least = (/** @type {NvtxRange} */ row) => (row.partial && row.host_ns !== null ? "at least " : "");
   /** @type {Columns<NvtxRange>} */
   const columns = [
@@ -97,24 +95,13 @@ function rangesCard({ ranges: rows }) {
     { title: "Host time", cell: (row) => least(row) + duration(row.host_ns) },
     figureColumn("Median", (row) => row.host_p50_ns),
     figureColumn("p99", (row) => row.host_p99_ns),
-    { title: "Slowest", cell: (row) => slowestLink(row.slowest[0]) },
+    { title: "Slowest entries", cell: slowestEntries },
     {
       title: "GPU time",
       cell: (row) => [duration(row.gpu_time_ns), row.other_threads && h("div", "faint", ` ${row.other_threads}`)],
     },
   ];
   return rows.length > 0 && card("NVTX ranges", null, table("ranges", columns, rows, { limit: 6 }));
-}
-
-/** @param {Page} page */
-function operatorsCard({ operators: rows }) {
-  /** @type {Columns<typeof rows[0]>} */
-  const columns = [
-    { title: "Operator", kind: "name", cell: (row) => nameCell(row.name) },
-    figureColumn("Operations", (row) => row.operations, count),
-    figureColumn("GPU time", (row) => row.gpu_time_ns),
-  ];
-  return rows.length > 0 && card("PyTorch operators", null, table("operators", columns, rows, { limit: 6 }));
 }
 
 /** @param {Page} page */
@@ -125,11 +112,7 @@ function transfersCard({ transfers: rows }) {
     figureColumn("Count", (row) => row.count, count),
     figureColumn("Size", (row) => row.bytes, bytes),
     figureColumn("GPU time", (row) => row.gpu_time_ns),
-    figureColumn(
-      "Rate",
-      (row) => row.bytes_per_s,
-      (rate) => bytes(rate) + (rate === null ? "" : "/s"),
-    ),
+    figureColumn("Rate", (row) => row.bytes_per_s, byteRate),
   ];
   return rows.length > 0 && card("Copies", null, table("copies", columns, rows));
 }

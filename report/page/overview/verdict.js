@@ -1,37 +1,57 @@
-// What bounds the run, and the headline figures.
+// What bounds a step, or a run that has none, and the headline figures.
 
 import { figure, h, legendKey } from "../base/dom.js";
-import { count, counted, duration, percentOrNone } from "../base/format.js";
+import { count, counted, duration, percent, percentOrNone } from "../base/format.js";
 
 const BOUND_COLOURS = { gpu: "var(--accent)", copies: "var(--copy)", launches: "var(--launch)", host: "var(--idle)" };
 
-/** @param {Page} page */
-export function verdictPanel(page) {
-  const { verdict, summary } = page;
+/** @param {Page} page @param {Phase} [phase] */
+export function verdictPanel(page, phase) {
+  const [{ summary, steady }, { verdict }] = [page, phase ?? page];
   const hasWork = summary.launches > 0 || page.transfers.length > 0;
   const head = verdict
-    ? [h("h2", "", `${verdict.headline}.`), h("p", "", verdict.figures), ...verdictBar(verdict)]
+    ? [h("h2", "", `${verdict.headline}.`), h("p", "", verdict.figures), ...verdictBar(verdict, Boolean(phase))]
     : [h("h2", "", hasWork ? "No verdict." : "No GPU work was timed."), h("p", "", "The notes say why.")];
-  const fact = (/** @type {string} */ lead, /** @type {string} */ text) => h("span", "", h("b", "", lead), ` ${text} `);
+  const facts = Object.entries({
+    Steps: steady.found,
+    "Warm-up": steady.warm_up?.about,
+    "Outside steps": steady.between?.about,
+    Captured: summary.captured,
+    Time: summary.time,
+  }).map(([lead, text]) => text && h("span", "", h("b", "", `${lead}:`), ` ${text} `));
   return h(
     "section",
     { class: "card verdict", "aria-label": "Verdict" },
     h("div", "", head),
-    hasWork && headlineFigures(page),
-    h("p", "facts", fact("Captured:", summary.captured), fact("Time:", summary.time)),
+    phase ? stepFigures(phase) : hasWork && headlineFigures(page),
+    h("p", "facts", facts),
   );
 }
 
-/** @param {Verdict} verdict */
-function verdictBar(verdict) {
+/** A phase's times are sums over its steps, so it shows shares. @param {Verdict} verdict @param {boolean} asShares */
+function verdictBar(verdict, asShares) {
   const parts = verdict.parts.filter(({ time_ns }) => time_ns > 0);
   const bars = parts.map(({ bound, share }) =>
     h("i", { style: { width: `${share * 100}%`, background: BOUND_COLOURS[bound] } }),
   );
-  const keys = parts.map(({ bound, label, time_ns }) =>
-    legendKey(BOUND_COLOURS[bound], label, h("b", "", duration(time_ns))),
+  const keys = parts.map(({ bound, label, time_ns, share }) =>
+    legendKey(BOUND_COLOURS[bound], label, h("b", "", asShares ? percent(share) : duration(time_ns))),
   );
   return [h("span", "stacked large", bars), h("div", "legend", keys)];
+}
+
+/** @param {Phase} phase */
+function stepFigures({ step_ns, steps, launches_per_step, gpu_floor_ns, host_floor_ns }) {
+  const floor = (/** @type {string} */ name, /** @type {number | null} */ ns, /** @type {string} */ fast) =>
+    figure(name, duration(ns), ns === null ? "not known" : `if the ${fast} took no time`);
+  return h(
+    "dl",
+    "figures",
+    figure("Median step", duration(step_ns.median), `p99 ${duration(step_ns.p99)}, max ${duration(step_ns.max)}`),
+    floor("GPU floor", gpu_floor_ns, "host"),
+    floor("Host floor", host_floor_ns, "GPU"),
+    figure("Steps", count(steps), `of ${counted(launches_per_step, "launch", "launches")}`),
+  );
 }
 
 /** @param {Page} page */

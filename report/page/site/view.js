@@ -18,7 +18,9 @@ export function siteView(page, state) {
   const site = places.sites[frame];
   if (!site) return h("p", "empty", "This profile has no such line of host code.");
   const [{ label, origin }, work] = [stacks.frames[frame], page.call_sites[places.call_sites.indexOf(frame)]];
-  const found = [...page.findings.keys()].filter((at) => places.findings[at].frame === frame);
+  const leads = page.steps?.phases.flatMap((phase) => phase.findings) ?? places.findings;
+  const findings = page.steps ? page.phases.flatMap((phase) => phase.findings) : page.findings;
+  const found = [...findings.keys()].filter((at) => leads[at].frame === frame);
   const links = [
     h("a", { href: link("timeline", { q: label }) }, "On the timeline"),
     " · ",
@@ -39,11 +41,11 @@ export function siteView(page, state) {
   );
   return [
     head,
-    site.place ? hostSource(page, site.place) : remark("This frame has no line. Build its code with `-g` to get one."),
+    site.place ? hostSource(page, site.place) : remark(page.no_line_note),
     findingsCard(
       page,
-      found.map((at) => page.findings[at]),
-      found.map((at) => places.findings[at]),
+      found.map((at) => findings[at]),
+      found.map((at) => leads[at]),
     ),
     h(
       "div",

@@ -28,7 +28,7 @@ export function timelineChart(page, { labels, end_ns }, rows, owner) {
   });
   const fills = Uint8Array.from(labels, spanFill);
   /** @type {import("./paint.js").Picture} */
-  const picture = { rows, labels, fills, viewport, searching: false, chosen: null };
+  const picture = { rows, labels, fills, viewport, searching: false, chosen: null, namesPx: NAMES_PX, originNs: 0 };
   let frame = 0;
 
   function repaint() {
@@ -104,7 +104,12 @@ export function timelineChart(page, { labels, end_ns }, rows, owner) {
     element,
     viewport,
     panTo,
+    choose,
     chosen: () => picture.chosen,
+    /** Puts a row at the top, as far as a later one stays in sight. @param {number} row @param {number} [later] */
+    scrollToRow(row, later = row) {
+      element.scrollTop = Math.max(row * ROW_PX, AXIS_PX + (later + 1) * ROW_PX - element.clientHeight);
+    },
     /** Fades the spans whose labels are not matched. @param {Uint8Array | null} matched */
     mark(matched) {
       picture.fills = matched ? fills.map((own, label) => (matched[label] ? own : SPAN_FILLS.length - 1)) : fills;

@@ -1,10 +1,11 @@
 // The colour and facts of a span.
 
-import { KERNEL_FILLS, kernelFill } from "../base/colours.js";
+import { CATEGORY_FILLS, KERNEL_FILLS, kernelFill } from "../base/colours.js";
 import { h, legendKey } from "../base/dom.js";
 import { count, duration, instant } from "../base/format.js";
 
 const SPAN_KINDS = {
+  step: { words: "", fill: "native", site: "" },
   kernel: { words: "kernel", fill: KERNEL_FILLS[0], site: "launched by" },
   transfer: { words: "copy", fill: "copy-fill", site: "from" },
   gap: { words: "GPU idle", fill: "idle-fill", site: "mostly in" },
@@ -12,12 +13,13 @@ const SPAN_KINDS = {
   call: { words: "CUDA call", fill: "python", site: "from" },
   wait: { words: "waiting for the GPU", fill: "device-line", site: "from" },
   running: { words: "running", fill: "running", site: "" },
+  traced: { words: "host code", fill: "running", site: "" },
   blocked: { words: "blocked", fill: "native", site: "" },
 };
 
 /** Names in theme.css. The last is for what a search does not match. */
 export const SPAN_FILLS = [
-  ...new Set([...KERNEL_FILLS, ...Object.values(SPAN_KINDS).map(({ fill }) => fill)]),
+  ...new Set([...KERNEL_FILLS, ...Object.values(CATEGORY_FILLS), ...Object.values(SPAN_KINDS).map(({ fill }) => fill)]),
   "dim-fill",
 ];
 const LISTED_PARTS = 4;
@@ -34,7 +36,7 @@ export function spanLegend({ labels, groups }) {
     present.has(kind) && legendKey(`var(--${SPAN_KINDS[kind].fill})`, SPAN_KINDS[kind].words);
   const fills = new Set(labels.flatMap(({ kernel }) => (kernel === null ? [] : kernelFill(kernel))));
   const swatches = [...fills].sort().map((name) => h("i", { style: { background: `var(--${name})` } }));
-  const onThreads = /** @type {const} */ (["range", "call", "wait", "running", "blocked"]).map(key);
+  const onThreads = /** @type {const} */ (["range", "call", "wait", "running", "blocked", "traced"]).map(key);
   return h(
     "div",
     "legend",
@@ -65,7 +67,7 @@ export function spanFacts(page, labels, { startNs, endNs, merged, parts }) {
   const { words, site: relation } = SPAN_KINDS[kind];
   return [
     h("b", "", name),
-    h("span", "", `${words}, ${when}`),
+    h("span", "", words ? `${words}, ${when}` : when),
     detail && h("small", "", detail),
     site !== null && relation && h("small", "", `${relation} ${page.stacks.frames[site].label}`),
   ];

@@ -20,6 +20,8 @@ const EDGED_FROM_PX = 8;
  * @property {import("./rows.js").Row[]} rows
  * @property {Label[]} labels
  * @property {Uint8Array} fills By label: its position in `SPAN_FILLS`.
+ * @property {number} namesPx The width of the rows' names.
+ * @property {number} originNs The axis counts from here.
  * @property {boolean} searching
  * @property {import("./viewport.js").Viewport} viewport
  * @property {import("./rows.js").Choice | null} chosen
@@ -36,7 +38,8 @@ const EDGED_FROM_PX = 8;
 /** @param {HTMLCanvasElement} canvas @param {Picture} picture @param {number} scrolledPx */
 export function paintTimeline(canvas, picture, scrolledPx) {
   const [pen, { clientWidth: width, clientHeight: height }] = [canvas.getContext("2d"), canvas];
-  if (!pen || width <= NAMES_PX) return;
+  const { namesPx, originNs } = picture;
+  if (!pen || width <= namesPx) return;
   [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = "middle";
@@ -46,7 +49,7 @@ export function paintTimeline(canvas, picture, scrolledPx) {
     pen,
     colour,
     width,
-    xOf: (ns) => NAMES_PX + Math.min(Math.max((ns - viewport.fromNs) / viewport.widthNs, 0), 1) * (width - NAMES_PX),
+    xOf: (ns) => namesPx + Math.min(Math.max((ns - viewport.fromNs) / viewport.widthNs, 0), 1) * (width - namesPx),
     box(name, ...place) {
       pen.fillStyle = colour(name);
       pen.fillRect(...place);
@@ -62,12 +65,12 @@ export function paintTimeline(canvas, picture, scrolledPx) {
     pen.font = `${isHeading ? 600 : 400} 12px ${fontFamily}`;
     if (isHeading) box("sunken", 0, top + 1, width, ROW_PX - 2);
     pen.fillStyle = colour(isHeading ? "text" : "faint");
-    pen.fillText(row.name, isHeading ? 16 : 24, top + ROW_PX / 2, isHeading ? undefined : NAMES_PX - 30);
+    pen.fillText(row.name, isHeading ? 16 : 24, top + ROW_PX / 2, isHeading ? undefined : namesPx - 30);
     if (row.series) paintSeries(easel, row.series, top + 1);
     if (!row.lane) continue;
     paintInk(easel, picture, row, inks, top + 1);
     paintWideSpans(easel, picture, row, top + 1);
-    paintUnseen(easel, row, top);
+    paintUnseen(easel, picture, row, top);
     const span = chosen?.row === at && spanAt(row, chosen.position);
     if (span && span.endNs >= viewport.fromNs && span.startNs <= viewport.toNs) {
       [pen.strokeStyle, pen.lineWidth] = [colour("text"), 2];
@@ -75,17 +78,17 @@ export function paintTimeline(canvas, picture, scrolledPx) {
     }
   }
 
-  const { stepNs, times } = ticks(viewport.fromNs, viewport.toNs, (width - NAMES_PX) / 110);
+  const { stepNs, times } = ticks(viewport.fromNs - originNs, viewport.toNs - originNs, (width - namesPx) / 110);
   pen.globalCompositeOperation = "destination-over";
-  for (const ns of times) box("faint-line", Math.round(xOf(ns)), 0, 1, height);
+  for (const ns of times) box("faint-line", Math.round(xOf(originNs + ns)), 0, 1, height);
   pen.globalCompositeOperation = "source-over";
   box("surface", 0, 0, width, AXIS_PX);
   box("line", 0, AXIS_PX - 1, width, 1);
   pen.font = `11px ${fontFamily}`;
   for (const ns of times) {
-    box("line", Math.round(xOf(ns)), 6, 1, AXIS_PX - 6);
+    box("line", Math.round(xOf(originNs + ns)), 6, 1, AXIS_PX - 6);
     pen.fillStyle = colour("faint");
-    pen.fillText(instant(ns, stepNs), xOf(ns) + 5, AXIS_PX / 2);
+    pen.fillText(instant(ns, stepNs), xOf(originNs + ns) + 5, AXIS_PX / 2);
   }
 }
 
@@ -106,21 +109,21 @@ function paintSeries({ pen, xOf, colour }, { start_ns, step_ns, values, full }, 
  * @param {Easel} easel @param {Picture} picture @param {import("./rows.js").Row} row
  * @param {import("./ink.js").Inks} inks @param {number} top
  */
-function paintInk({ pen, box, width }, { viewport, searching }, row, inks, top) {
+function paintInk({ pen, box, width }, { viewport, searching, namesPx }, row, inks, top) {
   const device = (/** @type {number} */ px) => Math.max(1, Math.round(px * devicePixelRatio));
-  const { image, marks } = inkRow(row, viewport, inks, device(width - NAMES_PX), device(SPAN_PX));
-  pen.putImageData(image, device(NAMES_PX), Math.round(top * devicePixelRatio));
+  const { image, marks } = inkRow(row, viewport, inks, device(width - namesPx), device(SPAN_PX));
+  pen.putImageData(image, device(namesPx), Math.round(top * devicePixelRatio));
   for (let from = marks.indexOf(1); from >= 0;) {
     const to = (marks.indexOf(0, from) + 1 || marks.length + 1) - 1;
-    const [left, length] = [NAMES_PX + from / devicePixelRatio, (to - from) / devicePixelRatio];
+    const [left, length] = [namesPx + from / devicePixelRatio, (to - from) / devicePixelRatio];
     box(searching ? "hot" : "mark", left, top + SPAN_PX, length, searching ? 3 : 1);
     from = marks.indexOf(1, to);
   }
 }
 
 /** Names and edges. @param {Easel} easel @param {Picture} picture @param {import("./rows.js").Row} row @param {number} top */
-function paintWideSpans({ pen, box, xOf, colour, width }, { viewport, labels, fills }, row, top) {
-  const leastNs = (EDGED_FROM_PX * viewport.widthNs) / (width - NAMES_PX);
+function paintWideSpans({ pen, box, xOf, colour, width }, { viewport, labels, fills, namesPx }, row, top) {
+  const leastNs = (EDGED_FROM_PX * viewport.widthNs) / (width - namesPx);
   const [first, end] = positionsIn(row, viewport);
   for (let at = first; at < end; at++) {
     if (row.ends[at] - row.starts[at] < leastNs || row.ends[at] < viewport.fromNs) continue;
@@ -139,8 +142,11 @@ function paintWideSpans({ pen, box, xOf, colour, width }, { viewport, labels, fi
   }
 }
 
-/** Hatches what was not observed, so that it is not taken for idle time. @param {Easel} easel @param {import("./rows.js").Row} row @param {number} top */
-function paintUnseen({ pen, xOf, colour, width }, { group, lane }, top) {
+/**
+ * Hatches what was not observed, so that it is not taken for idle time.
+ * @param {Easel} easel @param {Picture} picture @param {import("./rows.js").Row} row @param {number} top
+ */
+function paintUnseen({ pen, xOf, colour, width }, { namesPx }, { group, lane }, top) {
   const parts = group.unseen
     .map(([startNs, endNs, why]) => ({ left: xOf(startNs), right: xOf(endNs), why }))
     .filter(({ left, right }) => right > left);
@@ -150,7 +156,7 @@ function paintUnseen({ pen, xOf, colour, width }, { group, lane }, top) {
   for (const { left, right } of parts) pen.rect(left, top, right - left, ROW_PX);
   pen.clip();
   pen.beginPath();
-  for (let x = NAMES_PX - ROW_PX; x < width; x += ROW_PX / 3) {
+  for (let x = namesPx - ROW_PX; x < width; x += ROW_PX / 3) {
     pen.moveTo(x, top + ROW_PX);
     pen.lineTo(x + ROW_PX, top);
   }

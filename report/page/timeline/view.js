@@ -3,14 +3,17 @@
 import { button, fill, h } from "../base/dom.js";
 import { embedded } from "../base/embedded.js";
 import { count, counted, duration, instant } from "../base/format.js";
-import { kernelLink, siteLink } from "../base/links.js";
+import { onKeys } from "../base/keys.js";
+import { kernelLink, siteLink, stepLink } from "../base/links.js";
 import { remark } from "../base/notes.js";
 import { remember } from "../base/route.js";
 import { searchBox } from "../base/search.js";
 import { stackList } from "../base/stacks.js";
+import { chosenPhase } from "../steps/phases.js";
 import { timelineChart } from "./chart.js";
 import { spanFacts, spanLegend } from "./labels.js";
 import { countMatches, matchingLabels, nextMatch } from "./matches.js";
+import { linkedPlace, neighbouringStep } from "./places.js";
 import { rowsOf } from "./rows.js";
 import { sumUp } from "./stretch.js";
 import { about, busyFigures, gapsOnScreen, gpusOnScreen, kernelsOnScreen } from "./summary.js";
@@ -79,13 +82,30 @@ export async function timelineView(page, state, signal) {
     const first = bringOnScreen && matched && nextMatch(rows, matched, { ns: viewport.fromNs, row: -1 }, 1);
     if (first) chart.panTo(first);
   }
+  /** @param {URLSearchParams} address */
+  function showPlace(address) {
+    const place = linkedPlace(rows, timeline, address);
+    viewport.show(Number(address.get("from")), Number(address.get("to")));
+    if (place?.span) chart.choose(place.span);
+    if (place) requestAnimationFrame(() => chart.scrollToRow(place.row, place.span?.row));
+  }
+  /** @param {1 | -1} way */
+  function showStep(way) {
+    const next = neighbouringStep(rows, rows[chart.chosen()?.row ?? -1]?.group, viewport, way);
+    if (!next) return;
+    viewport.show(rows[next.row].starts[next.position], rows[next.row].ends[next.position]);
+    chart.panTo(next);
+  }
   const showAll = () => viewport.show(0, viewport.endNs);
   const showWork = () => (timeline.work_ns ? viewport.show(...timeline.work_ns, 0.03) : showAll());
   const [fromNs, toNs] = [Number(state.get("from")), Number(state.get("to"))];
   const isLinked = Number.isFinite(toNs - fromNs) && toNs > fromNs;
-  if (isLinked) viewport.show(fromNs, toNs);
-  else showWork();
+  const typical = chosenPhase(page, null)?.pictures.typical;
+  const showTypical = () => typical && showPlace(new URLSearchParams(stepLink(typical).split("?")[1]));
   chose(null);
+  if (isLinked) showPlace(state);
+  else if (typical && !search.query() && !isBlurred(typical, rows)) showTypical();
+  else showWork();
   searched(search.query(), false);
   showSums();
   // Scrolling to a row needs the chart to be in the document.
@@ -99,9 +119,24 @@ export async function timelineView(page, state, signal) {
     button("GPU work", showWork),
     button("Whole run", showAll),
   );
-  const head = h("div", "card-head", controls, status, h("div", "aside", found, search.box));
+  const steps =
+    typical &&
+    h(
+      "div",
+      "segments",
+      button("‹", () => showStep(-1), { "aria-label": "Step before", title: "Step before  ( [ )" }),
+      button("Typical step", showTypical),
+      button("›", () => showStep(1), { "aria-label": "Next step", title: "Next step  ( ] )" }),
+    );
+  onKeys({ "[": () => showStep(-1), "]": () => showStep(1) }, signal);
+  const head = h("div", "card-head", controls, steps, status, h("div", "aside", found, search.box));
   const help = h("p", "hint", TIMELINE_HELP);
   return [h("section", "card", head, figures, chart.element, chosen, spanLegend(timeline), help), remarks, tables];
+}
+
+/** Merged blocks are then too wide to show anything of it. @param {StepPlace} step @param {import("./rows.js").Row[]} rows */
+function isBlurred({ duration_ns }, rows) {
+  return rows.some(({ lane }) => lane?.kind === "work" && (lane.cell_ns ?? 0) > duration_ns / 4);
 }
 
 /** @param {import("./rows.js").Row[]} rows @param {Uint8Array} matched @param {Stretch} onScreen */

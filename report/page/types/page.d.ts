@@ -19,6 +19,9 @@ interface Page extends TypedReport {
   };
   activity: { busy: Series; counters: Series[] }[];
   heat_map: HeatMap | null;
+  steps: StepPictures | null;
+  late_grid: LateGrid | null;
+  no_line_note: string;
   stall_words: Record<string, string>;
 }
 
@@ -68,9 +71,11 @@ interface Site {
 }
 
 interface Lead {
+  phase: number | null;
   frame: number | null;
   search: string | null;
   stretch_ns: [number, number] | null;
+  gpu: number | null;
 }
 
 interface Series {
@@ -138,7 +143,7 @@ interface Group {
 
 interface Lane {
   name: string;
-  kind: "idle" | "work" | "ranges" | "calls" | "samples";
+  kind: "steps" | "idle" | "work" | "ranges" | "calls" | "samples";
   cell_ns: number | null;
   steps_ns: number[];
   durations_ns: number[];
@@ -148,10 +153,11 @@ interface Lane {
 }
 
 interface Label {
-  kind: "kernel" | "transfer" | "gap" | "range" | "call" | "wait" | "running" | "blocked";
+  kind: "step" | "kernel" | "transfer" | "gap" | "range" | "call" | "wait" | "running" | "blocked" | "traced";
   name: string;
   detail: string;
   kernel: number | null;
+  category: Category | null;
   site: number | null;
   stack: number | null;
 }

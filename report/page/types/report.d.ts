@@ -14,6 +14,8 @@ interface TypedReport {
   verdict: Verdict | null;
   failures: Failure[];
   status: JobStatus | null;
+  steady: Steady;
+  phases: Phase[];
   notes: Note[];
   findings: Finding[];
   not_judged: string | null;
@@ -21,8 +23,10 @@ interface TypedReport {
   sampling: { samples: number | null };
   kernels: Kernel[];
   transfers: { kind: string; count: number; bytes: number; gpu_time_ns: number | null; bytes_per_s: number | null }[];
+  communication: { headline: string; caveat: string | null; collectives: Collective[] } | null;
   call_sites: CallSite[];
-  operators: { name: string; operations: number; gpu_time_ns: number | null; share: number | null }[];
+  operators: Operator[];
+  operator_coverage: { text: string } | null;
   ranges: NvtxRange[];
   memory: (MemoryUse & { pinned_host: MemoryUse; failures: FailedAllocation[]; remarks: string[] }) | null;
   host: { label: string; samples: number; time_ns: number | null; share: number }[];
@@ -30,7 +34,7 @@ interface TypedReport {
   waiting_lines: { api: string; place: string; calls: number; host_ns: number; share: number }[];
   ranks: RankTotal[];
   slowest_rank: number | null;
-  rank_comparison: { headline: string; figures: string; communication: string | null } | null;
+  rank_comparison: RankComparison | null;
 }
 
 interface MemoryUse {
@@ -99,6 +103,7 @@ interface Kernel {
   name: string;
   demangled: string;
   symbol: string;
+  category: Category;
   launches: number;
   gpu_time_ns: number | null;
   share: number | null;
@@ -164,16 +169,36 @@ interface NvtxRange {
   host_ns: number | null;
   host_p50_ns: number | null;
   host_p99_ns: number | null;
-  slowest: { name: string; process: string; start_ns: number; duration_ns: number }[];
+  slowest: RangeEntry[];
   partial: boolean;
   gpu_time_ns: number;
   other_threads: string | null;
 }
 
-interface RankTotal {
-  rank: number;
-  launches: number;
-  compute_ns: number;
-  collective_ns: number;
-  mpi_ns: number | null;
+interface RangeEntry {
+  name: string;
+  process: string;
+  start_ns: number;
+  duration_ns: number;
+}
+
+interface OperatorFigures {
+  name: string;
+  calls: number | null;
+  operations: number;
+  gpu_time_ns: number | null;
+  share: number | null;
+  speed: { text: string } | null;
+}
+
+interface Operator extends OperatorFigures {
+  forward_ns: number | null;
+  backward_ns: number | null;
+  host_ns: number | null;
+  shapes: OperatorShape[];
+}
+
+interface OperatorShape extends OperatorFigures {
+  shapes: string;
+  pass: string;
 }

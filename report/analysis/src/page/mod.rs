@@ -4,12 +4,16 @@ mod activity;
 mod code;
 mod flame;
 mod heat_map;
+mod late_grid;
+mod leads;
 mod listing;
 mod memory;
 mod sites;
 mod sources;
 mod spots;
 mod stacks;
+mod step_chart;
+mod steps;
 mod timeline;
 mod whole;
 

@@ -1,29 +1,27 @@
-//! The lines of host code that the report names, and where each finding leads.
+//! The lines of host code that the report names, and where its rows lead.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gpuprof_model::{FrameId, StackId};
-use gpuprof_report_types::page::{Lead, Places, Site};
-use gpuprof_report_types::{Finding, Report, Rule};
+use gpuprof_report_types::Report;
+use gpuprof_report_types::page::{Places, Site};
 use gpuprof_terms::order::Order;
 use gpuprof_terms::sum::{add, total};
 
+use super::leads;
 use super::sources::Files;
 use crate::context::Context;
 
-/// The heaviest, beside those of findings.
+/// The heaviest, beside those of findings, slow steps and late ranks.
 const MOST_SITES: usize = 1_000;
 
 pub fn places<'a>(cx: &Context<'a>, report: &Report, files: &mut Files<'a, '_>) -> Places {
-    let findings = &report.findings;
+    let blamed = blamed_frames(cx, report);
     let stacks = stacks_by_site(cx);
     let mut ranked: Vec<_> = stacks.iter().collect();
     ranked.sort_by_cached_key(|&(frame, stacks)| {
-        let is_found = findings
-            .iter()
-            .any(|finding| finding.frame == Some(frame.0));
-        Reverse((is_found, total(stacks.values().copied())))
+        Reverse((blamed.contains(&frame.0), total(stacks.values().copied())))
     });
     let site = |(&frame, stacks): (&FrameId, &BTreeMap<StackId, u64>)| {
         let site = Site {
@@ -37,13 +35,24 @@ pub fn places<'a>(cx: &Context<'a>, report: &Report, files: &mut Files<'a, '_>) 
     add_idle(cx, &mut sites);
     Places {
         sites,
-        findings: findings.iter().map(|own| lead(cx, report, own)).collect(),
+        findings: leads::of(cx, report, &report.findings, cx.profile.steps.main_phase()),
         call_sites: (report.call_sites.iter())
             .map(|site| site.frame.as_ref().map(|frame| frame.id))
             .collect(),
         idle_causes: report.idle_causes.iter().map(|row| row.frame).collect(),
         waiting_lines: report.waiting_lines.iter().map(|row| row.frame).collect(),
     }
+}
+
+fn blamed_frames(cx: &Context, report: &Report) -> BTreeSet<u32> {
+    let of_phases = report.phases.iter().flat_map(|phase| &phase.findings);
+    let findings = report.findings.iter().chain(of_phases);
+    let slow = cx.profile.steps.phases.iter().flat_map(|phase| &phase.slow);
+    let late = (report.rank_comparison.iter()).flat_map(|ranks| &ranks.late_steps);
+    (findings.filter_map(|finding| finding.frame))
+        .chain(slow.filter_map(|step| Some(cx.labels.site(step.difference?.stack)?.0)))
+        .chain(late.filter_map(|step| step.frame))
+        .collect()
 }
 
 /// The time of each stack in GPU work, in CUDA calls and in GPU idle time.
@@ -81,38 +90,5 @@ fn add_idle(cx: &Context, sites: &mut BTreeMap<u32, Site>) {
     }
     for site in sites.values_mut() {
         site.idle.order_by_key(|&(_, ns)| Reverse(ns));
-    }
-}
-
-fn lead(cx: &Context, report: &Report, finding: &Finding) -> Lead {
-    let frame = finding.frame;
-    let search = match finding.rule {
-        Rule::PageableCopies => Some("copy pageable".into()),
-        Rule::TinyKernels => finding.kernel.clone(),
-        Rule::SyncsInLoop => (report.waiting_lines.iter())
-            .find(|line| line.blocks && line.frame == frame)
-            .map(|line| format!("{} {}", &*line.api, line.place)),
-        _ => None,
-    };
-    let gaps = cx.profile.gpus.iter().flat_map(|gpu| &gpu.longest_gaps);
-    let telling = gaps
-        .filter(|_| finding.rule == Rule::StarvedGpu)
-        .max_by_key(|gap| {
-            let is_own = cx.labels.site(gap.stack).map(|site| site.0) == frame;
-            (is_own && gap.for_host_ns > 0, gap.for_host_ns)
-        });
-    Lead {
-        frame,
-        search,
-        stretch_ns: telling.map(|gap| {
-            let (margin_ns, end_ns) = (
-                gap.duration_ns / 4,
-                gap.start_ns.saturating_add(gap.duration_ns),
-            );
-            (
-                gap.start_ns.saturating_sub(margin_ns),
-                end_ns.saturating_add(margin_ns),
-            )
-        }),
     }
 }

@@ -3,12 +3,12 @@
 use gpuprof_model::{KernelId, Profile};
 use gpuprof_record::file;
 use gpuprof_report_types::page::{Filter, Page};
-use gpuprof_report_types::{Needs, Report};
+use gpuprof_report_types::{Needs, Range, Report};
 use gpuprof_terms::format::{count, counted, shortened};
 use gpuprof_terms::stalls::REASONS;
 
 use super::sources::Files;
-use super::{activity, code, flame, heat_map, sites, stacks, timeline};
+use super::{activity, code, flame, heat_map, late_grid, sites, stacks, steps, timeline};
 use crate::context::Context;
 use crate::report::report;
 use crate::selection::{NoSuchKernel, matching_kernels};
@@ -38,6 +38,10 @@ pub fn page(profile: &Profile, pattern: Option<&str>, all: bool) -> Result<Page,
         None => cx.listed.clone(),
     };
     let (mut report, mut files) = (report(&cx), Files::new(&cx.labels));
+    if profile.is_imported() && report.summary.command.is_none() {
+        let name = profile.folders.first().and_then(|path| path.file_name());
+        report.summary.command = name.map(|name| name.to_string_lossy().into());
+    }
     let activity = activity::of_gpus(profile);
     Ok(Page {
         filter: pattern.map(|pattern| filter(profile, pattern, &listed)),
@@ -47,6 +51,14 @@ pub fn page(profile: &Profile, pattern: Option<&str>, all: bool) -> Result<Page,
         files: files.finish(),
         stacks: stacks::tree(&cx),
         heat_map: heat_map::of(&report, &listed),
+        steps: steps::pictures(&cx, &report)?,
+        late_grid: late_grid::of(profile, &report),
+        no_line_note: match profile.is_imported() {
+            true => {
+                "This is an operator or an annotation. A trace has lines with `with_stack=True`."
+            }
+            false => "This frame has no line. Build its code with `-g` to get one.",
+        },
         stall_words: (REASONS.iter())
             .map(|reason| (reason.name, reason.words))
             .collect(),
@@ -83,6 +95,10 @@ fn drop_undrawn(report: &mut Report) {
     for site in &mut report.call_sites {
         site.hot_lines = Vec::new();
     }
+    if let Some(ranks) = &mut report.rank_comparison {
+        (ranks.compared_steps, ranks.late_steps) = Default::default();
+    }
+    drop_operators(&mut report.ranges);
     for kernel in &mut report.kernels {
         (kernel.lines, kernel.own_files) = Default::default();
         (kernel.ptx_lines, kernel.offsets, kernel.ranks) = Default::default();
@@ -90,4 +106,17 @@ fn drop_undrawn(report: &mut Report) {
         kernel.demangled = shortened(&kernel.demangled, LONGEST_NAME);
         kernel.symbol = shortened(&kernel.symbol, LONGEST_NAME).as_str().into();
     }
+}
+
+/// Operators have tables of their own. The ranges inside them move up.
+fn drop_operators(ranges: &mut Vec<Range>) {
+    let mut kept_depths: Vec<usize> = Vec::new();
+    ranges.retain_mut(|range| {
+        kept_depths.truncate(kept_depths.partition_point(|&depth| depth < range.depth));
+        if !range.operator {
+            kept_depths.push(range.depth);
+            range.depth = kept_depths.len() - 1;
+        }
+        !range.operator
+    });
 }

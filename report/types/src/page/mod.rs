@@ -7,6 +7,7 @@ mod code;
 mod flame;
 mod pictures;
 mod places;
+mod steps;
 mod timeline;
 mod whole;
 
@@ -14,5 +15,6 @@ pub use code::*;
 pub use flame::*;
 pub use pictures::*;
 pub use places::*;
+pub use steps::*;
 pub use timeline::*;
 pub use whole::*;

@@ -49,9 +49,12 @@ pub struct Site {
 /// Where a finding about the host can be seen.
 #[derive(Debug, Default, Serialize)]
 pub struct Lead {
+    /// The number of the phase that it is about.
+    pub phase: Option<u32>,
     pub frame: Option<u32>,
     /// A search of the timeline.
     pub search: Option<String>,
-    /// The start and end of a stretch of the timeline.
+    /// The start and end of a stretch of the timeline, and its GPU.
     pub stretch_ns: Option<(u64, u64)>,
+    pub gpu: Option<u32>,
 }

@@ -1,5 +1,6 @@
 //! Every GPU's and thread's spans.
 
+use gpuprof_terms::Category;
 use serde::Serialize;
 
 use super::pictures::Series;
@@ -50,6 +51,7 @@ pub struct Lane {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LaneKind {
+    Steps,
     Idle,
     Work,
     Ranges,
@@ -64,6 +66,7 @@ pub struct SpanLabel {
     pub name: String,
     pub detail: String,
     pub kernel: Option<u32>,
+    pub category: Option<Category>,
     /// The frame of its call site.
     pub site: Option<u32>,
     pub stack: Option<u32>,
@@ -72,6 +75,7 @@ pub struct SpanLabel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SpanKind {
+    Step,
     Kernel,
     Transfer,
     Gap,
@@ -80,4 +84,6 @@ pub enum SpanKind {
     Wait,
     Running,
     Blocked,
+    /// A trace does not say whether the thread ran.
+    Traced,
 }

@@ -8,6 +8,7 @@ use super::code::{KernelCode, SourceFile};
 use super::flame::Flames;
 use super::pictures::{Activity, HeatMap};
 use super::places::{Places, StackTree};
+use super::steps::{LateGrid, StepPictures};
 use super::timeline::Timeline;
 use crate::report::Report;
 
@@ -25,6 +26,11 @@ pub struct Page {
     /// One for each of the report's GPUs.
     pub activity: Vec<Activity>,
     pub heat_map: Option<HeatMap>,
+    /// `None` for a run with no loop.
+    pub steps: Option<StepPictures>,
+    pub late_grid: Option<LateGrid>,
+    /// Why a frame of host code may have no line.
+    pub no_line_note: &'static str,
     /// Each stall reason in plain words.
     pub stall_words: BTreeMap<&'static str, &'static str>,
     /// This and the next are large, so the page unpacks them only for their views.

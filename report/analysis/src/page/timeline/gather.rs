@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::timeline::{Event, stream};
-use gpuprof_model::{GpuId, ProcessId, Profile, ThreadId, ThreadState, Transfer, Work};
+use gpuprof_model::{Gpu, GpuId, ProcessId, Profile, ThreadId, ThreadState, Transfer, Work};
 use gpuprof_record::file;
 use gpuprof_terms::sum::add;
 
@@ -15,6 +15,9 @@ use super::spans::{Lanes, Span};
 const MOST_OPS: usize = 1_000_000;
 const MOST_GAPS: usize = 100_000;
 const MOST_HOST_SPANS: usize = 250_000;
+const MOST_STEPS: usize = 100_000;
+/// Each number takes a label, so the steps of a longer loop go without.
+const MOST_NUMBERED_STEPS: usize = 20_000;
 
 /// In the order shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +37,7 @@ pub struct Gathered {
     /// All but each GPU's longest, which have a cause and are never merged.
     pub gaps: Lanes<GpuId>,
     pub host: Lanes<(ProcessId, ThreadId, Track)>,
+    pub steps: Lanes<(GpuId, ProcessId)>,
     pub untimed: u64,
 }
 
@@ -42,6 +46,7 @@ pub fn gather(profile: &Profile, labels: &mut SpanLabels) -> Result<Gathered, fi
         ops: Lanes::new(MOST_OPS),
         gaps: Lanes::new(MOST_GAPS),
         host: Lanes::new(MOST_HOST_SPANS),
+        steps: steps(profile, labels),
         untimed: 0,
     };
     let mut busy: Vec<Vec<Range<u64>>> = vec![Vec::new(); profile.gpus.len()];
@@ -65,8 +70,7 @@ pub fn gather(profile: &Profile, labels: &mut SpanLabels) -> Result<Gathered, fi
                 } => {
                     let (shape, span) = (profile[id], span(start_ns, ns, Origin::Op(id, site)));
                     all.ops.push((shape.gpu, process, shape.stream), span);
-                    // As in the report, a GPU that only waits for a migration is idle.
-                    if !matches!(shape.work, Work::Transfer(Transfer::Migration { .. }, _)) {
+                    if keeps_busy(shape.work) {
                         busy[shape.gpu.index()].push(span.start_ns..span.end_ns);
                     }
                 }
@@ -119,24 +123,49 @@ pub fn gather(profile: &Profile, labels: &mut SpanLabels) -> Result<Gathered, fi
         for (id, gpu) in
             GpuId::all(profile).filter(|(_, gpu)| gpu.processes.iter().max() == Some(&process))
         {
-            let mut taken = std::mem::take(&mut busy[id.index()]);
-            taken.extend(
-                (gpu.longest_gaps.iter())
-                    .map(|gap| gap.start_ns..gap.start_ns.saturating_add(gap.duration_ns)),
-            );
-            let (taken, tag) = (
-                Intervals::from_iter(taken),
-                labels.tag(Origin::Gap(None, None)),
-            );
-            for seen in gpu.observed.seen.iter() {
-                taken.split(seen, |part, is_taken| {
-                    if !is_taken {
-                        all.gaps
-                            .push(id, Span::single(part.start, part.end - part.start, tag));
-                    }
-                });
-            }
+            let busy = std::mem::take(&mut busy[id.index()]);
+            let tag = labels.tag(Origin::Gap(None, None));
+            each_gap(gpu, busy, 0..u64::MAX, |gap| {
+                (all.gaps).push(id, Span::single(gap.start, gap.end - gap.start, tag));
+            });
         }
     }
     Ok(all)
+}
+
+/// As in the report, a GPU that only waits for a migration is idle.
+pub fn keeps_busy(work: Work) -> bool {
+    !matches!(work, Work::Transfer(Transfer::Migration { .. }, _))
+}
+
+/// The observed time in `window` that is neither busy nor one of the GPU's longest gaps.
+pub fn each_gap(
+    gpu: &Gpu,
+    mut busy: Vec<Range<u64>>,
+    window: Range<u64>,
+    mut visit: impl FnMut(Range<u64>),
+) {
+    let longest = gpu.longest_gaps.iter();
+    busy.extend(longest.map(|gap| gap.start_ns..gap.start_ns.saturating_add(gap.duration_ns)));
+    let taken = Intervals::from_iter(busy);
+    for seen in gpu.observed.seen.within(window) {
+        taken.split(seen, |part, is_taken| {
+            if !is_taken {
+                visit(part);
+            }
+        });
+    }
+}
+
+fn steps(profile: &Profile, labels: &mut SpanLabels) -> Lanes<(GpuId, ProcessId)> {
+    let mut lanes = Lanes::new(MOST_STEPS);
+    for own in &profile.steps.loops {
+        for step in &own.steps {
+            let number = (own.steps.len() <= MOST_NUMBERED_STEPS).then_some(step.number);
+            let tag = labels.tag(Origin::Step(number, step.phase));
+            let span = Span::single(step.start_ns, step.duration_ns(), tag);
+            lanes.push((own.gpu, own.process), span);
+        }
+    }
+    lanes
 }

@@ -1,16 +1,13 @@
 //! The lanes of each GPU and thread, with the time in which it was not observed.
 
-use std::ops::Range;
-
-use gpuprof_model::intervals::Intervals;
-use gpuprof_model::{Gpu, GpuId, Observed, Process, Profile, ThreadId};
+use gpuprof_model::{GpuId, Process, Profile, ThreadId};
 use gpuprof_record::file;
 use gpuprof_report_types::Report;
 use gpuprof_report_types::page::{Activity, Lane, LaneGroup, LaneKind, Timeline};
-use gpuprof_terms::format::name_list;
 
 use super::gather::{Track, gather};
 use super::labels::{Origin, SpanLabels};
+use super::lane::{lane, unseen, users};
 use super::remarks::remarks;
 use super::spans::Span;
 use crate::context::Context;
@@ -20,6 +17,7 @@ pub fn read(cx: &Context, report: &Report, activity: &[Activity]) -> Result<Time
     let all = gather(profile, &mut labels)?;
     let ((ops, op_cell_ns), (mut gaps, gap_cell_ns)) = (all.ops.finish(), all.gaps.finish());
     let (host, host_cell_ns) = all.host.finish();
+    let (steps, step_cell_ns) = all.steps.finish();
     let work_start_ns = ops.values().flatten().map(|span| span.start_ns).min();
     let work_end_ns = ops.values().flatten().map(|span| span.end_ns).max();
     let seen_ends = (profile.gpus.iter()).filter_map(|gpu| Some(gpu.observed.seen.extent()?.end));
@@ -55,6 +53,14 @@ pub fn read(cx: &Context, report: &Report, activity: &[Activity]) -> Result<Time
             )],
         });
     }
+    for ((gpu, process), spans) in steps.into_iter().rev() {
+        let name = match profile[gpu].processes.len() {
+            1 => "steps".into(),
+            _ => format!("{}, steps", profile[process].label()),
+        };
+        let lane = lane(name, LaneKind::Steps, (&spans, step_cell_ns), &mut labels);
+        groups[gpu.index()].lanes.insert(0, lane);
+    }
     for ((gpu, process, stream), spans) in ops {
         let name = match profile[gpu].processes.len() {
             1 => format!("stream {stream}"),
@@ -86,7 +92,7 @@ pub fn read(cx: &Context, report: &Report, activity: &[Activity]) -> Result<Time
     Ok(Timeline {
         remarks: remarks(
             profile,
-            [op_cell_ns, gap_cell_ns, host_cell_ns],
+            [op_cell_ns, gap_cell_ns, host_cell_ns, step_cell_ns],
             all.untimed,
         ),
         end_ns,
@@ -94,76 +100,6 @@ pub fn read(cx: &Context, report: &Report, activity: &[Activity]) -> Result<Time
         labels: labels.used,
         groups,
     })
-}
-
-fn lane(
-    name: String,
-    kind: LaneKind,
-    (spans, cell_ns): (&[Span], Option<u64>),
-    labels: &mut SpanLabels,
-) -> Lane {
-    let parts = if spans.iter().any(|span| span.count > 0) {
-        spans
-    } else {
-        &[]
-    };
-    let previous_starts = std::iter::once(0).chain(spans.iter().map(|span| span.start_ns));
-    let label = |span: &Span| {
-        labels.keep(if span.count > 0 {
-            span.tag.kind
-        } else {
-            span.tag.own
-        })
-    };
-    Lane {
-        name,
-        kind,
-        cell_ns: cell_ns.filter(|_| !parts.is_empty()),
-        steps_ns: (spans.iter().zip(previous_starts))
-            .map(|(span, previous_ns)| span.start_ns - previous_ns)
-            .collect(),
-        durations_ns: spans
-            .iter()
-            .map(|span| span.end_ns - span.start_ns)
-            .collect(),
-        labels: spans.iter().map(label).collect(),
-        counts: parts.iter().map(|span| span.count).collect(),
-        totals_ns: (parts.iter())
-            .map(|span| if span.count > 0 { span.total_ns } else { 0 })
-            .collect(),
-    }
-}
-
-fn users(profile: &Profile, gpu: &Gpu) -> String {
-    let mut labels: Vec<String> = gpu
-        .processes
-        .iter()
-        .map(|&id| profile[id].label())
-        .collect();
-    labels.dedup();
-    name_list(labels, 2)
-}
-
-/// All of `life` that was not seen.
-fn unseen(
-    profile: &Profile,
-    observed: &Observed,
-    life: Range<u64>,
-) -> Vec<(u64, u64, &'static str)> {
-    let with_reason = || observed.unseen.iter();
-    let spans = with_reason().map(|unseen| unseen.span.clone());
-    let rest = Intervals::from(life).without(&spans.chain(observed.seen.iter()).collect());
-    let otherwise = match profile.selection.range {
-        _ if !profile.selection.cut.is_whole() => "outside the cut",
-        Some(_) => "outside the chosen range",
-        None => "outside the recording of its processes",
-    };
-    let mut unseen: Vec<_> = with_reason()
-        .map(|unseen| (unseen.span.start, unseen.span.end, unseen.why.describe()))
-        .chain(rest.iter().map(|span| (span.start, span.end, otherwise)))
-        .collect();
-    unseen.sort_unstable();
-    unseen
 }
 
 fn of_thread(

@@ -5,6 +5,7 @@ use gpuprof_model::{
     Work,
 };
 use gpuprof_report_types::page::{SpanKind, SpanLabel};
+use gpuprof_terms::Category;
 use gpuprof_terms::format::{bytes, dimensions, shortened};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,8 @@ pub enum Origin {
     Sample(ThreadState, StackId),
     /// Only the longest gaps have a cause.
     Gap(Option<IdleCause>, Option<StackId>),
+    /// Its number, and the position of its phase.
+    Step(Option<u32>, Option<u16>),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -28,6 +31,7 @@ struct Label {
     kind: SpanKind,
     name: Text,
     kernel: Option<KernelId>,
+    category: Option<Category>,
     site: Option<FrameId>,
     /// This and the next are lost in a merge.
     detail: String,
@@ -68,8 +72,10 @@ impl<'a> SpanLabels<'a> {
             stack: None,
             ..own.clone()
         };
-        if let Origin::Range(range) = origin {
-            kind.name = self.range_names[range.index()].clone();
+        match origin {
+            Origin::Range(range) => kind.name = self.range_names[range.index()].clone(),
+            Origin::Step(..) => kind.name = "step".into(),
+            _ => {}
         }
         let [own, kind] = [own, kind].map(|label| {
             *self.positions.entry(label).or_insert_with_key(|label| {
@@ -89,6 +95,7 @@ impl<'a> SpanLabels<'a> {
                 name: shortened(&label.name, 300),
                 detail: label.detail.clone(),
                 kernel: label.kernel.map(|id| id.0),
+                category: label.category,
                 site: label.site.map(|id| id.0),
                 stack: label.stack.map(|id| id.0),
             });
@@ -102,6 +109,7 @@ impl<'a> SpanLabels<'a> {
             kind,
             name: name.into(),
             kernel: None,
+            category: None,
             site: labels.site(stack),
             detail: String::new(),
             stack,
@@ -112,6 +120,7 @@ impl<'a> SpanLabels<'a> {
                 match profile[shape].work {
                     Work::Kernel(kernel, config) => Label {
                         kernel: Some(kernel),
+                        category: Some(profile[kernel].category()),
                         detail: format!(
                             "grid {}, block {}",
                             dimensions(config.grid),
@@ -121,6 +130,7 @@ impl<'a> SpanLabels<'a> {
                     },
                     Work::Transfer(kind, size) => Label {
                         detail: bytes(size),
+                        category: Some(kind.category()),
                         ..named(SpanKind::Transfer, &kind.describe(), stack)
                     },
                 }
@@ -138,7 +148,7 @@ impl<'a> SpanLabels<'a> {
             Origin::Sample(state, stack) => {
                 let (kind, otherwise) = match state {
                     ThreadState::Running => (SpanKind::Running, "running"),
-                    ThreadState::Traced => (SpanKind::Running, "host code"),
+                    ThreadState::Traced => (SpanKind::Traced, "host code"),
                     ThreadState::Blocked => (SpanKind::Blocked, "blocked"),
                 };
                 let site = labels.site(Some(stack));
@@ -147,6 +157,16 @@ impl<'a> SpanLabels<'a> {
                     site.map_or(otherwise, |site| &labels.frame(site).label),
                     Some(stack),
                 )
+            }
+            Origin::Step(number, phase) => {
+                let name = number.map_or("step".into(), |number| format!("step {number}"));
+                Label {
+                    detail: match phase.map(|at| &profile.steps.phases[usize::from(at)]) {
+                        Some(phase) => format!("phase {}", phase.number),
+                        None => "warm-up, or unlike the other steps".into(),
+                    },
+                    ..named(SpanKind::Step, &name, None)
+                }
             }
             Origin::Gap(cause, stack) => named(
                 SpanKind::Gap,

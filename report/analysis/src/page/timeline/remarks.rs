@@ -3,12 +3,14 @@
 use gpuprof_model::{ClockError, LONGEST_GAPS, Profile};
 use gpuprof_terms::format::{counted, duration};
 
-/// `cells_ns` are those of GPU work, of gaps and of the host.
-pub fn remarks(profile: &Profile, cells_ns: [Option<u64>; 3], untimed: u64) -> Vec<String> {
+/// `cells_ns` are those of GPU work, of gaps, of the host and of steps.
+pub fn remarks(profile: &Profile, cells_ns: [Option<u64>; 4], untimed: u64) -> Vec<String> {
     let mut remarks = Vec::new();
-    let merged: Vec<String> = (["GPU work", "idle gaps", "host spans"].iter().zip(cells_ns))
-        .filter_map(|(what, ns)| Some(format!("{what} under {}", duration(ns?))))
-        .collect();
+    let merged: Vec<String> = (["GPU work", "idle gaps", "host spans", "steps"]
+        .iter()
+        .zip(cells_ns))
+    .filter_map(|(what, ns)| Some(format!("{what} under {}", duration(ns?))))
+    .collect();
     if !merged.is_empty() {
         remarks.push(format!(
             "To keep this page small, short neighbours are merged: {}. A block keeps the count and time of each name in it, and spreads that time evenly. `gpuprof export --format perfetto` has every span.",
