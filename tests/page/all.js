@@ -1,4 +1,4 @@
-// Run by tests/e2e/page.rs, which makes the pages and names their folder in PAGES and the browser in BROWSER.
+// Run by tests/e2e/page/mod.rs, which makes the pages and names their folder in PAGES and the browser in BROWSER.
 
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
@@ -14,6 +14,7 @@ import { legibilityTests } from "./legibility.js";
 import { navigationTests } from "./navigation.js";
 import { overviewTests } from "./overview.js";
 import { rankTests } from "./ranks.js";
+import { stepTests } from "./steps.js";
 import { timelineTests } from "./timeline.js";
 
 describe("the HTML report", () => {
@@ -24,6 +25,7 @@ describe("the HTML report", () => {
 
   figureTests();
   overviewTests();
+  stepTests();
   navigationTests();
   endingTests();
   kernelTests();

@@ -13,11 +13,11 @@ export function badInputTests() {
     await assertText(page.locator("h1"), "onerror");
     assert.deepEqual(await column("NVTX ranges"), Array(2).fill(hostile));
     assert.deepEqual(
-      await column("Top kernels"),
+      await column("Top kernels of a step"),
       kernels.map((kernel) => kernel.name),
     );
     assert.match(kernels[1].name, /<\/script>/);
-    await region("Top kernels").getByRole("link", { name: "<b>'kernels;.cu:1" }).first().click();
+    await region("Top kernels of a step").getByRole("link", { name: "<b>'kernels;.cu:1" }).first().click();
     await shown("kernel");
     await assertText(page.locator(".source [aria-current]"), hostile.split("\n")[0]);
     await assertText(region("Callers"), hostile);

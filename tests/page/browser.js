@@ -90,6 +90,11 @@ export function column(name, position = 1) {
   return region(name).locator(`tbody td:nth-child(${position})`).allTextContents();
 }
 
+/** How many rows a GPU's steps take on the timeline, above its others. */
+export function stepRows() {
+  return page.getByRole("button", { name: "Typical step" }).count();
+}
+
 export function total(rows, field) {
   return rows.reduce((sum, row) => sum + row[field], 0);
 }

@@ -2,6 +2,7 @@
 // the text's figures, and WORDS is a cell that has none.
 
 import { total } from "./browser.js";
+import { collectives } from "./expected-ranks.js";
 
 export const WORDS = [];
 const dimensions = (size) => size.join("×").replace(/(×1)+$/, "");
@@ -26,8 +27,10 @@ function hottestLine({ hot_lines }) {
   return shares.size > 0 ? new RegExp(`:${[...shares].sort((a, b) => b[1] - a[1])[0][0]}$`) : "";
 }
 
-function findings(rows) {
-  return rows.flatMap((row) => [[row.share], [row.at_stake_ns], row.evidence.replaceAll("`", "")]);
+/** `scope` stands where a phase's findings have no time of their own. */
+function findings(rows, scope) {
+  const sentences = (row) => [row.evidence.replaceAll("`", ""), ...(row.gain ? [row.gain] : [])];
+  return rows.flatMap((row) => [[row.share], scope ?? [row.at_stake_ns], ...sentences(row)]);
 }
 
 function holders(used) {
@@ -41,11 +44,60 @@ function holders(used) {
   }));
 }
 
-export function overview(report) {
-  const { summary, verdict, gpus } = report;
+function step(report, phase) {
+  const { median, p99, max } = phase.step_ns;
+  const ofRun = new Map(kernelRows(report, false).map((row, at) => [report.kernels[at].id, row]));
+  const tab = (own) => [own.number, own.steps, own.step_ns.median, own.launches_per_step];
+  return {
+    figures: {
+      "Median step": [median, 99, p99, max],
+      "GPU floor": [phase.gpu_floor_ns],
+      "Host floor": [phase.host_floor_ns],
+      Steps: [phase.steps, phase.launches_per_step],
+    },
+    texts: {
+      ".phases a": report.phases.length > 1 ? report.phases.map(tab) : [],
+      ".which": [new RegExp(`^step ${phase.typical_step}\\b`)],
+      ".categories .key": phase.category_shares.map((row) => [row.time_ns, row.share]),
+      ".categories small": phase.overlap_ns > 0 ? [[phase.overlap_ns]] : [],
+    },
+    tables: {
+      "Top kernels of a step": phase.kernels.map((row) => ({
+        ...ofRun.get(row.id),
+        Category: new RegExp(`^${report.kernels.find(({ id }) => id === row.id).category}$`, "i"),
+        "GPU time": [row.time_per_step_ns],
+        Share: [row.share],
+        Launches: [row.launches_per_step],
+        Mean: [row.mean_ns],
+      })),
+      "Slow steps": phase.slow_steps.map((row) => ({
+        Step: [row.step, row.rank],
+        Time: [row.step_ns],
+        "What differed": row.evidence + row.place,
+      })),
+    },
+  };
+}
+
+function operator(row) {
+  return { Calls: [row.calls], "GPU time": [row.gpu_time_ns], Share: [row.share], Speed: row.speed?.text ?? "" };
+}
+
+export function overview(report, phase = report.phases.find(({ main }) => main)) {
+  const [{ summary, steady, gpus }, { verdict }] = [report, phase ?? report];
+  const ofStep = phase && step(report, phase);
+  const scope = phase && (report.phases.length > 1 ? `phase ${phase.number}` : "of a step");
+  const facts = [
+    steady.found && `Steps: ${steady.found} `,
+    steady.warm_up && `Warm-up: ${steady.warm_up.about} `,
+    steady.between && `Outside steps: ${steady.between.about} `,
+    `Captured: ${summary.captured} `,
+    `Time: ${summary.time} `,
+  ];
   const busy = [summary.busy_share, summary.busy_ns];
   return {
     figures: {
+      ...ofStep?.figures,
       Recorded: [report.wall_ns],
       "GPU busy": busy,
       "Mean GPU busy": busy,
@@ -53,16 +105,21 @@ export function overview(report) {
       "PC samples": [report.sampling.samples],
     },
     texts: {
+      ...ofStep?.texts,
+      ".lead": report.communication ? [report.communication.headline] : [],
       ".verdict > div > p": [verdict?.figures ?? WORDS],
-      ".verdict .key b": verdict?.parts.filter((part) => part.time_ns > 0).map((part) => [part.time_ns]) ?? [],
       ".held": [report.memory, report.memory?.pinned_host]
         .filter((used) => used?.lines.length > 0)
         .map((used) => [used.peak_bytes, used.live_bytes]),
-      ".facts > span": [`Captured: ${summary.captured} `, `Time: ${summary.time} `],
-      ".stake > *, .finding p:not(.advice)": findings(report.findings),
+      ".verdict .key b":
+        verdict?.parts.filter((part) => part.time_ns > 0).map((part) => [phase ? part.share : part.time_ns]) ?? [],
+      ".facts > span": facts.filter(Boolean),
+      ".stake > *, .finding p:not(.advice)": findings((phase ?? report).findings, scope),
       ".activity > div > .series b": gpus.map((gpu, at) => [/\d/.test(gpu.label) ? at : null, gpu.busy_share]),
     },
     tables: {
+      ...ofStep?.tables,
+      Communication: collectives(report),
       "Top kernels": kernelRows(report, false),
       "Why the GPU was idle": report.idle_causes.map((row) => ({
         Cause: row.label + row.place,
@@ -85,19 +142,24 @@ export function overview(report) {
         Time: [row.time_ns],
         Share: [row.share],
       })),
-      "NVTX ranges": report.ranges.map((row) => ({
-        Range: row.name,
-        Median: [row.host_p50_ns],
-        p99: [row.host_p99_ns],
-        Slowest: [row.slowest[0]?.duration_ns ?? null],
-        Count: [row.host_ns === null ? null : row.count],
-        "Host time": [row.host_ns],
-        "GPU time": [row.gpu_time_ns, row.other_threads_ns || null],
-      })),
+      "NVTX ranges": report.ranges
+        .filter((row) => !row.operator)
+        .map((row) => ({
+          Range: row.name,
+          Median: [row.host_p50_ns],
+          p99: [row.host_p99_ns],
+          "Slowest entries": row.slowest.map((entry) => entry.duration_ns),
+          Count: [row.host_ns === null ? null : row.count],
+          "Host time": [row.host_ns],
+          "GPU time": [row.gpu_time_ns, row.other_threads_ns || null],
+        })),
       "PyTorch operators": report.operators.map((row) => ({
         Operator: row.name,
+        ...operator(row),
         Operations: [row.operations],
-        "GPU time": [row.gpu_time_ns],
+        "Host time": [row.host_ns],
+        Forward: [row.forward_ns || null],
+        Backward: [row.backward_ns || null],
       })),
       "Device memory": holders(report.memory),
       "Pinned host memory": holders(report.memory?.pinned_host),
@@ -107,6 +169,10 @@ export function overview(report) {
         "Held then": [row.held_bytes],
         Times: [row.count],
       })),
+      "Operators by shape": report.operators
+        .flatMap(({ shapes }) => shapes.filter((row) => row.shapes))
+        .sort((a, b) => b.gpu_time_ns - a.gpu_time_ns)
+        .map((row) => ({ "Operator and shapes": `${row.name} ${row.shapes}`, Pass: row.pass, ...operator(row) })),
       Copies: report.transfers.map((row) => ({
         Kind: row.kind,
         Count: [row.count],

@@ -3,8 +3,11 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { open, reportOf } from "./browser.js";
+import { ranks } from "./expected-ranks.js";
 import * as expected from "./expected.js";
 import { assertFigure } from "./numbers.js";
+
+const MADE_UP = ["job", "uneven", "sampled", "crowded", "phased", "late", "pipeline", "imported"];
 
 /** Runs in the page: goes to an address, unfolds every table and reads the view. */
 async function readView({ hash, selectors }) {
@@ -62,10 +65,14 @@ async function assertView(page, hash, { figures = {}, texts = {}, tables = {}, i
 }
 
 export function figureTests() {
-  for (const name of [...process.env.RECORDINGS.split(" "), "job", "uneven", "sampled", "crowded"]) {
+  for (const name of [...process.env.RECORDINGS.split(" "), ...MADE_UP]) {
     it(`has the JSON's figures for ${name}`, async () => {
       const [page, report] = [await open(name), reportOf(name)];
       assert((await assertView(page, "#overview", expected.overview(report))) > 0);
+      for (const phase of report.phases.filter(({ main }) => !main)) {
+        await assertView(page, `#overview?phase=${phase.number}`, expected.overview(report, phase));
+      }
+      if (report.rank_comparison) await assertView(page, "#ranks", ranks(report));
       assert.equal(await assertView(page, "#kernels", expected.kernels(report)), 1);
       for (const kernel of report.kernels) {
         await assertView(page, `#kernel?id=${kernel.id}`, expected.kernel(kernel));

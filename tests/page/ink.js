@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { open, region, reportOf } from "./browser.js";
+import { open, region, reportOf, stepRows } from "./browser.js";
 
 /** The part of a row that is covered, and the part that is covered by a colour rather than by grey. */
-function inkOf(page, row) {
+async function inkOf(page, place) {
+  const row = place + (await stepRows());
   return page.evaluate(async (row) => {
     for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
     const canvas = document.querySelector("canvas");

@@ -46,7 +46,7 @@ export function kernelTests() {
 
   it("leads from a stalled line to its cause and back", async () => {
     const page = await open("lines");
-    await region("Top kernels").getByRole("link", { name: "gather", exact: true }).click();
+    await region("Top kernels of a step").getByRole("link", { name: "gather", exact: true }).click();
     await shown("kernel");
     assert.equal(await chosenLine(page), "29");
     assert.match(await region("Lines").textContent(), /93%truth\.cu:29line 31 waits for the global load/);

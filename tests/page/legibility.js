@@ -24,7 +24,7 @@ function contrasts() {
   const pairs = [
     ...boxes.map(({ color, backgroundColor, opacity }) => [color, opacity === "1" ? backgroundColor : color]),
     ...Array.from({ length: 10 }, (_, at) => [theme("on-fill"), theme(`kernel-${at}`)]),
-    ...["idle-fill", "running"].map((name) => [theme("on-fill"), theme(name)]),
+    ...["idle-fill", "running", "optimizer-fill", "other-fill"].map((name) => [theme("on-fill"), theme(name)]),
   ];
   return pairs.map((pair) => ({ pair, ratio: Math.max(...pair.map(luminance)) / Math.min(...pair.map(luminance)) }));
 }
@@ -41,6 +41,13 @@ export function legibilityTests() {
     assert.deepEqual(await overflowing(page.locator(".heat-map :is(td, th)")), []);
     await open("diff", `#kernel?id=${reportOf("diff").kernels[0].new.id}`, 1024);
     assert.deepEqual(await overflowing(page.locator("td, .table")), []);
+  });
+
+  it("fits steps and ranks in a phone's width", async () => {
+    for (const [name, hash] of Object.entries({ phased: "#overview", imported: "#overview", wide: "#ranks" })) {
+      const page = await open(name, hash, 500);
+      assert.deepEqual(await overflowing(page.locator("html, .card, .phases")), []);
+    }
   });
 
   it("sets frames' names at a contrast of 4.5 or more in both themes", async () => {

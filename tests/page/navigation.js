@@ -36,16 +36,22 @@ export function navigationTests() {
 
   it("keeps a table's order, its rows and the scroll position for Back", async () => {
     const page = await open("train");
-    await region("Top kernels").getByRole("button", { name: "Mean" }).click();
-    await region("Top kernels").getByRole("button", { name: /^Show/ }).click();
-    const [names, last] = [await column("Top kernels"), region("Top kernels").locator(".name a").last()];
+    await region("Top kernels of a step").getByRole("button", { name: "Mean" }).click();
+    await region("Top kernels of a step").getByRole("button", { name: /^Show/ }).click();
+    const [names, last] = [
+      await column("Top kernels of a step"),
+      region("Top kernels of a step").locator(".name a").last(),
+    ];
     await last.scrollIntoViewIfNeeded();
     const scrolled = await page.evaluate("scrollY");
     await last.click();
     await shown("kernel");
     await page.evaluate("history.back()");
     await shown("overview");
-    assert.deepEqual([await column("Top kernels"), names.length], [names, reportOf("train").kernels.length]);
+    assert.deepEqual(
+      [await column("Top kernels of a step"), names.length],
+      [names, reportOf("train").phases[0].kernels.length],
+    );
     assert.equal(await page.evaluate("scrollY"), scrolled);
   });
 

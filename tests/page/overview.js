@@ -11,9 +11,10 @@ export function overviewTests() {
     const [page, report] = [await open("train"), reportOf("train")];
     const verdict = await region("Verdict").textContent();
     assert.match(verdict, /^Bound by/);
-    assert(verdict.includes(`Launches${total(report.kernels, "launches").toLocaleString("en-US")}`));
-    assert.equal((await column("Top kernels"))[0], report.kernels[0].name);
-    assertDuration((await column("Top kernels", 2))[0], report.kernels[0].gpu_time_ns);
+    assert(verdict.includes(`Captured: ${total(report.kernels, "launches").toLocaleString("en-US")} launches`));
+    const [top] = report.phases.find(({ main }) => main).kernels;
+    assert.equal((await column("Top kernels of a step"))[0], top.name);
+    assertDuration((await column("Top kernels of a step", 3))[0], top.time_per_step_ns);
     const notes = await region("Notes").locator(".note").allTextContents();
     assert.deepEqual(notes.sort(), report.notes.map((note) => note.message.replaceAll("`", "")).sort());
     await page.locator(".plot").first().click();
@@ -49,7 +50,7 @@ export function overviewTests() {
     const page = await open("counters");
     assert.match(await region("GPU busy time").textContent(), /DRAM read0 to [\d,]+ GB\/s/);
     assert.match(await region("GPU busy time").textContent(), /memory held0 to 4\.19 MB/);
-    await region("Top kernels").getByRole("link", { name: "attention" }).click();
+    await region("Top kernels of a step").getByRole("link", { name: "attention" }).click();
     await shown("kernel");
     const { dram_read_bytes_per_s } = reportOf("counters").kernels[0].gpu_counters;
     const figure = (await page.locator(".kernel-head").textContent()).match(/DRAM read([\d,]+) GB/)[1];
@@ -61,6 +62,7 @@ export function overviewTests() {
   it("says that --kernel filtered it, and still leads to the other kernels", async () => {
     const page = await open("filtered");
     assert.match(await page.locator("main > .note").textContent(), /^Filtered by --kernel gather: .* 1 of 6 kernels/);
+    assert.deepEqual(await column("Kernels of a step that match --kernel"), ["gather"]);
     assert.deepEqual(await column("Kernels that match --kernel"), ["gather"]);
     await region("Findings").getByRole("link", { name: "bank_conflict" }).first().click();
     await shown("kernel");

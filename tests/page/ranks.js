@@ -6,14 +6,60 @@ const cellsOf = (kernel) => region("Ranks by kernels").getByRole("row", { name: 
 const tintsOf = (kernel) =>
   cellsOf(kernel).evaluateAll((all) => all.map((cell) => cell.style.getPropertyValue("--tint").match(/[\d.]+%/)[0]));
 
+const chosenCell = () => region("Ranks by steps").locator(".selection").textContent();
+
 export function rankTests() {
+  it("colours ranks against steps by the time at stake, and leads to the cause", async () => {
+    const page = await open("late", "#ranks");
+    const cells = await page
+      .locator(".late-grid .late")
+      .evaluateAll((all) => all.map((cell) => ["y", "x", "fill-opacity"].map((name) => +cell.getAttribute(name))));
+    const ofRank2 = Array.from({ length: 30 }, (_, step) => [2, step, 0.667]);
+    assert.deepEqual(cells, [[1, 35, 1], ...ofRank2]);
+    assert.match(await chosenCell(), /^rank 2, step 0last by 6\.00 ms/);
+    const { x, y, width, height } = await page.locator(".late-grid .late").first().boundingBox();
+    await page.mouse.click(x + width / 2, y + height / 2);
+    assert.match(await chosenCell(), /^rank 1, step 35last by 9\.00 ms.*, in solveSee it/);
+    await region("Ranks by steps").getByRole("link", { name: "solve" }).click();
+    await shown("kernel");
+
+    await open("late", "#ranks?rank=0&step=0");
+    await region("Ranks by steps").getByRole("application").focus();
+    for (const key of ["ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
+    assert.equal(await chosenCell(), "rank 1, step 1not late");
+    await page.keyboard.press("ArrowDown");
+    await reopen();
+    assert.match(await chosenCell(), /^rank 2, step 1last by 6\.00 mshost work, in pack_halo \(job\.py:20\)/);
+    await region("Ranks by steps").getByRole("link", { name: "pack_halo" }).click();
+    await shown("site");
+  });
+
+  it("bundles a large job's ranks and steps, names the late rank, and finds it on the timeline", async () => {
+    const page = await open("wide", "#ranks");
+    const names = await page.locator(".late-grid .names span").allTextContents();
+    assert.deepEqual(names.slice(17, 21), ["ranks 34–35", "rank 36", "rank 37", "ranks 38–39"]);
+    assert.match(await chosenCell(), /^rank 37, steps 205–2096\.00 ms at stake in a stepworst: rank 37 in step 205/);
+    await region("Ranks by steps").getByRole("application").press("Enter");
+    await shown("timeline");
+    assert.match(await page.locator(".selection").textContent(), /^step 20517\.0 ms/);
+    await page.waitForFunction(() => document.querySelector(".timeline").scrollTop > 0);
+    await page.locator("canvas").hover({ position: { x: 1100, y: 26 + 2.5 * 24 } });
+    assert.match(await page.locator("#tooltip").textContent(), /GPU idle, 6\.00 ms.*pack_halo/);
+  });
+
+  it("says why ranks were not compared", async () => {
+    const page = await open("pipeline", "#ranks");
+    assert.match(await page.locator(".note").textContent(), /^Sends and receives name no straggler/);
+    assert.equal(await page.locator(".late-grid .late").count(), 0);
+  });
+
   it("picks out the slow rank in the heat map", async () => {
     const page = await open("job");
     await page.keyboard.press("5");
     await shown("ranks");
     assert.deepEqual(await cellsOf("attention").allTextContents(), ["40.0 ms", "40.0 ms", "80.0 ms", "40.0 ms"]);
     assert.deepEqual(await tintsOf("attention"), ["0.0%", "0.0%", "75.0%", "0.0%"]);
-    assert.equal((await column("Ranks"))[0], "rank 2 most compute");
+    assert.equal((await column("Ranks"))[0], "rank 2 slowest");
     await page.getByRole("button", { name: "By GPU time" }).click();
     await reopen();
     assert.deepEqual(await tintsOf("attention"), ["37.5%", "37.5%", "75.0%", "37.5%"]);

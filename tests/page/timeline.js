@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { column, open, region, reopen, reportOf, shown } from "./browser.js";
+import { column, open, region, reopen, reportOf, shown, stepRows } from "./browser.js";
 import { assertDuration } from "./numbers.js";
 
 const onScreen = (page) => page.getByRole("status").textContent();
@@ -46,7 +46,7 @@ export function timelineTests() {
       name,
     );
     const { width } = await page.locator("canvas").boundingBox();
-    const middle = { x: Math.round((width + 160) / 2), y: rowMiddle(2) };
+    const middle = { x: Math.round((width + 160) / 2), y: rowMiddle(3) };
     await page.waitForFunction(({ x, y }) => {
       const [red, green, blue, alpha] = document
         .querySelector("canvas")
@@ -94,7 +94,7 @@ export function timelineTests() {
     assert.deepEqual(await column("Longest kernels on screen", 2), ["12.5 ms"]);
     assert.deepEqual(await column("Longest idle gaps on screen", 3), Array(5).fill("750 µs"));
     const { width } = await page.locator("canvas").boundingBox();
-    await page.locator("canvas").hover({ position: { x: width - 100, y: rowMiddle(1) } });
+    await page.locator("canvas").hover({ position: { x: width - 100, y: rowMiddle(1 + (await stepRows())) } });
     assert.match(await page.locator("#tooltip").textContent(), /^Not observed for 100 mspast --max-size/);
     for (let times = 0; times < 4; times++) await page.keyboard.press("d");
     await region("On screen").getByText("not observed", { exact: true }).waitFor();

@@ -1,6 +1,8 @@
 //! The HTML report. This module makes pages, and `tests/page` drives them in browsers.
 
 mod ended;
+mod imported;
+mod loops;
 mod recorded;
 mod written;
 
@@ -15,6 +17,8 @@ fn pages_work_in_chromium_and_firefox() {
     let recordings = recorded::make(&sandbox).join(" ");
     written::make(&sandbox);
     ended::make(&sandbox);
+    loops::make(&sandbox);
+    imported::make(&sandbox);
     for browser in ["chromium", "firefox"] {
         // Each step in the browser has a time limit of its own.
         let mut node = Command::new("node");
