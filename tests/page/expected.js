@@ -7,6 +7,11 @@ import { collectives } from "./expected-ranks.js";
 export const WORDS = [];
 const dimensions = (size) => size.join("×").replace(/(×1)+$/, "");
 
+function startsAndEnds(start, end) {
+  const [head, tail] = [start, end].map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return new RegExp(`^${head}[<>\\d.]*${tail}$`);
+}
+
 function kernelRows(report, full) {
   return report.kernels.map((kernel) => ({
     Kernel: kernel.name,
@@ -137,7 +142,7 @@ export function overview(report, phase = report.phases.find(({ main }) => main))
         "Of the run": [row.share],
       })),
       "Where the host ran": report.host.map((row) => ({
-        Function: row.label,
+        Function: startsAndEnds(row.label, row.callers[0]?.label ? `% from ${row.callers[0].label}` : ""),
         Samples: [row.samples],
         Time: [row.time_ns],
         Share: [row.share],

@@ -31,7 +31,7 @@ function scaled(value, units) {
 
 /** @param {number | null} ns */
 export function duration(ns) {
-  return scaled(ns === null ? null : Math.round(ns), ["ns", "µs", "ms", "s"]);
+  return scaled(ns !== null && ns < 1000 ? Math.round(ns) : ns, ["ns", "µs", "ms", "s"]);
 }
 
 /** A time on the axis, with the digits that tell it from one `stepNs` later. @param {number} ns @param {number} stepNs */

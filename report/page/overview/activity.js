@@ -1,7 +1,7 @@
 // GPU busy time over the run.
 
 import { card, h } from "../base/dom.js";
-import { instant, percentOrNone } from "../base/format.js";
+import { counted, instant, percentOrNone } from "../base/format.js";
 import { link } from "../base/route.js";
 import { seriesFacts, withUnit } from "../base/series.js";
 import { hideTooltip, showTooltip } from "../base/tooltip.js";
@@ -19,15 +19,17 @@ export function activityCard(page) {
     fromNs: Math.min(...gpus.map(({ busy }) => busy.start_ns)),
     toNs: Math.max(...gpus.map(({ busy }) => busy.start_ns + busy.step_ns * busy.values.length)),
   };
-  const rows = gpus.map(({ label, about, busy_share, busy, counters }) => {
+  const gpuRow = (/** @type {typeof gpus[0]} */ { label, about, busy_share, busy, counters }) => {
     const others = counters.map((series) =>
       seriesRow(series.label, `0 to ${withUnit(series.full, series.unit)}`, seriesChart(series, extent)),
     );
     const name = `${label}, ${percentOrNone(busy_share)} busy`;
     return h("div", "", seriesRow(name, about, seriesChart(busy, extent)), h("div", "dense counters", others));
-  });
-  const rest = rows.splice(CHARTED_GPUS);
-  const folded = rest.length > 0 && h("details", "", h("summary", "", `${rest.length} more GPUs`), rest);
+  };
+  const [rows, rest] = [gpus.slice(0, CHARTED_GPUS).map(gpuRow), gpus.slice(CHARTED_GPUS)];
+  const folded = rest.length > 0 && h("details", "", h("summary", "", counted(rest.length, "more GPU")));
+  // A thousand charts would hold up the first screen.
+  if (folded) folded.addEventListener("toggle", () => folded.append(...rest.map(gpuRow)), { once: true });
   const charts = h(
     "div",
     gpus.length > 2 ? "activity dense" : "activity",

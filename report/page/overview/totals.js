@@ -1,7 +1,7 @@
 // The overview's smaller tables. One with nothing to show is left out.
 
 import { card, h } from "../base/dom.js";
-import { byteRate, bytes, count, duration } from "../base/format.js";
+import { byteRate, bytes, count, duration, percent } from "../base/format.js";
 import { rangeEntryLink, siteLink } from "../base/links.js";
 import { link } from "../base/route.js";
 import { figureColumn, nameCell, shareColumn, table } from "../base/table.js";
@@ -66,7 +66,14 @@ function waitsCard(page) {
 function hostCard({ host: rows }) {
   /** @type {Columns<typeof rows[0]>} */
   const columns = [
-    { title: "Function", kind: "name", cell: (row) => nameCell(row.label) },
+    {
+      title: "Function",
+      kind: "name",
+      cell: ({ label, callers: [main] }) => [
+        label,
+        main?.label && h("small", "", `${percent(main.share)} from ${main.label}`),
+      ],
+    },
     figureColumn("Samples", (row) => row.samples, count),
     figureColumn("Time", (row) => row.time_ns),
     shareColumn((row) => row.share, "var(--launch)"),

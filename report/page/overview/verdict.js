@@ -31,11 +31,12 @@ export function verdictPanel(page, phase) {
 /** A phase's times are sums over its steps, so it shows shares. @param {Verdict} verdict @param {boolean} asShares */
 function verdictBar(verdict, asShares) {
   const parts = verdict.parts.filter(({ time_ns }) => time_ns > 0);
-  const bars = parts.map(({ bound, share }) =>
-    h("i", { style: { width: `${share * 100}%`, background: BOUND_COLOURS[bound] } }),
-  );
-  const keys = parts.map(({ bound, label, time_ns, share }) =>
-    legendKey(BOUND_COLOURS[bound], label, h("b", "", asShares ? percent(share) : duration(time_ns))),
+  // Queueing behind work that was not recorded is on the GPU's side too.
+  const colour = (/** @type {Verdict["parts"][0]} */ { bound, time_ns }) =>
+    bound === "gpu" && time_ns !== verdict.kernels_ns ? "var(--mark)" : BOUND_COLOURS[bound];
+  const bars = parts.map((part) => h("i", { style: { width: `${part.share * 100}%`, background: colour(part) } }));
+  const keys = parts.map((part) =>
+    legendKey(colour(part), part.label, h("b", "", asShares ? percent(part.share) : duration(part.time_ns))),
   );
   return [h("span", "stacked large", bars), h("div", "legend", keys)];
 }

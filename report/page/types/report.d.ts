@@ -29,7 +29,13 @@ interface TypedReport {
   operator_coverage: { text: string } | null;
   ranges: NvtxRange[];
   memory: (MemoryUse & { pinned_host: MemoryUse; failures: FailedAllocation[]; remarks: string[] }) | null;
-  host: { label: string; samples: number; time_ns: number | null; share: number }[];
+  host: {
+    label: string;
+    samples: number;
+    time_ns: number | null;
+    share: number;
+    callers: { label: string; share: number }[];
+  }[];
   idle_causes: { label: string; place: string; idle_ns: number; share: number }[];
   waiting_lines: { api: string; place: string; calls: number; host_ns: number; share: number }[];
   ranks: RankTotal[];
@@ -65,6 +71,7 @@ interface FailedAllocation {
 }
 
 interface Verdict {
+  kernels_ns: number;
   headline: string;
   figures: string;
   parts: { bound: "gpu" | "host" | "launches" | "copies"; label: string; time_ns: number; share: number }[];
