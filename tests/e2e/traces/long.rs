@@ -1,8 +1,9 @@
-//! Traces whose names never repeat.
+//! Traces that are long, or whose names never repeat.
 
 use serde_json::json;
 
-use super::made::{Trace, report_of, row};
+use super::made::{Trace, report_of, row, save};
+use crate::harness::{Run, Sandbox};
 
 /// Each step has 500 operators inside its mark and an annotation, and one kernel.
 fn long(annotation: fn(u64) -> String, rows: fn(u64) -> u64) -> String {
@@ -41,4 +42,16 @@ fn shapes_are_the_last_to_go() {
     let report = report_of(long(|step| format!("request {step}"), |step| step));
     assert!(report.note("trace_shortened_names").contains("shapes"));
     assert_eq!(row(&report, "ranges", "name", "request N")["launches"], 410);
+}
+
+/// Its samples are over a minute apart, and the comparison of ranks cuts heavy samples into slices.
+#[test]
+fn a_rank_that_waits_for_months_fits_in_a_gigabyte() {
+    let (sandbox, mut trace) = (Sandbox::new(), Trace::rank(0, 2).trained());
+    trace.host("python_function", "a.py(1): wait", (0, 10_u64.pow(13)), "");
+    save(&sandbox, "a.json", trace.text());
+    let script = "ulimit -d 1000000; exec \"$GPUPROF_BIN\" report a.json";
+    let mut report = sandbox.command("sh");
+    report.args(["-c", script]).env("RAYON_NUM_THREADS", "2");
+    assert!(report.succeeds().stdout.contains("20 launches"));
 }

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use gpuprof_model::intervals::Intervals;
 use gpuprof_model::{SiteId, StackId};
-use gpuprof_terms::sum::add;
+use gpuprof_terms::sum::{add, total};
 
 use super::holes::{self, Place, Seen};
 
 /// Longer stretches are cut into slices, each of which is judged by its last moment.
 const SLICE_NS: u64 = 1_000_000;
 const MOST_SLICES: u64 = 1_000;
+/// Of all of a thread's samples. Those of a long trace are both many and heavy.
+const MOST_SLICES_IN_ALL: u64 = 1_000_000;
 
 /// A moment, and the time that it stands for.
 #[derive(Clone, Copy)]
@@ -38,8 +40,8 @@ pub struct HostTime {
     pub own: Vec<(Slice, StackId)>,
 }
 
-fn slices(end_ns: u64, weight_ns: u64) -> impl Iterator<Item = Slice> {
-    let width_ns = SLICE_NS.max(weight_ns / MOST_SLICES);
+fn slices(end_ns: u64, weight_ns: u64, least_ns: u64) -> impl Iterator<Item = Slice> {
+    let width_ns = least_ns.max(weight_ns / MOST_SLICES);
     // A sample of the usual weight stays whole, or it would be judged by moments that it never saw.
     let count = (weight_ns / width_ns).max(1);
     (0..count).map(move |index| Slice {
@@ -57,8 +59,10 @@ impl Thread {
         self.samples.sort_unstable_by_key(|(seen, _)| seen.time_ns);
         let syncs: Intervals = self.syncs.into_iter().collect();
         let mut time = HostTime::default();
+        let sampled_ns = total(self.samples.iter().map(|(seen, _)| seen.weight_ns));
+        let least_ns = SLICE_NS.max(sampled_ns / MOST_SLICES_IN_ALL);
         for &(seen, stack) in &self.samples {
-            let parts = slices(seen.time_ns, seen.weight_ns);
+            let parts = slices(seen.time_ns, seen.weight_ns, least_ns);
             if seen.place == Place::Mpi {
                 time.mpi.extend(parts);
             } else if !syncs.contains(seen.time_ns.saturating_sub(1)) {
@@ -72,7 +76,7 @@ impl Thread {
         let samples: Vec<Seen> = self.samples.iter().map(|&(seen, _)| seen).collect();
         for hole in holes::find(&samples, &self.calls) {
             let parts = watched.within(hole.span);
-            for slice in parts.flat_map(|part| slices(part.end, part.end - part.start)) {
+            for slice in parts.flat_map(|part| slices(part.end, part.end - part.start, least_ns)) {
                 let part = |share: f64| {
                     let ns = (slice.ns as f64 * share).round() as u64;
                     (ns > 0).then_some(Slice { ns, ..slice })
