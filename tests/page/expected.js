@@ -93,6 +93,7 @@ export function overview(report, phase = report.phases.find(({ main }) => main))
   const ofStep = phase && step(report, phase);
   const scope = phase && (report.phases.length > 1 ? `phase ${phase.number}` : "of a step");
   const facts = [
+    phase?.floors && `Floors: ${phase.floors} `,
     steady.found && `Steps: ${steady.found} `,
     steady.warm_up && `Warm-up: ${steady.warm_up.about} `,
     steady.between && `Outside steps: ${steady.between.about} `,

@@ -13,6 +13,7 @@ export function verdictPanel(page, phase) {
     ? [h("h2", "", `${verdict.headline}.`), h("p", "", verdict.figures), ...verdictBar(verdict, Boolean(phase))]
     : [h("h2", "", hasWork ? "No verdict." : "No GPU work was timed."), h("p", "", "The notes say why.")];
   const facts = Object.entries({
+    Floors: phase?.floors,
     Steps: steady.found,
     "Warm-up": steady.warm_up?.about,
     "Outside steps": steady.between?.about,

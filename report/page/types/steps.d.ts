@@ -22,6 +22,7 @@ interface Phase {
   verdict: Verdict;
   gpu_floor_ns: number | null;
   host_floor_ns: number | null;
+  floors: string | null;
   category_shares: { category: Category; label: string; time_ns: number; share: number }[];
   overlap_ns: number;
   kernels: { id: string; time_per_step_ns: number; share: number; launches_per_step: number; mean_ns: number }[];
