@@ -35,7 +35,9 @@ export function rankTests() {
   });
 
   it("bundles a large job's ranks and steps, names the late rank, and finds it on the timeline", async () => {
-    const page = await open("wide", "#ranks");
+    const page = await open("wide");
+    await region("Findings").getByRole("link", { name: "See who waits" }).click();
+    await shown("ranks");
     const names = await page.locator(".late-grid .names span").allTextContents();
     assert.deepEqual(names.slice(17, 21), ["ranks 34–35", "rank 36", "rank 37", "ranks 38–39"]);
     assert.match(await chosenCell(), /^rank 37, steps 205–2096\.00 ms at stake in a stepworst: rank 37 in step 205/);

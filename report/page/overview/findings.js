@@ -34,6 +34,7 @@ function findingItem(page, finding, lead) {
       finding.other_kernels.length > 0 ? kernelsOf(page, finding) : place && h("a", { class: "where", href }, place),
       code && h("code", "", code),
       onTimeline && h("a", { href: onTimeline }, "See it on the timeline"),
+      finding.rule === "rank_imbalance" && h("a", { href: link("ranks", { rank: finding.rank }) }, "See who waits"),
     ),
     h("div", "", h("p", "", withCode(evidence)), h("p", "advice", withCode(advice)), gain && h("p", "faint", gain)),
   );
