@@ -1,5 +1,6 @@
 //! The rules about time in which the GPU had nothing to do.
 
+use gpuprof_model::communication::in_mpi;
 use gpuprof_model::{
     CallKind, FrameId, IdleCause, KernelId, RECURRING_GAPS, Usage, Work, WorkTotal, call_site,
 };
@@ -86,6 +87,9 @@ pub fn starved(run: &Run) -> Option<Finding> {
         cause.describe()
     );
     let advice = match run.phase {
+        _ if is_mostly_mpi(run, (cause, frame)) => {
+            "That is time in MPI: send less, or start the exchange without blocking and launch work that does not need it meanwhile."
+        }
         _ if recurring_ns >= idle_ns / 2 => cure(cause),
         Some(_) => "Most of that is in a few slow steps: begin with what differed in them.",
         None => {
@@ -97,6 +101,16 @@ pub fn starved(run: &Run) -> Option<Finding> {
         advice: advice.into(),
         ..run.finding(Rule::StarvedGpu, idle_ns, evidence)
     })
+}
+
+fn is_mostly_mpi(run: &Run, culprit: (IdleCause, Option<FrameId>)) -> bool {
+    let profile = run.profile;
+    let inside = in_mpi(&profile.frames, &profile.stacks);
+    let rows = run.idle.iter();
+    let rows = rows.filter(|row| (row.cause, call_site(profile, row.stack)) == culprit);
+    let most =
+        heaviest(rows.map(|row| (row.stack.is_some_and(|it| inside[it.index()]), row.idle_ns)));
+    most.is_some_and(|(is_inside, _)| is_inside)
 }
 
 fn cure(cause: IdleCause) -> &'static str {

@@ -1,7 +1,7 @@
 //! The straggler and its cause.
 
 use gpuprof_record::{Record, ThreadState};
-use gpuprof_report::types::{LateCause, Report, Slowness, StepSplit, Straggler};
+use gpuprof_report::types::{LateCause, Report, Rule, Slowness, StepSplit, Straggler};
 
 use super::job::*;
 use crate::{MS, Options, text, whole};
@@ -180,6 +180,22 @@ fn a_balanced_job_gets_no_finding() {
         });
         assert!(imbalance(&report).is_none());
         assert_eq!(headline(&report), "The ranks are even.");
+    }
+}
+
+#[test]
+fn a_gpu_that_waits_for_mpi_is_not_advised_to_prepare_its_batch() {
+    for (load, is_mpi) in [(0, true), (5, false)] {
+        let report = job(4, |_, _| Plan {
+            load,
+            compute: 2,
+            ..IN_MPI
+        });
+        let starved = report
+            .findings
+            .iter()
+            .find(|it| it.rule == Rule::StarvedGpu);
+        assert_eq!(starved.unwrap().advice.contains("time in MPI"), is_mpi);
     }
 }
 
