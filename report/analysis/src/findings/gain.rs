@@ -20,8 +20,8 @@ pub fn most(phase: &Phase, overlap: f64, finding: &Finding) -> Option<Gain> {
     // The floors are medians. Pauses of the host's raise the mean above them, and can be won too.
     let gpu_at = |floor_ns| (above(mean_ns.max(phase.median_ns), floor_ns), "GPU");
     let gpu = gpu_at(floors.gpu_ns);
-    let host = floors
-        .host_ns
+    // A wait that was not told from work leaves an inferred floor too high, and the bound too low.
+    let host = (floors.host_ns.filter(|_| !floors.infers_waits))
         .map(|ns| (above(phase.median_ns, ns), "host"));
     let (stake, limits) = match finding.rule {
         Rule::StarvedGpu => (finding.share, [Some(gpu), None]),

@@ -290,4 +290,11 @@ fn a_finding_wins_no_more_than_its_floor_leaves() {
             .contains("nothing while the host")
     };
     assert!(findings.iter().any(says), "{findings:?}");
+
+    // With no sync on record, the host's floor is too unsure to take a gain away.
+    let mut unsynced = Loop::new();
+    unsynced.blocks = 2;
+    unsynced.steps(0..40, |run, _| _ = run.launch("k", 1_000).host(3_000));
+    assert!(phase(&unsynced).floors.unwrap().contains("about 3.0"));
+    assert_eq!(gain_us(&unsynced, Rule::SmallGrid), 1_000);
 }
