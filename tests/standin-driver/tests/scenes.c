@@ -127,9 +127,9 @@ static void misuse(void) {
 }
 
 static void not_imitated(void) {
-  CUresult cuArrayDestroy(void *);
-  printf("%d ", cuArrayDestroy(NULL));
-  printf("%d ", cuArrayDestroy(NULL));
+  CUresult cuGraphicsUnregisterResource(void *);
+  printf("%d ", cuGraphicsUnregisterResource(NULL));
+  printf("%d ", cuGraphicsUnregisterResource(NULL));
 }
 
 static void lookups(void) {

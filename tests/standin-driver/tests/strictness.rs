@@ -95,7 +95,7 @@ fn what_is_not_imitated_is_refused_and_logged_once() {
     assert_eq!(output.stdout, b"801 801 ");
     assert_eq!(
         output.stderr,
-        b"stand-in: cuArrayDestroy is not supported\n"
+        b"stand-in: cuGraphicsUnregisterResource is not supported\n"
     );
 }
 
