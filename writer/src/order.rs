@@ -8,8 +8,9 @@ const PER_THREAD_STREAM: u64 = 2;
 
 /// A stream, or with handle 0 just a context. It is packed, since one travels with every call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, packed(4))]
 pub struct Place {
-    handle: [u32; 2],
+    handle: u64,
     pub context: u32,
 }
 
@@ -27,13 +28,12 @@ impl Place {
 
     #[inline]
     pub fn from_words(handle: u64, context: u32) -> Self {
-        let handle = [handle as u32, (handle >> 32) as u32];
         Self { handle, context }
     }
 
     #[inline]
     pub fn handle(self) -> u64 {
-        u64::from(self.handle[0]) | u64::from(self.handle[1]) << 32
+        self.handle
     }
 
     /// As `thread` means it.

@@ -272,7 +272,7 @@ impl Watched<'_> {
     }
 
     /// Queues the call as ending now, and returns that time.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn record(&self, call: &OpenCall, outcome: &Outcome) -> u64 {
         let (recorder, thread, end_ns) = (self.cuda.recorder, self.thread, clock::now_ns());
         let Some(kind) = call.kind.filter(|_| call.in_window) else {

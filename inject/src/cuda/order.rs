@@ -51,8 +51,9 @@ impl Ordered<'_> {
         }
     }
 
-    /// At a launch's exit: what it runs, and where.
-    #[inline]
+    /// At a launch's exit: what it runs, and where. Returned through memory, its small fields would
+    /// stall the wide loads that copy them. Unoptimized, inlining only adds to the stack.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn launch(&self, succeeded: bool) -> Option<(Link, (Launched, Place))> {
         let (cuda, data, thread) = (self.cuda, self.data, self.thread);
         let effect = self.api.effect.filter(|effect| effect.is_launch())?;
