@@ -26,8 +26,13 @@ fn a_profile_of_every_format_version_opens_whole() {
         let report = sandbox.report(&["profile"]);
         let expected = std::fs::read(golden.with_extension("json")).unwrap();
         let expected: serde_json::Map<_, _> = serde_json::from_slice(&expected).unwrap();
-        for (field, rows) in &expected {
-            for row in rows.as_array().unwrap() {
+        for (field, facts) in &expected {
+            let Some(rows) = facts.as_array() else {
+                let found = holds(&report.0[field], facts);
+                assert!(found, "version {version} lost some of {field}: {facts}");
+                continue;
+            };
+            for row in rows {
                 let found = report.rows(field).iter().any(|found| holds(found, row));
                 assert!(found, "version {version} lost this of {field}: {row}");
             }
