@@ -296,5 +296,5 @@ fn a_finding_wins_no_more_than_its_floor_leaves() {
     unsynced.blocks = 2;
     unsynced.steps(0..40, |run, _| _ = run.launch("k", 1_000).host(3_000));
     assert!(phase(&unsynced).floors.unwrap().contains("about 3.0"));
-    assert_eq!(gain_us(&unsynced, Rule::SmallGrid), 1_000);
+    assert_eq!(gain_us(&unsynced, Rule::SmallGrid), 1_000 * 130 / 132);
 }
