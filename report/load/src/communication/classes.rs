@@ -21,6 +21,8 @@ pub enum Class {
 pub struct Classes {
     pub shapes: Vec<Class>,
     pub stacks: Vec<Place>,
+    /// Whether a stack is one on which MPI gives up the CPU.
+    pub yields: Vec<bool>,
 }
 
 impl Classes {
@@ -55,7 +57,12 @@ impl Classes {
             false if has_code(stack) => Place::Elsewhere,
             false => Place::Unknown,
         };
+        let yields = |(stack, &is_mpi): (&Stack, &bool)| {
+            let mut frames = stack.frames.iter().map(|&id| &profile[id]);
+            is_mpi && frames.any(|frame| frame.function.ends_with("sched_yield"))
+        };
         Self {
+            yields: profile.stacks.iter().zip(&in_mpi).map(yields).collect(),
             shapes: profile.shapes.iter().map(class).collect(),
             stacks: profile.stacks.iter().zip(in_mpi).map(place).collect(),
         }

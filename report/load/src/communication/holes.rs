@@ -7,11 +7,14 @@
 use std::ops::Range;
 
 use gpuprof_model::SiteId;
+use gpuprof_model::intervals::Intervals;
 use gpuprof_terms::sum::{add, ratio, total};
 use rustc_hash::FxHashMap;
 
 /// Time in the kernel has no stack. Up to this much in a row is a spinning thread's yielding.
 const YIELDING_NS: u64 = 12_000_000;
+/// The kernel time that one sample in MPI's `sched_yield` can account for. Open MPI has one in 40 ms.
+const KERNEL_NS_A_YIELD: u64 = 200_000_000;
 /// What the other gaps between the same calls count for, beside a gap's own samples.
 const PRIOR_NS: f64 = 1e6;
 
@@ -28,6 +31,14 @@ pub struct Seen {
     pub weight_ns: u64,
     pub place: Place,
     pub is_running: bool,
+    /// MPI is giving up the CPU.
+    pub yields: bool,
+}
+
+impl Seen {
+    fn is_in_kernel(&self) -> bool {
+        self.is_running && self.place == Place::Unknown
+    }
 }
 
 /// The time between two CUDA calls.
@@ -109,8 +120,30 @@ pub struct Hole {
     pub elsewhere: f64,
 }
 
+/// A rank that yields spends nearly all of a wait in the kernel, and many waits get no other sample.
+/// So the gaps between the same two calls are judged together: these are the ones that yield.
+fn yielding_gaps(samples: &[Seen], calls: &[(Range<u64>, SiteId)]) -> Intervals {
+    if !samples.iter().any(|it| it.yields) {
+        return Intervals::default();
+    }
+    let mut pools: FxHashMap<_, (u64, u64)> = FxHashMap::default();
+    for gap in gaps(samples, calls) {
+        let (kernel_ns, allowed_ns) = pools.entry(gap.between).or_default();
+        for sample in gap.samples {
+            if sample.yields {
+                add(allowed_ns, KERNEL_NS_A_YIELD);
+            } else if sample.is_in_kernel() {
+                add(kernel_ns, sample.weight_ns);
+            }
+        }
+    }
+    let yields = |gap: &Gap| pools[&gap.between].0 <= pools[&gap.between].1;
+    (gaps(samples, calls).filter(yields).map(|gap| gap.span)).collect()
+}
+
 /// Both lists are in time order.
 pub fn find(samples: &[Seen], calls: &[(Range<u64>, SiteId)]) -> Vec<Hole> {
+    let yielding = yielding_gaps(samples, calls);
     let is_yielding = |run: &[Seen]| {
         run[0].place == Place::Unknown && total(run.iter().map(|it| it.weight_ns)) <= YIELDING_NS
     };
@@ -118,6 +151,7 @@ pub fn find(samples: &[Seen], calls: &[(Range<u64>, SiteId)]) -> Vec<Hole> {
     let samples: Vec<Seen> = runs
         .filter(|run| !is_yielding(run))
         .flatten()
+        .filter(|it| !(it.is_in_kernel() && yielding.contains(it.time_ns.saturating_sub(1))))
         .copied()
         .collect();
     let mut pools: FxHashMap<_, Pool> = FxHashMap::default();

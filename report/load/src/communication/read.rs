@@ -116,6 +116,7 @@ pub fn read(
                 time_ns,
                 weight_ns,
                 place: classes.stacks[stack.index()],
+                yields: classes.yields[stack.index()],
                 is_running: state == ThreadState::Running,
             };
             if let Some(thread) = threads.get_mut(&thread).filter(|_| weight_ns > 0) {

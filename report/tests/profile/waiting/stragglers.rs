@@ -199,6 +199,39 @@ fn a_gpu_that_waits_for_mpi_is_not_advised_to_prepare_its_batch() {
     }
 }
 
+/// Rank 0 reads a file for 30 ms a step, and the others yield meanwhile. All of it is kernel time.
+#[test]
+fn a_rank_that_yields_waits_though_most_of_its_waits_get_no_stack() {
+    let rank = |rank| {
+        let mut run = on_own_host(rank, 3);
+        let (site, solve) = (run.launch_site(&["main"]), run.kernel("solve"));
+        for step in 0..30 {
+            let at = |ms: u64| (step * 40 + ms) * MS;
+            run.launch(site, solve, at(0), 10 * MS);
+            run.host_samples(ThreadState::Blocked, &["main", "finish"], at(0)..at(10), MS);
+            run.host_samples(ThreadState::Running, &[], at(10)..at(39), MS);
+            if step % 4 == 0 {
+                let stack = [
+                    "main",
+                    "libmpi.so.40!PMPI_Allreduce",
+                    "libc.so.6!sched_yield",
+                ];
+                let stack = &stack[..if rank == 0 { 2 } else { 3 }];
+                run.host_samples(ThreadState::Running, stack, at(39)..at(40), MS);
+            }
+        }
+        run.end(1_200 * MS);
+        run
+    };
+    let report = whole(&load(&[0, 1, 2].map(rank)));
+    let waits = waiting_ms(&report);
+    assert!(
+        waits[0] <= Some(30) && waits[1..].iter().all(|&ms| ms >= Some(850)),
+        "{waits:?}"
+    );
+    assert_eq!(report.slowest_rank, Some(0));
+}
+
 #[test]
 fn a_rank_that_only_lacked_a_cpu_is_not_blamed() {
     let plan = only(1, Plan { pack: 3, ..USUAL }, USUAL);
