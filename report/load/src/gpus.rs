@@ -1,10 +1,8 @@
 //! Brings each host's GPUs and idle time into the model.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gpuprof_model::{Activity, Gap, GpuId, IdleRow, ProcessId, Profile};
-use gpuprof_terms::order::Order;
 use gpuprof_terms::sum;
 
 use super::host::Host;
@@ -69,13 +67,5 @@ pub fn add_idle(
             })
             .collect();
     }
-    profile.idle = rows
-        .into_iter()
-        .map(|((cause, stack), idle_ns)| IdleRow {
-            cause,
-            stack,
-            idle_ns,
-        })
-        .collect();
-    profile.idle.order_by_key(|row| Reverse(row.idle_ns));
+    profile.idle = IdleRow::longest_first(rows);
 }

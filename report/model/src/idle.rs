@@ -1,7 +1,11 @@
 //! GPUs: when they worked, and why they did not.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use gpuprof_record::Device;
 use gpuprof_terms::IdleCause;
+use gpuprof_terms::order::Order;
 
 use crate::ids::{ProcessId, StackId};
 use crate::observed::Observed;
@@ -109,4 +113,17 @@ pub struct IdleRow {
     pub cause: IdleCause,
     pub stack: Option<StackId>,
     pub idle_ns: u64,
+}
+
+impl IdleRow {
+    pub fn longest_first(sums: BTreeMap<(IdleCause, Option<StackId>), u64>) -> Vec<Self> {
+        let row = |((cause, stack), idle_ns)| Self {
+            cause,
+            stack,
+            idle_ns,
+        };
+        let mut rows: Vec<Self> = sums.into_iter().map(row).collect();
+        rows.order_by_key(|row| Reverse(row.idle_ns));
+        rows
+    }
 }

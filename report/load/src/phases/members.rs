@@ -137,15 +137,7 @@ impl<'a> Members<'a> {
             }
         }
         totals.one_off_host_ns = total(longest.into_values().map(Usage::one_off_ns));
-        totals.idle = rows
-            .into_iter()
-            .map(|((cause, stack), idle_ns)| IdleRow {
-                cause,
-                stack,
-                idle_ns,
-            })
-            .collect();
-        totals.idle.order_by_key(|row| Reverse(row.idle_ns));
+        totals.idle = IdleRow::longest_first(rows);
         totals
     }
 
